@@ -1,0 +1,96 @@
+"""Checks of the arguments that many estimators share."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import assert_all_finite, column_or_1d
+
+
+def check_option(name: str, value: Any, options: Collection[str]) -> None:
+    """Refuse a value that is not among the named options."""
+    if not (isinstance(value, str) and value in options):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
+
+
+def check_fraction(name: str, value: Any) -> None:
+    """Refuse a value that is not strictly between 0 and 1."""
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise ValueError(f"{name} must be a number strictly between 0 and 1; got {value!r}.")
+
+
+def check_count(name: str, value: Any, minimum: int = 1) -> None:
+    """Refuse a value that is not an integer of at least ``minimum``."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise ValueError(f"{name} must be an integer of at least {minimum}; got {value!r}.")
+
+
+def distinct_labels(y: np.ndarray, name: str) -> np.ndarray:
+    """Return the sorted labels of a 1-D array, none of which may be missing."""
+    try:
+        assert_all_finite(y, input_name=name)
+        return np.unique(y)
+    except TypeError as error:
+        raise ValueError(
+            f"Unknown label type: {name} has missing labels or labels of several types. "
+            "Give every row a label, all of one type."
+        ) from error
+
+
+def binary_target(y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
+    """Return the two classes of ``y`` and a mask of the rows in the second, positive one."""
+    if y is None:
+        raise ValueError(
+            "This estimator requires y to be passed, but the target y is None. "
+            "Pass the label of each row."
+        )
+    labels = column_or_1d(y, warn=True)
+    classes = distinct_labels(labels, "y")
+    if len(classes) > 2:
+        is_continuous = labels.dtype.kind == "f" and (classes % 1).any()
+        raise ValueError(
+            f"Only binary classification is supported, but y has {len(classes)} "
+            f"{'continuous values' if is_continuous else 'labels'}. Keep the rows of two labels."
+        )
+    if len(classes) < 2:
+        raise ValueError(
+            f"y has {'only one class' if len(classes) else 'no rows'}. Pass rows of both samples."
+        )
+    return classes, labels == classes[1]
+
+
+def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:
+    """Return one finite, non-negative weight per row. Do not write to the result."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}. Pass one weight for each of {n_rows} rows."
+        )
+    if not np.isfinite(weights).all() or (weights < 0).any():
+        raise ValueError("sample_weight has negative, infinite or NaN values. Replace them.")
+    if not weights.any():
+        raise ValueError("Every sample weight is zero. Give some rows a positive weight.")
+    return weights
+
+
+def check_scores(scores: ArrayLike, name: str) -> np.ndarray:
+    """Return a non-empty 1-D array that can be ranked: infinities are fine, NaN is not."""
+    values = np.asarray(scores)
+    if values.dtype.kind not in "biuf":
+        try:
+            values = values.astype(float, casting="unsafe" if values.dtype == object else "safe")
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{name} is not all real numbers. Pass one score a row.") from error
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 1:
+        raise ValueError(f"{name} has shape {values.shape}. Pass one score a row.")
+    if not len(values):
+        raise ValueError(f"{name} is empty. Pass at least one score.")
+    if np.isnan(values).any():
+        raise ValueError(f"{name} contains NaN, which has no rank. Drop or fill those rows.")
+    return values
