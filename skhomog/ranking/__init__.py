@@ -1,0 +1,1 @@
+"""Learn a score that ranks one sample above the other."""
