@@ -1,0 +1,154 @@
+"""A linear score that maximises the empirical AUC."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from skhomog._seeding import RandomStateLike, as_generator
+from skhomog._validation import check_count
+from skhomog.ranking._auc_ascent import climb_auc, maximise_smooth_auc
+from skhomog.ranking._base import BaseRanker
+from skhomog.ranking._rows import Rows, check_rows, check_training_data, distinct_rows
+
+
+class LinearAUCRanker(BaseRanker):
+    """A linear score fitted to the AUC itself, not to a likelihood.
+
+    It starts from the discriminant direction, maximises a smoothed AUC, then searches along random
+    directions for steps that raise the true training AUC. The AUC is not concave, so the maximum
+    is a local one. Columns need no scaling, and memory is linear in the number of rows.
+
+    Parameters
+    ----------
+    n_directions : int, default=100
+        How many directions to search on the true AUC. With 0, the smooth solution is kept.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the directions.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels. The second is ranked higher.
+    coef_ : ndarray of shape (1, n_features_in_)
+        The weights. The AUC ignores their scale, which is set to give the training scores a
+        standard deviation of 1.
+    intercept_ : ndarray of shape (1,)
+        Set so that as many training rows score above zero as are positive, ties allowing.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The column names, if ``X`` had them.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skhomog.metrics import rank_auc_score
+    >>> from skhomog.ranking import LinearAUCRanker
+    >>> X, species = load_iris(return_X_y=True)
+    >>> ranker = LinearAUCRanker(random_state=0).fit(X, species == 1)
+    >>> round(rank_auc_score(species == 1, ranker.decision_function(X)), 2)
+    0.83
+    """
+
+    def __init__(self, *, n_directions: int = 100, random_state: RandomStateLike = None) -> None:
+        self.n_directions = n_directions
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the weights.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            Finite numbers.
+        y : array-like of shape (n_rows,)
+            Two labels.
+        sample_weight : array-like of shape (n_rows,), default=None
+            A weight of 2 counts as the row twice.
+
+        Returns
+        -------
+        self
+            The fitted ranker.
+        """
+        check_count("n_directions", self.n_directions, minimum=0)
+        rng = as_generator(self.random_state)
+        rows = distinct_rows(*check_training_data(self, X, y, sample_weight))
+        whitened, basis = _whiten(rows)
+        coef = np.zeros(basis.shape[1])
+        if len(coef):
+            coef = climb_auc(whitened, maximise_smooth_auc(whitened), self.n_directions, rng)
+        coef = basis @ coef
+
+        scores = _row_products(rows.X, coef)
+        spread = np.sqrt(np.cov(scores, aweights=rows.weights, ddof=0)) if np.ptp(scores) else 1
+        self.coef_ = coef[None] / spread
+        self.intercept_ = np.array([-_prevalence_threshold(scores / spread, rows)])
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Compute the linear score.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            The rows to score.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Higher for ``classes_[1]``.
+        """
+        X = check_rows(self, X)
+        return _row_products(X, self.coef_[0]) + self.intercept_[0]
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Pass the score through the logistic function. The result is not calibrated.
+
+        For probabilities, wrap the ranker in :class:`~sklearn.calibration.CalibratedClassifierCV`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            The rows to score.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            One column for each of ``classes_``.
+        """
+        scores = self.decision_function(X)
+        return np.column_stack([expit(-scores), expit(scores)])
+
+
+def _row_products(X: np.ndarray, coef: np.ndarray) -> np.ndarray:
+    # The round-off of `X @ coef` depends on a row's position, which would untie equal rows.
+    return np.einsum("ij,j->i", X, coef)
+
+
+def _whiten(rows: Rows) -> tuple[Rows, np.ndarray]:
+    """Return centred, nearly uncorrelated rows, and the map from their weights to the columns'."""
+    shares = rows.balanced_weights
+    extent = np.ptp(rows.X, axis=0)
+    inverse_extent = np.divide(1, extent, out=np.zeros_like(extent), where=extent > 0)
+    centred = rows.X - shares @ rows.X
+    centred *= inverse_extent
+    covariance = (centred.T * shares) @ centred
+    deviation = np.where(extent > 0, np.sqrt(np.diag(covariance)), np.inf)
+    variances, axes = np.linalg.eigh(covariance / np.outer(deviation, deviation))
+    kept = variances > 1e-12
+    # The ridge keeps noise from filling the thin directions when rows are few.
+    ridge = np.count_nonzero(extent) / len(centred)
+    basis = axes[:, kept] / np.sqrt(variances[kept] + ridge) / deviation[:, None]
+    return Rows(centred @ basis, rows.is_positive, rows.weights), basis * inverse_extent[:, None]
+
+
+def _prevalence_threshold(scores: np.ndarray, rows: Rows) -> float:
+    """Return the threshold below which lies, most nearly, the weight of the negative rows."""
+    values, inverse = np.unique(scores, return_inverse=True)
+    below = np.append(0, np.bincount(inverse, rows.weights).cumsum())
+    index = np.abs(below - rows.weights[~rows.is_positive].sum()).argmin()
+    padded = np.concatenate([values[:1] - 1, values, values[-1:] + 1])
+    return float(padded[index : index + 2].mean())

@@ -1,0 +1,98 @@
+"""Training rows in a form that forgets their order and how they were repeated."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_consistent_length, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skhomog._validation import binary_target, check_count, check_option, check_weights
+
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_HASH_BLOCK = 2048
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Weighted rows of both classes, the negative ones first."""
+
+    X: np.ndarray
+    is_positive: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def classes(self) -> tuple[slice, slice]:
+        """Where the negative and the positive rows lie."""
+        n_negative = int(np.count_nonzero(~self.is_positive))
+        return slice(0, n_negative), slice(n_negative, len(self.weights))
+
+    @property
+    def balanced_weights(self) -> np.ndarray:
+        """Weights that sum to one half in each class."""
+        return np.concatenate([self.weights[c] / (2 * self.weights[c].sum()) for c in self.classes])
+
+    def min_leaf(self, min_samples_leaf: int | str) -> int:
+        """Return the least weight of a leaf; ``"sqrt"`` is the root of the smaller class's."""
+        if isinstance(min_samples_leaf, str):
+            check_option("min_samples_leaf", min_samples_leaf, ["sqrt"])
+            return max(1, int(np.sqrt(min(self.weights[c].sum() for c in self.classes))))
+        check_count("min_samples_leaf", min_samples_leaf)
+        return min_samples_leaf
+
+
+def check_training_data(
+    ranker: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Set ``classes_`` and the feature names; return the rows, the positive mask and weights."""
+    X = check_rows(ranker, X, reset=True)
+    ranker.classes_, is_positive = binary_target(y)
+    check_consistent_length(X, is_positive)
+    return X, is_positive, check_weights(sample_weight, len(X))
+
+
+def check_rows(ranker: Any, X: ArrayLike, reset: bool = False) -> np.ndarray:
+    """Return ``X`` as C-contiguous floats, with NaN only if the ranker's tags allow it."""
+    if not reset:
+        check_is_fitted(ranker)
+    finite = "allow-nan" if get_tags(ranker).input_tags.allow_nan else True
+    return validate_data(ranker, X, reset=reset, dtype=float, order="C", ensure_all_finite=finite)
+
+
+def distinct_rows(X: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> Rows:
+    """Merge equal rows of a class, drop weightless ones, and order the rest by a hash.
+
+    Whatever is fitted on the result, by random draws too, treats a weight as so many repeats.
+    """
+    keys = _hash_rows(X)
+    classes = [np.flatnonzero((is_positive == label) & (weights > 0)) for label in (False, True)]
+    if not all(map(len, classes)):
+        raise ValueError("y has only one class with any weight. Pass rows of both.")
+    order = np.concatenate([members[np.argsort(keys[members])] for members in classes])
+    X, is_positive, keys = X.take(order, axis=0), is_positive[order], keys[order]
+
+    later = 1 + np.flatnonzero((keys[1:] == keys[:-1]) & (is_positive[1:] == is_positive[:-1]))
+    is_first = np.ones(len(X), dtype=bool)
+    is_first[later] = (_bits(X[later]) != _bits(X[later - 1])).any(axis=1)
+    weights = np.add.reduceat(weights[order], np.flatnonzero(is_first))
+    if len(later):
+        X, is_positive = X[is_first], is_positive[is_first]
+    # Weights that sum to 1 must not read as a table of one row.
+    return Rows(X, is_positive, weights / min(1.0, weights.mean()))
+
+
+def _bits(X: np.ndarray) -> np.ndarray:
+    """Return each value's bits, with one spelling for zero and one for NaN."""
+    return np.where(np.isnan(X), np.nan, X + 0.0).view(np.uint64)
+
+
+def _hash_rows(X: np.ndarray) -> np.ndarray:
+    keys = np.zeros(len(X), dtype=np.uint64)
+    for start in range(0, len(X), _HASH_BLOCK):
+        block = keys[start : start + _HASH_BLOCK]
+        for column in _bits(X[start : start + _HASH_BLOCK]).T:
+            block ^= column
+            block ^= block >> np.uint64(32)
+            block *= _HASH_MULTIPLIER
+    return keys
