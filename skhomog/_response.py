@@ -12,7 +12,7 @@ def response_scores(
     estimator: Any, X: Any, response_method: str = "auto", pos_label: Any = None
 ) -> np.ndarray:
     """Score the rows of ``X``; the positive class is ``classes_[1]`` unless named."""
-    method = _choose_method(estimator, response_method)
+    method = choose_method(estimator, response_method)
     response = np.asarray(getattr(estimator, method)(X))
     classes = list(getattr(estimator, "classes_", []))
     if len(classes) > 2:
@@ -37,7 +37,8 @@ def response_scores(
     return response.reshape(-1).astype(float, copy=False)
 
 
-def _choose_method(estimator: Any, response_method: str) -> str:
+def choose_method(estimator: Any, response_method: str) -> str:
+    """Name the method that scores rows."""
     wanted = RESPONSE_METHODS if response_method == "auto" else (response_method,)
     for method in wanted:
         if hasattr(estimator, method):

@@ -1,9 +1,11 @@
 """Turn one ``random_state`` into independent seeds, without touching NumPy's global state."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 
 RandomStateLike: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
@@ -33,22 +35,26 @@ def spawn_seeds(random_state: RandomStateLike, n_seeds: int) -> list[int]:
 
 def seeded_clone(estimator: Any, seed: int) -> Any:
     """Clone an estimator and seed all that is unseeded in it, parameter grids included."""
-    return _seeded(clone(estimator), as_generator(seed))
+    rng = as_generator(seed)
+    estimator = clone(estimator)
+    for part in nested_parts(estimator):
+        if hasattr(part, "get_params"):
+            if part.get_params(deep=False).get("random_state", 0) is None:
+                part.set_params(random_state=int(rng.integers(_SEED_LIMIT)))
+        elif getattr(part, "random_state", 0) is None:
+            part.random_state = int(rng.integers(_SEED_LIMIT))
+    return estimator
 
 
-def _seeded(value: Any, rng: np.random.Generator) -> Any:
-    """Seed, in place, the estimators and splitters in a value that nobody else holds."""
-    if isinstance(value, dict):
-        for item in value.values():
-            _seeded(item, rng)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            _seeded(item, rng)
+def nested_parts(value: Any) -> Iterator[Any]:
+    """Yield every estimator and splitter in a value, however deep."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from nested_parts(item)
+    elif hasattr(value, "get_n_splits"):
+        yield value
     elif hasattr(value, "get_params") and not isinstance(value, type):
-        params = value.get_params(deep=False)
-        _seeded(params, rng)
-        if params.get("random_state", 0) is None:
-            value.set_params(random_state=int(rng.integers(_SEED_LIMIT)))
-    elif hasattr(value, "split") and getattr(value, "random_state", 0) is None:
-        value.random_state = int(rng.integers(_SEED_LIMIT))
-    return value
+        yield value
+        # Cloning does not copy a frozen estimator, so its inside is still the caller's.
+        if not isinstance(value, FrozenEstimator):
+            yield from nested_parts(value.get_params(deep=False))

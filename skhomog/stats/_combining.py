@@ -1,0 +1,29 @@
+"""Combine rank tests of blocks, each valid given the blocks before it."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from skhomog.stats._tail import SMALLEST_PVALUE
+
+
+def stouffer(pvalues: ArrayLike, weights: np.ndarray) -> float:
+    """Combine p-values by the weighted sum of their normal quantiles."""
+    quantiles = ndtri(np.clip(pvalues, SMALLEST_PVALUE, 1 - 1e-16))
+    return max(float(ndtr(weights @ quantiles / np.linalg.norm(weights))), SMALLEST_PVALUE)
+
+
+def combine_discrete(
+    at_least: np.ndarray, above: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> float:
+    """Combine blocks from the chances of reaching and of passing each observed statistic.
+
+    A constant block's plain p-value is 1, which would veto the others. A uniform draw between the
+    two chances is exactly uniform instead. Taking the larger of that combination and the one of
+    their midpoints keeps the draws alone from rejecting.
+    """
+    atoms = at_least - above
+    if (atoms == 1).all():
+        return 1.0
+    randomised = above + rng.random(len(atoms)) * atoms
+    return max(stouffer(randomised, weights), stouffer(above + atoms / 2, weights))

@@ -1,0 +1,172 @@
+"""The Mann-Whitney-Wilcoxon test, exact given the ties."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from skhomog._validation import check_fraction, check_option, check_scores
+from skhomog.stats._interval import auc_interval
+from skhomog.stats._ranking import Ranking
+from skhomog.stats._tail import PVALUE_METHODS, SMALLEST_PVALUE, upper_tail
+
+
+def result_repr(result: Any) -> str:
+    """Show a result's fields, with a p-value too small to compute written as a bound."""
+    shown = {each.name: getattr(result, each.name) for each in fields(result) if each.repr}
+    parts = (
+        f"{name}{'<=' if name == 'pvalue' and value <= SMALLEST_PVALUE else '='}{value!r}"
+        for name, value in shown.items()
+    )
+    return f"{type(result).__name__}({', '.join(parts)})"
+
+
+@dataclass(frozen=True, repr=False)
+class MWWResult:
+    """The outcome of :func:`mww_test`.
+
+    Attributes
+    ----------
+    u : float
+        The number of pairs in which the positive score is the higher, ties counting half.
+    rank_sum : float
+        The sum of the positive scores' mid-ranks, the paper's W.
+    statistic : float
+        The rank sum, standardised given the ties.
+    auc : float
+        ``u`` as a share of all pairs.
+    pvalue : float
+        Never 0: a value of 1e-300 is an upper bound.
+
+    Examples
+    --------
+    >>> from skhomog.stats import mww_test
+    >>> result = mww_test(positive=[4, 5, 6], negative=[1, 2, 3])
+    >>> result.rank_sum, result.critical_value(0.05)
+    (15.0, 14.0)
+    >>> [round(end, 2) for end in result.auc_interval()]
+    [0.5, 1.0]
+    """
+
+    u: float
+    rank_sum: float
+    statistic: float
+    auc: float
+    pvalue: float
+    _ranking: Ranking = field(repr=False, compare=False)
+    _alternative: str = field(repr=False)
+    _pvalue_method: str = field(repr=False)
+
+    __repr__ = result_repr
+
+    def auc_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
+        """Return a two-sided confidence interval for the AUC.
+
+        Parameters
+        ----------
+        confidence_level : float, default=0.95
+            How often such intervals should hold the true AUC.
+
+        Returns
+        -------
+        low, high : float
+            The ends of the interval.
+        """
+        return auc_interval(self.auc, [self._ranking], [1.0], confidence_level)
+
+    def critical_value(self, alpha: float) -> float:
+        """Return the paper's Q: a rank sum strictly above it rejects at level ``alpha``.
+
+        Under ``alternative="less"`` a rank sum strictly below it rejects. Under ``"two-sided"``
+        it is the upper of the two critical values.
+
+        Parameters
+        ----------
+        alpha : float
+            The level of the test.
+
+        Returns
+        -------
+        float
+            A quantile of the null law of the rank sum, given the ties.
+        """
+        check_fraction("alpha", alpha)
+        urn, sign = self._ranking.statistic().urn, 1
+        if self._alternative == "less":
+            urn, sign = urn.negated(), -1
+        elif self._alternative == "two-sided":
+            alpha /= 2
+        sums = range(urn.smallest_sum, urn.largest_sum + 1)
+        first = bisect_left(
+            sums, True, key=lambda total: upper_tail(urn, total + 1, self._pvalue_method) <= alpha
+        )
+        return sign * sums[first] / 2
+
+
+def mww_test(
+    *,
+    positive: ArrayLike,
+    negative: ArrayLike,
+    alternative: str = "greater",
+    pvalue_method: str = "auto",
+) -> MWWResult:
+    """Test whether the scores of one sample tend to be higher than those of another.
+
+    Parameters
+    ----------
+    positive, negative : array-like of shape (n_scores,)
+        The scores of each sample. Whatever produced them must not have seen these rows' labels.
+    alternative : {"greater", "less", "two-sided"}, default="greater"
+        ``"greater"`` looks for higher positive scores. ``"two-sided"`` doubles the smaller tail.
+    pvalue_method : {"auto", "exact", "asymptotic"}, default="auto"
+        ``"auto"`` follows the rule in the notes. ``"exact"`` raises an error where that rule
+        would have to approximate. ``"asymptotic"`` is the normal approximation, for comparison
+        only: on heavily tied scores it is far too small.
+
+    Returns
+    -------
+    MWWResult
+        The rank sum, the AUC and the p-value.
+
+    Notes
+    -----
+    The null law is that of the rank sum over all ways to label the observed scores, ties included.
+    ``"auto"`` takes the first of these that applies:
+
+    1. Count the labellings, if there are few scores or few distinct ones.
+    2. Use a saddlepoint formula with a lattice correction, if there are over 500 scores, at least
+       100 or so in each sample, and no tie is large enough to make the law lumpy.
+    3. Invert the law's characteristic function. This is exact to about eight digits up to 1,200
+       distinct scores. Beyond that, close ranks are merged first.
+
+    The relative error stays under 2% however far in the tail. The exception is a tie of over
+    100,000 scores beside some hundreds of distinct ones, where the p-value errs upwards.
+
+    Examples
+    --------
+    >>> from skhomog.stats import mww_test
+    >>> result = mww_test(positive=[4, 5, 6], negative=[1, 2, 3])
+    >>> result.u, result.auc, result.pvalue
+    (9.0, 1.0, 0.05)
+    """
+    check_option("alternative", alternative, ("greater", "less", "two-sided"))
+    check_option("pvalue_method", pvalue_method, PVALUE_METHODS)
+    ranking = Ranking.from_scores(
+        check_scores(positive, "positive"), check_scores(negative, "negative")
+    )
+    n, m = ranking.sizes
+    statistic = ranking.statistic()
+    rank_sum = statistic.observed / 2
+    u = rank_sum - n * (n + 1) / 2
+
+    if alternative == "greater":
+        pvalue = statistic.at_least(pvalue_method)
+    elif alternative == "less":
+        pvalue = statistic.at_most(pvalue_method)
+    else:
+        tails = statistic.at_least(pvalue_method), statistic.at_most(pvalue_method)
+        pvalue = min(tails) if min(tails) == SMALLEST_PVALUE else min(2 * min(tails), 1.0)
+    return MWWResult(
+        u, rank_sum, statistic.z, u / (n * m), pvalue, ranking, alternative, pvalue_method
+    )

@@ -1,0 +1,107 @@
+"""Two samples of scores, reduced to their order."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+from scipy.special import ndtri
+
+from skhomog.stats._tail import upper_tail
+from skhomog.stats._urn import Urn
+
+RankTransform: TypeAlias = Callable[[np.ndarray], np.ndarray]
+
+
+def _top_of_the_list(ranks: np.ndarray) -> np.ndarray:
+    # The highest score always counts, even when its ties pull its mid-rank below the cut.
+    return ranks * (ranks >= min(0.8, ranks.max()))
+
+
+RANK_TRANSFORMS: dict[str, RankTransform | None] = {
+    "wilcoxon": None,
+    "van_der_waerden": ndtri,
+    "top": _top_of_the_list,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The number of positive and of negative rows at each distinct score, lowest first."""
+
+    positives: np.ndarray
+    negatives: np.ndarray
+
+    @classmethod
+    def from_scores(cls, positive: np.ndarray, negative: np.ndarray) -> Self:
+        """Rank the scores of two samples together."""
+        levels, counts = np.unique(np.concatenate([positive, negative]), return_counts=True)
+        positives = np.bincount(np.searchsorted(levels, np.sort(positive)), minlength=len(levels))
+        return cls(positives, counts - positives)
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The numbers of positive and negative rows."""
+        return int(self.positives.sum()), int(self.negatives.sum())
+
+    def delong_variance(self) -> float:
+        """Estimate the variance of the AUC from each row's share of the pairs won."""
+        variance = 0.0
+        for own, other in ((self.positives, self.negatives), (self.negatives, self.positives)):
+            shares = (np.cumsum(other) - other / 2) / other.sum()
+            deviations = shares - np.average(shares, weights=own)
+            variance += np.average(deviations**2, weights=own) / max(own.sum() - 1, 1)
+        return variance
+
+    def statistic(self, transform: RankTransform | None = None) -> "RankStatistic":
+        """Return the sum over the positive rows of twice their mid-rank, or of its transform."""
+        counts = self.positives + self.negatives
+        doubled = 2 * np.cumsum(counts) - counts + 1
+        n_positive = self.sizes[0]
+        if transform is None:
+            return RankStatistic(Urn(doubled, counts, n_positive), int(doubled @ self.positives))
+        values, is_rounded = _whole_values(transform, doubled, 2 * (int(counts.sum()) + 1))
+        distinct, positions = np.unique(values, return_inverse=True)
+        urn = Urn(distinct, np.bincount(positions, counts).astype(int), n_positive)
+        return RankStatistic(urn, int(values @ self.positives), slack=n_positive * is_rounded)
+
+
+@dataclass(frozen=True)
+class RankStatistic:
+    """An observed sum and its null law. Sums within ``slack`` may differ by rounding alone."""
+
+    urn: Urn
+    observed: int
+    slack: int = 0
+
+    @property
+    def z(self) -> float:
+        """The standardised sum, or 0 if it cannot vary."""
+        return 0.0 if len(self.urn.values) == 1 else (self.observed - self.urn.mean) / self.urn.std
+
+    def at_least(self, method: str) -> float:
+        """Return the null chance of a sum that reaches the observed one."""
+        return upper_tail(self.urn, self.observed - self.slack, method)
+
+    def above(self, method: str) -> float:
+        """Return the null chance of a sum beyond the observed one."""
+        return upper_tail(self.urn, self.observed + self.slack + 1, method)
+
+    def at_most(self, method: str) -> float:
+        """Return the null chance of a sum that does not pass the observed one."""
+        return upper_tail(self.urn.negated(), -self.observed - self.slack, method)
+
+
+def _whole_values(
+    transform: RankTransform, doubled: np.ndarray, denominator: int
+) -> tuple[np.ndarray, bool]:
+    """Scale the transformed ranks to whole numbers, and tell whether that took rounding."""
+    values = np.asarray(transform(doubled / denominator), dtype=float)
+    if values.shape != doubled.shape or not np.isfinite(values).all():
+        raise ValueError(
+            "rank_transform must map an array of ranks in (0, 1) to as many finite numbers."
+        )
+    scaled = (values - values.min()) * denominator
+    if 1 <= scaled.max() < 2**31 and np.abs(scaled - np.rint(scaled)).max() < 1e-7:
+        return np.rint(scaled).astype(int), False
+    return np.rint(scaled * (2**32 / (scaled.max() or 1))).astype(int), True
