@@ -1,0 +1,16 @@
+"""Align, pool and encode tables, without looking at which sample a row is from."""
+
+from skhomog._tables._columns import Kind, as_frame
+from skhomog._tables._encoding import TableEncoder
+from skhomog._tables._pooling import count_rows, pool_samples, take_rows
+from skhomog._tables._subjects import number_subjects
+
+__all__ = [
+    "Kind",
+    "TableEncoder",
+    "as_frame",
+    "count_rows",
+    "number_subjects",
+    "pool_samples",
+    "take_rows",
+]

@@ -1,0 +1,116 @@
+"""Turn a table into a matrix of floats."""
+
+from collections import Counter
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from skhomog._tables._columns import (
+    Kind,
+    as_frame,
+    column_kind,
+    level_names,
+    present_values,
+    read_numbers,
+)
+
+MAX_SPARSE_CELLS = 100_000_000
+
+
+class TableEncoder:
+    """Encode a table in a way that depends on the order of neither its rows nor its columns.
+
+    Missing values become NaN, dates become seconds, and levels are numbered from the most common.
+    A level that ``fit_transform`` did not see gets the next number.
+
+    Attributes
+    ----------
+    names : list
+        The name of each encoded column, sorted; for an array, its position.
+    kinds : list of Kind
+        What each encoded column holds.
+    levels : dict
+        The level names of each categorical column, by its position among the encoded ones.
+    """
+
+    names: list[Any]
+    kinds: list[Kind]
+    levels: dict[int, list[str]]
+
+    @property
+    def categorical(self) -> np.ndarray:
+        """Mask of the encoded columns that hold level numbers."""
+        return np.array([kind is Kind.LEVEL for kind in self.kinds])
+
+    def fit_transform(self, table: Any) -> np.ndarray:
+        """Learn the columns and encode them. The result may be the input: do not write to it."""
+        frame = as_frame(table)
+        self.levels = {}
+        if frame is None:
+            matrix = _as_matrix(table)
+            self.names = list(range(matrix.shape[1]))
+            self.kinds = [Kind.NUMBER] * matrix.shape[1]
+            self._positions = np.arange(matrix.shape[1])
+            return matrix
+        if not all(frame.shape):
+            raise ValueError(f"The table has shape {frame.shape}. Pass rows and columns to test.")
+        names = frame.columns
+        self._positions = np.argsort([str(name) for name in names])
+        self.names = [names[position] for position in self._positions]
+        self.kinds = [column_kind(frame.get_column(name)) for name in self.names]
+        for position in np.flatnonzero(self.categorical).tolist():
+            counts = Counter(level_names(present_values(frame.get_column(self.names[position]))))
+            self.levels[position] = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
+        return self.transform(table)
+
+    def transform(self, table: Any) -> np.ndarray:
+        """Encode more rows, whose columns stand in the same order as before."""
+        frame = as_frame(table)
+        if frame is None:
+            if self.levels:
+                raise ValueError("The fitted table had text columns. Pass a data frame like it.")
+            return _as_matrix(table)[:, self._positions]
+        matrix = np.empty(frame.shape)
+        names = frame.columns
+        for position, source in enumerate(self._positions):
+            matrix[:, position] = self._encode(frame.get_column(names[source]), position)
+        return matrix
+
+    def _encode(self, column: nw.Series, position: int) -> np.ndarray:
+        kind = self.kinds[position]
+        codes = np.full(len(column), np.nan)
+        if kind is Kind.LEVEL:
+            numbering = {level: code for code, level in enumerate(self.levels[position])}
+            names = level_names(present_values(column))
+            codes[~column.is_null().to_numpy()] = [numbering.get(x, len(numbering)) for x in names]
+        elif kind is not Kind.EMPTY:
+            try:
+                return read_numbers(column)
+            except (TypeError, ValueError) as error:
+                raise ValueError(
+                    f"Column {column.name!r} held {kind} when fitted and now holds text. "
+                    "Convert it to the same type."
+                ) from error
+        return codes
+
+
+def _as_matrix(table: Any) -> np.ndarray:
+    if sparse.issparse(table):
+        if np.prod(table.shape, dtype=float) > MAX_SPARSE_CELLS:
+            raise ValueError(
+                f"A sparse matrix of shape {table.shape} is past the limit of "
+                f"{MAX_SPARSE_CELLS:,} cells. Use a scorer that keeps it sparse, as in "
+                "ScoreBasedMWWTest(LogisticRegression())."
+            )
+        table = table.toarray()
+    values = np.asarray(table)
+    is_text = values.dtype == object and any(isinstance(value, str) for value in values.flat)
+    if is_text or values.dtype.kind in "SU" or values.ndim > 2:
+        raise ValueError(
+            "An array must be a table of numbers. Pass a data frame for text columns, or give "
+            "ScoreBasedMWWTest a pipeline that reads documents or curves."
+        )
+    return check_array(values, dtype=[np.float64, np.float32], ensure_all_finite=False)

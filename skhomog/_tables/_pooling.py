@@ -1,0 +1,121 @@
+"""Pool two samples of any form into rows and labels."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+from sklearn.utils import _safe_indexing
+
+from skhomog._tables._alignment import stack_frames, suggest_name
+from skhomog._tables._columns import as_frame
+
+
+def count_rows(table: Any) -> int:
+    """Count the rows of a frame, array, sparse matrix or list."""
+    return int(table.shape[0]) if hasattr(table, "shape") else len(table)
+
+
+def take_rows(table: Any, rows: np.ndarray) -> Any:
+    """Select rows by position, keeping the container's type."""
+    if isinstance(table, np.ndarray):
+        return table.take(rows, axis=0) if table.flags.c_contiguous else table[rows]
+    return _safe_indexing(table, rows)  # Documented as public, despite its name.
+
+
+def pool_samples(
+    a: Any, b: Any, *, groups: Any = None, exclude: Iterable[Hashable] = ()
+) -> tuple[Any, np.ndarray, np.ndarray | None]:
+    """Return the rows of ``a`` then ``b``, labels that are 1 for ``b``, and the rows' groups.
+
+    ``groups`` is a pair of arrays or a column name. That column and those in ``exclude`` are left
+    out. An array's columns are named by their positions.
+    """
+    sizes = [_count_sample(a, "a"), _count_sample(b, "b")]
+    is_named = isinstance(groups, str | int)
+    dropped = [*exclude, groups] if is_named else list(exclude)
+    frame_a, frame_b = as_frame(a), as_frame(b)
+    if frame_a is not None and frame_b is not None:
+        _check_known(dropped, [*frame_a.columns, *frame_b.columns])
+        if is_named:
+            _check_known([groups], frame_a.columns)
+            _check_known([groups], frame_b.columns)
+            groups = [frame.get_column(groups).to_numpy() for frame in (frame_a, frame_b)]
+        X = stack_frames(_without(frame_a, dropped), _without(frame_b, dropped))
+    elif frame_a is None and frame_b is None:
+        X = _stack_arrays(a, b)
+        if dropped:
+            _check_known(dropped, list(range(X.shape[1])) if hasattr(X, "shape") else [])
+            if is_named:
+                column = X[:, [groups]]
+                column = column.toarray() if sparse.issparse(X) else column
+                groups = np.split(column[:, 0], sizes[:1])
+            X = X[:, np.delete(np.arange(X.shape[1]), dropped)]
+    else:
+        raise ValueError("Only one sample is a data frame. Pass two frames or two arrays.")
+    return X, np.repeat([0, 1], sizes), None if groups is None else _stack_groups(groups, sizes)
+
+
+def _count_sample(sample: Any, side: str) -> int:
+    as_frame(sample)
+    if isinstance(sample, str | dict) or not getattr(sample, "shape", hasattr(sample, "__len__")):
+        raise TypeError(
+            f"{side} is a {type(sample).__name__}. Pass a data frame, an array or a list of rows."
+        )
+    if not count_rows(sample):
+        raise ValueError(f"Sample {side} is empty. Pass rows of both samples.")
+    return count_rows(sample)
+
+
+def _check_known(wanted: list[Any], names: list[Any]) -> None:
+    for name in wanted:
+        if name not in names:
+            raise ValueError(
+                f"There is no column {name!r}.{suggest_name(name, names)} "
+                "Give a frame's column by name and an array's by position."
+            )
+
+
+def _without(frame: nw.DataFrame, names: list[Any]) -> nw.DataFrame:
+    return frame.drop([name for name in frame.columns if name in names]) if names else frame
+
+
+def _stack_arrays(a: Any, b: Any) -> Any:
+    if isinstance(a, list | tuple) and isinstance(b, list | tuple) and not _is_numeric([*a, *b]):
+        return [*a, *b]
+    is_sparse = sparse.issparse(a) or sparse.issparse(b)
+    a, b = (side if sparse.issparse(side) else _as_rows(side) for side in (a, b))
+    if a.shape[1:] != b.shape[1:]:
+        raise ValueError(
+            f"a has shape {a.shape} and b has shape {b.shape}. Pass the same columns in both."
+        )
+    if is_sparse:
+        sides = [side if sparse.issparse(side) else sparse.csr_array(side) for side in (a, b)]
+        return sparse.vstack(sides, format="csr")
+    return np.concatenate([a, b])
+
+
+def _is_numeric(rows: list[Any]) -> bool:
+    """Tell a list of numbers, or of equally long lists of them, from one of documents."""
+    if isinstance(rows[0], str | dict) or len({np.shape(row) for row in rows}) > 1:
+        return False
+    return np.asarray(rows).dtype.kind in "biuf"
+
+
+def _as_rows(sample: Any) -> np.ndarray:
+    values = np.asarray(sample)
+    return values[:, None] if values.ndim == 1 and values.dtype.kind in "biuf" else values
+
+
+def _stack_groups(groups: Any, sizes: list[int]) -> np.ndarray:
+    if not isinstance(groups, list | tuple) or [np.shape(x) for x in groups] != [
+        (n,) for n in sizes
+    ]:
+        raise ValueError(
+            "Beside two samples, groups must be a column name or a pair of arrays, here with "
+            f"{sizes[0]} and {sizes[1]} values."
+        )
+    sides = [np.asarray(side) for side in groups]
+    is_one_type = sides[0].dtype.kind == sides[1].dtype.kind
+    return np.concatenate(sides, dtype=None if is_one_type else object)
