@@ -1,0 +1,137 @@
+"""The kernel Fisher discriminant test of Harchaoui, Bach and Moulines (2008)."""
+
+import math
+from functools import partial
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import cholesky, solve_triangular
+
+from skhomog._seeding import RandomStateLike
+from skhomog.homogeneity._kernel import MAX_DOUBLE_ROWS, BaseKernelTest, relative_round_off
+from skhomog.stats._permutations import permuted_labels
+
+_MAX_ROWS = 5_000
+_MIN_REGULARIZATION = 1e-10
+
+
+class KFDATest(BaseKernelTest):
+    """Test whether Fisher's discriminant separates two samples under a Gaussian kernel.
+
+    Unlike :class:`MMDTest`, it weighs each direction of the kernel's feature space against the
+    variance there. The p-value comes from permutations, as the normal limit is unsafe in small
+    samples. It takes finite numbers and at most 5,000 rows in all.
+
+    Parameters
+    ----------
+    bandwidth : "median" or float, default="median"
+        The ``s`` of the kernel ``exp(-|x - y|**2 / (2 * s**2))``. ``"median"`` is the median
+        distance between unequal rows, among at most 1,000 random ones from both samples.
+    regularization : float, default=1e-3
+        Added to the variance in every direction; at least 1e-10. The larger it is, the closer
+        the test comes to :class:`MMDTest`.
+    n_permutations : int, default=999
+        The number of permutations.
+    alpha : float, default=0.05
+        The level.
+    random_state : int, RandomState, Generator or None, default=None
+        Fixes the permutations.
+
+    Attributes
+    ----------
+    statistic_ : float
+        ``n m / (n + m) <d, (S + regularization I)^-1 d>``, for samples of ``n`` and ``m`` rows
+        with a difference of means ``d`` and a within-sample covariance ``S`` in the feature space.
+    pvalue_ : float
+        The p-value.
+    reject_ : bool
+        Whether ``pvalue_ <= alpha``.
+    bandwidth_ : float
+        The bandwidth that was used.
+    classes_ : ndarray of shape (2,)
+        The labels of the samples.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The column names, if ``X`` had them.
+
+    Examples
+    --------
+    >>> from skhomog import KFDATest
+    >>> from skhomog.datasets import sample_shifted_gaussians
+    >>> a, b = sample_shifted_gaussians(50, shift=3, random_state=0)
+    >>> KFDATest(random_state=0).test(a, b).pvalue
+    0.001
+    """
+
+    def __init__(
+        self,
+        *,
+        bandwidth: float | str = "median",
+        regularization: float = 1e-3,
+        n_permutations: int = 999,
+        alpha: float = 0.05,
+        random_state: RandomStateLike = None,
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.regularization = regularization
+        self.n_permutations = n_permutations
+        self.alpha = alpha
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Run the test.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The rows of both samples.
+        y : array-like of shape (n_rows,)
+            The sample of each row.
+
+        Returns
+        -------
+        self
+            The fitted test.
+        """
+        ridge = self.regularization
+        if not (isinstance(ridge, Real) and _MIN_REGULARIZATION <= ridge < math.inf):
+            raise ValueError(
+                f"regularization must be a finite number of at least {_MIN_REGULARIZATION}; "
+                f"got {ridge!r}."
+            )
+        rows, positive, rng = self._shuffled_samples(X, y, _MAX_ROWS)
+        # Single precision needs a ridge that neither vanishes beside the kernel nor drowns it.
+        is_balanced = self.bandwidth == "median" and 1e-4 <= ridge <= 1e-2
+        dtype = np.float32 if is_balanced and len(rows) > MAX_DOUBLE_ROWS else np.float64
+        factor = _ridge_factor(self._kernel_less_one(rows, dtype), float(ridge))
+
+        resample = partial(_explained_shares, factor, positive, rng)
+        share, pvalue, floor = self._calibrate(resample, positive, relative_round_off(factor))
+        self._conclude(len(rows) * max(share, 0) / (1 - share), pvalue, floor)
+        return self
+
+
+def _ridge_factor(kernel: np.ndarray, ridge: float) -> np.ndarray:
+    """Overwrite a kernel with the Cholesky factor of I + K / (N ridge), for the centred K."""
+    means = kernel.mean(axis=1, dtype=np.float64)
+    effects = (means - means.mean() / 2).astype(kernel.dtype)
+    kernel -= effects
+    kernel -= effects[:, None]
+    kernel /= len(kernel) * ridge
+    kernel[np.diag_indices_from(kernel)] += 1
+    return cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+
+
+def _explained_shares(
+    factor: np.ndarray, positive: np.ndarray, rng: np.random.Generator, count: int
+) -> np.ndarray:
+    """Return the share R of the labels' variance that kernel ridge regression explains.
+
+    The statistic is N R / (1 - R), so R orders permutations alike, from a label-free factor.
+    """
+    labels = permuted_labels(positive, count, rng).astype(factor.dtype) - float(positive.mean())
+    whitened = solve_triangular(factor, labels, lower=True, check_finite=False)
+    return 1 - np.mean(whitened**2, axis=0, dtype=np.float64) / positive.var()
