@@ -1,5 +1,6 @@
 """The scores of two samples, side by side."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -156,6 +157,7 @@ class ScoreDistributionDisplay:
         else:
             _draw_histograms(ax, samples, labels, n_bins)
         ax.set_ylabel("Share of the sample")
+        ax.set_ymargin(0.25)  # Room for the legend above the tallest bar.
         ax.legend()
         self.ax_, self.figure_ = ax, ax.figure
         return self
@@ -169,7 +171,8 @@ def _draw_each_value(
     for scores, label, color, offset in zip(samples, labels, _COLORS, (-0.2, 0.2), strict=True):
         counts = np.bincount(np.searchsorted(values, scores), minlength=len(values))
         ax.bar(places + offset, counts / len(scores), width=0.4, color=color, label=label)
-    ticks = np.linspace(0, places[-1], min(len(values), _MAX_TICKS)).round().astype(int)
+    ticks = places[:: math.ceil(len(places) / _MAX_TICKS)]
+    ticks = np.union1d(ticks, places[np.isinf(values)])
     ax.set_xticks(ticks, _tick_labels(values[ticks]))
     ax.set(xlim=(-1, len(values)), xlabel="Score (distinct values, in order)")
 

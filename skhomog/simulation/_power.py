@@ -1,0 +1,234 @@
+"""Monte Carlo power and level."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from skhomog._seeding import RandomStateLike
+from skhomog._tables import pool_samples, take_rows
+from skhomog._validation import check_fraction
+from skhomog.simulation._results import PowerCurveResult, SimulationResult
+from skhomog.simulation._runs import Sampler, simulate_pvalues
+
+
+def estimate_power(
+    test: Any,
+    sampler: Sampler,
+    *,
+    n_runs: int = 1000,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    random_state: RandomStateLike = None,
+) -> SimulationResult:
+    """Estimate how often a test rejects on the samples that a sampler draws.
+
+    Parameters
+    ----------
+    test : estimator
+        A two-sample test. Each run uses a clone with a ``random_state`` of its own.
+    sampler : callable
+        ``sampler(random_state=generator)`` returns two samples ``(a, b)``.
+    n_runs : int, default=1000
+        The number of draws.
+    n_jobs : int, default=None
+        The number of joblib workers. Each run uses one thread, whatever the test's own ``n_jobs``.
+    progress : bool, default=False
+        Whether to show a progress bar. joblib's ``"multiprocessing"`` backend cannot feed one.
+    random_state : int, RandomState, Generator or None, default=None
+        Fixes every run, for any ``n_jobs`` and backend.
+
+    Returns
+    -------
+    SimulationResult
+        The ``rate`` of rejection at the test's ``alpha``, its ``interval()`` and the ``pvalues``.
+
+    Raises
+    ------
+    RuntimeError
+        If a run fails. The message gives the run's number and its seed.
+
+    Examples
+    --------
+    >>> from functools import partial
+    >>> from skhomog import LDAStudentTest, estimate_power
+    >>> from skhomog.datasets import sample_truncated_gaussians
+    >>> sampler = partial(sample_truncated_gaussians, 200, example=2)
+    >>> estimate_power(LDAStudentTest(), sampler, n_runs=20, random_state=0).rate
+    1.0
+    """
+    _check_test_and_sampler(test, sampler)
+    (pvalues,) = simulate_pvalues(
+        test,
+        sampler,
+        [{}],
+        n_runs=n_runs,
+        n_jobs=n_jobs,
+        progress=progress,
+        random_state=random_state,
+    )
+    return SimulationResult(float(np.mean(pvalues <= test.alpha)), test.alpha, pvalues)
+
+
+def estimate_level(
+    test: Any,
+    sampler: Sampler,
+    *,
+    n_runs: int = 1000,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    random_state: RandomStateLike = None,
+) -> SimulationResult:
+    """Estimate how often a test rejects when there is no difference.
+
+    Each run pools the two samples and deals the rows out again at random, keeping the sizes.
+    That also breaks any tie between rows, so it cannot reveal the harm of repeated subjects.
+
+    Parameters
+    ----------
+    test : estimator
+        A two-sample test. Each run uses a clone with a ``random_state`` of its own.
+    sampler : callable
+        ``sampler(random_state=generator)`` returns two samples ``(a, b)``, which may differ.
+        It may return the same two tables every time.
+    n_runs : int, default=1000
+        The number of draws.
+    n_jobs : int, default=None
+        The number of joblib workers. Each run uses one thread, whatever the test's own ``n_jobs``.
+    progress : bool, default=False
+        Whether to show a progress bar. joblib's ``"multiprocessing"`` backend cannot feed one.
+    random_state : int, RandomState, Generator or None, default=None
+        Fixes every run, for any ``n_jobs`` and backend.
+
+    Returns
+    -------
+    SimulationResult
+        The ``rate`` of false alarms at the test's ``alpha``, its ``interval()`` and the
+        ``pvalues``.
+
+    Raises
+    ------
+    RuntimeError
+        If a run fails. The message gives the run's number and its seed.
+
+    Examples
+    --------
+    >>> from functools import partial
+    >>> from skhomog import LDAStudentTest, estimate_level
+    >>> from skhomog.datasets import sample_truncated_gaussians
+    >>> sampler = partial(sample_truncated_gaussians, 200, example=2)
+    >>> low, high = estimate_level(LDAStudentTest(), sampler, n_runs=50, random_state=0).interval()
+    >>> low < 0.05 < high
+    True
+    """
+    _check_test_and_sampler(test, sampler)
+    return estimate_power(
+        test,
+        partial(_deal_at_random, sampler),
+        n_runs=n_runs,
+        n_jobs=n_jobs,
+        progress=progress,
+        random_state=random_state,
+    )
+
+
+def power_curve(
+    test: Any,
+    sampler: Sampler,
+    *,
+    param_name: str,
+    param_range: Iterable[Any],
+    n_runs: int = 1000,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    random_state: RandomStateLike = None,
+) -> PowerCurveResult:
+    """Estimate a test's power at each value of one of the sampler's arguments.
+
+    Varying the sample size answers "how many rows do I need?".
+
+    Parameters
+    ----------
+    test : estimator
+        A two-sample test. Each run uses a clone with a ``random_state`` of its own.
+    sampler : callable
+        ``sampler(**{param_name: value}, random_state=generator)`` returns two samples ``(a, b)``.
+    param_name : str
+        The sampler's argument to vary.
+    param_range : iterable
+        Its values.
+    n_runs : int, default=1000
+        The number of draws at each value.
+    n_jobs : int, default=None
+        The number of joblib workers. Each run uses one thread, whatever the test's own ``n_jobs``.
+    progress : bool, default=False
+        Whether to show a progress bar. joblib's ``"multiprocessing"`` backend cannot feed one.
+    random_state : int, RandomState, Generator or None, default=None
+        Fixes every run, for any ``n_jobs`` and backend. All values use the same seeds, so each
+        point is what :func:`estimate_power` gives for it.
+
+    Returns
+    -------
+    PowerCurveResult
+        The ``rate`` of rejection at each value, their ``interval()`` and the ``pvalues``.
+
+    Raises
+    ------
+    RuntimeError
+        If a run fails. The message gives the run's number and its seed.
+
+    Examples
+    --------
+    >>> from functools import partial
+    >>> from skhomog import LDAStudentTest, power_curve
+    >>> from skhomog.datasets import sample_truncated_gaussians
+    >>> curve = power_curve(
+    ...     LDAStudentTest(), partial(sample_truncated_gaussians, example=2),
+    ...     param_name="n_per_sample", param_range=[10, 200], n_runs=20, random_state=0,
+    ... )
+    >>> curve.rate > 0.8
+    array([False,  True])
+    """
+    _check_test_and_sampler(test, sampler)
+    if not isinstance(param_name, str) or param_name == "random_state":
+        raise ValueError(
+            "param_name must name an argument of the sampler other than random_state; "
+            f"got {param_name!r}."
+        )
+    is_collection = isinstance(param_range, Iterable) and not isinstance(param_range, str)
+    values = tuple(param_range) if is_collection else ()
+    if not values:
+        raise ValueError(f"param_range must list at least one value; got {param_range!r}.")
+    pvalues = simulate_pvalues(
+        test,
+        sampler,
+        [{param_name: value} for value in values],
+        n_runs=n_runs,
+        n_jobs=n_jobs,
+        progress=progress,
+        random_state=random_state,
+    )
+    rate = np.mean(pvalues <= test.alpha, axis=1)
+    return PowerCurveResult(param_name, values, rate, test.alpha, pvalues)
+
+
+def _deal_at_random(sampler: Sampler, random_state: np.random.Generator) -> tuple[Any, Any]:
+    a, b = sampler(random_state=random_state)
+    X, y, _ = pool_samples(a, b)
+    rows_a, rows_b = np.split(random_state.permutation(len(y)), [np.sum(y == 0)])
+    return take_rows(X, rows_a), take_rows(X, rows_b)
+
+
+def _check_test_and_sampler(test: Any, sampler: Any) -> None:
+    if isinstance(test, type) or not (hasattr(test, "test") and hasattr(test, "alpha")):
+        raise TypeError(
+            f"test must be an instance of a two-sample test, such as MMDTest(); got {test!r}. "
+            "Wrap a classifier in ScoreBasedMWWTest."
+        )
+    check_fraction("alpha", test.alpha)
+    if not callable(sampler):
+        raise TypeError(
+            f"sampler must be a function that draws two samples; got a {type(sampler).__name__}. "
+            "Fix its arguments without calling it, as in functools.partial(sample_blob, 100)."
+        )

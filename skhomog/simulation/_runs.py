@@ -1,0 +1,82 @@
+"""Run a test on many draws, with the same outcome however the work is shared out."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from joblib import effective_n_jobs, parallel_config
+from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from skhomog._seeding import RandomStateLike, spawn_seeds
+from skhomog._validation import check_count
+
+Sampler: TypeAlias = Callable[..., tuple[Any, Any]]
+
+# Enough batches to keep workers busy to the end, and few enough that sending them costs little.
+_BATCHES_PER_WORKER = 32
+_MAX_RUNS_PER_BATCH = 100
+
+
+def simulate_pvalues(
+    test: Any,
+    sampler: Sampler,
+    settings: Sequence[dict[str, Any]],
+    *,
+    n_runs: int,
+    n_jobs: int | None,
+    progress: bool,
+    random_state: RandomStateLike,
+) -> np.ndarray:
+    """Return a row of p-values for each setting of the sampler's arguments."""
+    from tqdm.auto import tqdm
+
+    check_count("n_runs", n_runs)
+    seeds = spawn_seeds(random_state, n_runs)
+    n_batches = _BATCHES_PER_WORKER * effective_n_jobs(n_jobs)
+    size = min(math.ceil(n_runs / n_batches), _MAX_RUNS_PER_BATCH)
+    tasks = (
+        delayed(_run_batch)(test, sampler, settings, start, seeds[start : start + size])
+        for start in range(0, n_runs, size)
+    )
+    # Only the bar needs results as they come, which the "multiprocessing" backend cannot give.
+    parallel = Parallel(n_jobs, batch_size=1, return_as="generator" if progress else "list")
+    batches = []
+    # BLAS has one limit for a whole process: holding it here keeps threads from undoing it.
+    with threadpool_limits(1), tqdm(total=n_runs, unit="run", disable=not progress) as bar:
+        for batch in parallel(tasks):
+            batches.append(batch)
+            bar.update(len(batch))
+    return np.concatenate(batches).T
+
+
+def _run_batch(
+    test: Any, sampler: Sampler, settings: Sequence[dict[str, Any]], start: int, seeds: list[int]
+) -> np.ndarray:
+    # One thread a run: workers do not fight for cores, and round-off is the same everywhere.
+    with threadpool_limits(1), parallel_config(backend="sequential"):
+        return np.array(
+            [
+                [_run_once(test, sampler, setting, run, seed) for setting in settings]
+                for run, seed in enumerate(seeds, start)
+            ]
+        )
+
+
+def _run_once(test: Any, sampler: Sampler, setting: dict[str, Any], run: int, seed: int) -> float:
+    try:
+        a, b = sampler(**setting, random_state=np.random.default_rng(seed))
+        # A seed shared by all runs would give the rate for that one set of random draws.
+        pvalue = float(clone(test).set_params(random_state=seed).test(a, b).pvalue)
+        if not 0 <= pvalue <= 1:
+            raise ValueError(f"the test returned {pvalue}, which is not a p-value.")
+    except Exception as error:
+        where = "".join(f" at {name}={value!r}" for name, value in setting.items())
+        raise RuntimeError(
+            f"Run {run}{where} failed with seed {seed}. {type(error).__name__}: {error}\n"
+            f"To repeat it, give the sampler random_state=numpy.random.default_rng({seed}) "
+            f"and the test random_state={seed}."
+        ) from error
+    return pvalue
