@@ -1,5 +1,7 @@
 """Raise the AUC of a linear score on whitened rows: smoothed first, then as it is."""
 
+import math
+
 import numpy as np
 from scipy.optimize import minimize
 
@@ -13,11 +15,13 @@ _MAX_SCORE = 1e4
 _MAX_ITER = 50
 # Up to this many pairs, a line search is exact.
 _MAX_PAIRS = 20_000
+# Past this many rows fewer directions are tried: each costs a sort, and gains less and less.
+_FULL_SEARCH_ROWS = 10_000
 _ROUND_OFF = 1e-9
 
 
-def maximise_smooth_auc(rows: Rows) -> np.ndarray:
-    """Maximise the smoothed AUC, starting from the difference between the class means.
+def maximise_smooth_auc(rows: Rows, direction: np.ndarray) -> np.ndarray:
+    """Maximise the smoothed AUC, starting from a direction.
 
     Longer weights sharpen the smoothing. A penalty on their length holds that back, less and less
     as rows grow.
@@ -29,8 +33,7 @@ def maximise_smooth_auc(rows: Rows) -> np.ndarray:
         auc, slopes = smooth_auc(rows.X @ coef, shares, negative, positive)
         return penalty * coef @ coef - auc, 2 * penalty * coef - slopes @ rows.X
 
-    start = np.where(rows.is_positive, shares, -shares) @ rows.X
-    start *= 4 / max(float(np.linalg.norm(start)), _ROUND_OFF)
+    start = 4 * direction / max(float(np.linalg.norm(direction)), _ROUND_OFF)
     options = {"maxiter": _MAX_ITER, "maxfun": 2 * _MAX_ITER, "ftol": 1e-7}
     return minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
 
@@ -71,8 +74,9 @@ def climb_auc(
     is_small = len(shares[negative]) * len(shares[positive]) <= _MAX_PAIRS
     coef = coef / (np.linalg.norm(coef) or 1)
     scores = rows.X @ coef
-    auc = _auc(scores, shares, negative, positive)
-    for _ in range(n_directions):
+    auc = _auc(scores, shares, positive)
+    effort = min(1, math.sqrt(_FULL_SEARCH_ROWS / len(scores)))
+    for _ in range(math.ceil(effort * n_directions)):
         if auc > 1 - 1e-14:
             break
         direction = rng.normal(size=len(coef)) / np.sqrt(len(coef))
@@ -86,7 +90,7 @@ def climb_auc(
         if length < _ROUND_OFF:
             continue
         trial = (scores + step * slopes) / length
-        trial_auc = _auc(trial, shares, negative, positive)
+        trial_auc = _auc(trial, shares, positive)
         if trial_auc > auc:
             coef, scores, auc = (coef + step * direction) / length, trial, trial_auc
     return coef
@@ -113,7 +117,7 @@ def best_step(
     return float(bounds[best : best + 2].mean())
 
 
-def _auc(scores: np.ndarray, shares: np.ndarray, negative: slice, positive: slice) -> float:
+def _auc(scores: np.ndarray, shares: np.ndarray, positive: slice) -> float:
     """Return the AUC, with scores that differ by round-off tied."""
     order = np.argsort(scores)
     ordered = scores[order]

@@ -23,9 +23,7 @@ class Bins:
 def bin_columns(rows: Rows, max_bins: int) -> Bins:
     """Bin at quantiles in which both classes weigh the same, so that a rare one is resolved."""
     X = rows.X
-    # The rows are in hash order, so the first of a class are a fair sample of it.
-    sample = np.concatenate([np.arange(c.start, c.stop)[:_ROWS_PER_CLASS] for c in rows.classes])
-    sampled = Rows(X[sample], rows.is_positive[sample], rows.weights[sample])
+    sampled = rows.sample(_ROWS_PER_CLASS)
     weights = sampled.balanced_weights
     cuts = [_cuts(column, weights, max_bins) for column in sampled.X.T]
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
+from sklearn.utils import Tags, gen_batches
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,6 +17,10 @@ from skhomog.ranking._leaf_rank import BinnedLeafRank
 from skhomog.ranking._rows import check_rows, check_training_data, distinct_rows
 from skhomog.ranking._tree import RankingTree, grow_tree
 
+# Trees grow in batches, sized by the data alone so that n_jobs cannot change the result.
+_ROWS_PER_BATCH = 50_000
+_MAX_BATCH = 25
+_PREDICT_BLOCK = 2048
 # However large the weights, the counts must fit an integer.
 _MAX_DRAWS = 2**53
 
@@ -30,20 +34,20 @@ class RankingForest(BaseRanker):
     ----------
     n_estimators : int, default=100
         The number of trees.
-    max_depth : int, default=2
+    max_depth : int, default=3
         Each tree has at most ``2 ** max_depth`` leaves.
-    leaf_depth : int, default=4
+    leaf_depth : int, default=3
         The depth of the small tree that makes each split.
     min_samples_leaf : int or "sqrt", default="sqrt"
         The fewest resampled rows in a leaf of a tree or of the small trees inside it.
-        ``"sqrt"`` is the square root of the size of the smaller class.
+        ``"sqrt"`` is the square root of half the number of rows.
     max_features : "sqrt", int, float or None, default="sqrt"
-        How many columns are drawn for each layer of the small trees: the square root of their
+        How many columns are drawn for each node of the small trees: the square root of their
         number, a count, a share, or all. Constant columns are never drawn.
-    max_bins : int, default=64
+    max_bins : int, default=32
         The most bins that a column is cut into, besides one for NaN.
     n_jobs : int, default=None
-        How many trees grow at once. The result does not depend on it.
+        How many batches of trees grow at once. The result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
         Seeds the draws of rows and columns.
 
@@ -75,11 +79,11 @@ class RankingForest(BaseRanker):
         self,
         n_estimators: int = 100,
         *,
-        max_depth: int = 2,
-        leaf_depth: int = 4,
+        max_depth: int = 3,
+        leaf_depth: int = 3,
         min_samples_leaf: int | str = "sqrt",
         max_features: int | float | str | None = "sqrt",
-        max_bins: int = 64,
+        max_bins: int = 32,
         n_jobs: int | None = None,
         random_state: RandomStateLike = None,
     ) -> None:
@@ -115,15 +119,18 @@ class RankingForest(BaseRanker):
         rows = distinct_rows(*check_training_data(self, X, y, sample_weight))
         bins, min_leaf = bin_columns(rows, self.max_bins), rows.min_leaf(self.min_samples_leaf)
         n_columns = self._columns_to_draw(len(bins.varying_columns))
-        generators = map(np.random.default_rng, spawn_seeds(self.random_state, self.n_estimators))
-        self._trees = Parallel(n_jobs=self.n_jobs)(
-            delayed(_grow_on_bootstrap)(
+        batch = int(np.clip(_ROWS_PER_BATCH // len(rows.X), 1, _MAX_BATCH))
+        sizes = np.diff([*range(0, self.n_estimators, batch), self.n_estimators])
+        generators = map(np.random.default_rng, spawn_seeds(self.random_state, len(sizes)))
+        self._batches = Parallel(n_jobs=self.n_jobs)(
+            delayed(_grow_on_bootstraps)(
                 BinnedLeafRank(bins, self.leaf_depth, min_leaf, n_columns, rng),
                 rows.is_positive,
                 [rows.weights[members] for members in rows.classes],
                 self.max_depth,
+                n_trees,
             )
-            for rng in generators
+            for rng, n_trees in zip(generators, sizes, strict=True)
         )
         return self
 
@@ -141,13 +148,20 @@ class RankingForest(BaseRanker):
             The mean over the trees of the score of :meth:`TreeRank.decision_function`.
         """
         X = check_rows(self, X)
-        return sum(tree.scores()[tree.apply(X)] for tree in self._trees) / len(self._trees)
+        total, n_trees = np.zeros(len(X)), 0
+        for batch in self._batches:
+            scores = batch.scores()
+            for block in gen_batches(len(X), _PREDICT_BLOCK):
+                # One tree at a time: NumPy's own sum adds in an order that depends on the shape.
+                total[block] += sum(scores[batch.apply(X[block])])
+            n_trees += batch.n_roots
+        return total / n_trees
 
     @property
     def feature_importances_(self) -> np.ndarray:
         """The squared AUC gains of each column's splits, scaled to sum to 1 if there are any."""
         check_is_fitted(self)
-        importances = sum(tree.importances(self.n_features_in_) for tree in self._trees)
+        importances = np.sum([batch.importances(self.n_features_in_) for batch in self._batches], 0)
         return importances / (importances.sum() or 1)
 
     def _columns_to_draw(self, n_columns: int) -> int:
@@ -171,15 +185,16 @@ class RankingForest(BaseRanker):
         return tags
 
 
-def _grow_on_bootstrap(
+def _grow_on_bootstraps(
     leaf_rank: BinnedLeafRank,
     is_positive: np.ndarray,
     class_weights: list[np.ndarray],
     max_depth: int,
+    n_trees: int,
 ) -> RankingTree:
     # Multinomial counts on merged rows have the law of a bootstrap of the repeated rows.
     counts = [
-        leaf_rank.rng.multinomial(round(np.clip(w.sum(), 1, _MAX_DRAWS)), w / w.sum())
+        leaf_rank.rng.multinomial(round(np.clip(w.sum(), 1, _MAX_DRAWS)), w / w.sum(), n_trees)
         for w in class_weights
     ]
-    return grow_tree(leaf_rank, is_positive, np.concatenate(counts).astype(float), max_depth)
+    return grow_tree(leaf_rank, is_positive, np.hstack(counts), max_depth)

@@ -92,7 +92,7 @@ class BinnedSplits:
 
 @dataclass(frozen=True)
 class BinnedLeafRank:
-    """Split cells by trees of ``depth`` layers, each of which sees ``n_columns`` random columns."""
+    """Split cells by trees of ``depth`` layers; each node sees ``n_columns`` random columns."""
 
     bins: Bins
     depth: int
@@ -109,15 +109,13 @@ class BinnedLeafRank:
         cell_mass: np.ndarray,
     ) -> tuple[BinnedSplits, np.ndarray]:
         """Return the splits, and which of the rows fall in the upper part of their cell."""
-        codes = self.bins.codes.take(members, axis=1)
-        flat, positions = codes.ravel(), np.arange(len(members))
         missing_code = self.bins.edges.shape[1]
         # Under these weights each class sums to 1 in each cell, all the way down its inner tree.
         node, scale, layers = cell, 1 / cell_mass, []
         for depth in range(self.depth):
             is_last = depth == self.depth - 1
-            layer, cut = self._best_cuts(codes, node, is_positive, weights, scale, is_last)
-            row_codes = flat[(layer.column * len(members))[node] + positions]
+            layer, cut = self._best_cuts(members, node, is_positive, weights, scale, is_last)
+            row_codes = self._codes(members, node, layer.column)
             is_above = row_codes > cut[node]
             if self.bins.has_missing:
                 is_above &= (row_codes != missing_code) | layer.missing_above[node]
@@ -130,9 +128,16 @@ class BinnedLeafRank:
         leaf_is_high = positive > negative + _TOLERANCE
         return BinnedSplits(layers, leaf_is_high), leaf_is_high[node]
 
+    def _codes(self, members: np.ndarray, node: np.ndarray, column: np.ndarray) -> np.ndarray:
+        """Return each row's code in its node's column; one column may stand for all nodes."""
+        codes = self.bins.codes
+        if len(column) == 1:
+            return codes[column[0]].take(members)
+        return codes.take((column * codes.shape[1]).take(node) + members)
+
     def _best_cuts(
         self,
-        codes: np.ndarray,
+        members: np.ndarray,
         node: np.ndarray,
         is_positive: np.ndarray,
         weights: np.ndarray,
@@ -141,9 +146,9 @@ class BinnedLeafRank:
     ) -> tuple[Layer, np.ndarray]:
         """Return the next layer, and the highest code that each of its cuts sends below."""
         n_nodes, n_bins = scale.shape[1], self.bins.edges.shape[1]
-        columns = self.bins.varying_columns
+        columns = self.bins.varying_columns[:, None]
         if self.n_columns < len(columns):
-            columns = self.rng.permutation(columns)[: self.n_columns]
+            columns = self.rng.permuted(np.tile(columns, n_nodes), axis=0)[: self.n_columns]
         size = 2 * n_nodes * (n_bins + 1)
         offsets = (node + n_nodes * is_positive) * (n_bins + 1)
 
@@ -155,19 +160,15 @@ class BinnedLeafRank:
         step = max(1, _SEARCH_BLOCK // size)
         for start in range(0, len(columns), step):
             block = columns[start : start + step]
-            histograms = np.stack(
-                [
-                    np.bincount(offsets + codes[j], weights, size).reshape(2, n_nodes, -1)
-                    for j in block
-                ],
-                axis=2,
-            )
+            codes = (self._codes(members, node, drawn) for drawn in block)
+            counts = [np.bincount(offsets + row_codes, weights, size) for row_codes in codes]
+            histograms = np.stack([count.reshape(2, n_nodes, -1) for count in counts], axis=2)
             merits = self._merits(histograms, scale, is_last).reshape(n_nodes, -1)
             best = merits.argmax(axis=1)
             better = np.flatnonzero(merits[nodes, best] > best_merit)
             best_merit[better] = merits[better, best[better]]
             in_block, candidate[better] = np.divmod(best[better], merits.shape[1] // len(block))
-            column[better] = block[in_block]
+            column[better] = np.broadcast_to(block, (len(block), n_nodes))[in_block, better]
             histogram[:, better] = histograms[:, better, in_block]
 
         is_cut = best_merit > _TOLERANCE

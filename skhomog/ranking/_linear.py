@@ -12,6 +12,8 @@ from skhomog.ranking._auc_ascent import climb_auc, maximise_smooth_auc
 from skhomog.ranking._base import BaseRanker
 from skhomog.ranking._rows import Rows, check_rows, check_training_data, distinct_rows
 
+_QUANTILE_ROWS = 2000
+
 
 class LinearAUCRanker(BaseRanker):
     """A linear score fitted to the AUC itself, not to a likelihood.
@@ -24,6 +26,7 @@ class LinearAUCRanker(BaseRanker):
     ----------
     n_directions : int, default=100
         How many directions to search on the true AUC. With 0, the smooth solution is kept.
+        Past 10,000 rows, where the two nearly agree, it shrinks as the root of their number.
     random_state : int, RandomState, Generator or None, default=None
         Seeds the directions.
 
@@ -76,10 +79,10 @@ class LinearAUCRanker(BaseRanker):
         check_count("n_directions", self.n_directions, minimum=0)
         rng = as_generator(self.random_state)
         rows = distinct_rows(*check_training_data(self, X, y, sample_weight))
-        whitened, basis = _whiten(rows)
-        coef = np.zeros(basis.shape[1])
+        centre, basis, coef = _discriminant_axes(rows)
         if len(coef):
-            coef = climb_auc(whitened, maximise_smooth_auc(whitened), self.n_directions, rng)
+            whitened = Rows((rows.X - centre) @ basis, rows.is_positive, rows.weights)
+            coef = climb_auc(whitened, maximise_smooth_auc(whitened, coef), self.n_directions, rng)
         coef = basis @ coef
 
         scores = _row_products(rows.X, coef)
@@ -128,21 +131,35 @@ def _row_products(X: np.ndarray, coef: np.ndarray) -> np.ndarray:
     return np.einsum("ij,j->i", X, coef)
 
 
-def _whiten(rows: Rows) -> tuple[Rows, np.ndarray]:
-    """Return centred, nearly uncorrelated rows, and the map from their weights to the columns'."""
-    shares = rows.balanced_weights
-    extent = np.ptp(rows.X, axis=0)
-    inverse_extent = np.divide(1, extent, out=np.zeros_like(extent), where=extent > 0)
-    centred = rows.X - shares @ rows.X
-    centred *= inverse_extent
+def _discriminant_axes(rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return a centre, a basis that whitens the rows, and the gap between the classes in it.
+
+    All three come from clipped columns, so that a few wild rows cannot set the starting point.
+    """
+    shares, centred = rows.balanced_weights, _clip_outliers(rows)
+    centre, extent = shares @ centred, np.ptp(centred, axis=0)
+    extent[extent == 0] = np.inf
+    centred -= centre
+    centred /= extent
     covariance = (centred.T * shares) @ centred
-    deviation = np.where(extent > 0, np.sqrt(np.diag(covariance)), np.inf)
+    deviation = np.where(np.isfinite(extent), np.sqrt(np.diag(covariance)), np.inf)
     variances, axes = np.linalg.eigh(covariance / np.outer(deviation, deviation))
     kept = variances > 1e-12
     # The ridge keeps noise from filling the thin directions when rows are few.
-    ridge = np.count_nonzero(extent) / len(centred)
+    ridge = np.isfinite(extent).sum() / len(centred)
     basis = axes[:, kept] / np.sqrt(variances[kept] + ridge) / deviation[:, None]
-    return Rows(centred @ basis, rows.is_positive, rows.weights), basis * inverse_extent[:, None]
+    gap = np.where(rows.is_positive, shares, -shares) @ centred @ basis
+    return centre, basis / extent[:, None], gap
+
+
+def _clip_outliers(rows: Rows) -> np.ndarray:
+    """Return the columns clipped to three times the range of their central nine tenths."""
+    sample = rows.sample(_QUANTILE_ROWS)
+    low, high = np.quantile(
+        sample.X, [0.05, 0.95], axis=0, weights=sample.balanced_weights, method="inverted_cdf"
+    )
+    reach = np.where(high > low, high - low, np.inf)
+    return np.clip(rows.X, low - reach, high + reach)
 
 
 def _prevalence_threshold(scores: np.ndarray, rows: Rows) -> float:

@@ -33,11 +33,16 @@ class Rows:
         """Weights that sum to one half in each class."""
         return np.concatenate([self.weights[c] / (2 * self.weights[c].sum()) for c in self.classes])
 
+    def sample(self, n_per_class: int) -> "Rows":
+        """Return the first rows of each class: in hash order, they are a fair sample of it."""
+        first = np.concatenate([np.arange(c.start, c.stop)[:n_per_class] for c in self.classes])
+        return Rows(self.X[first], self.is_positive[first], self.weights[first])
+
     def min_leaf(self, min_samples_leaf: int | str) -> int:
-        """Return the least weight of a leaf; ``"sqrt"`` is the root of the smaller class's."""
+        """Return the least weight of a leaf; ``"sqrt"`` is the root of half the total."""
         if isinstance(min_samples_leaf, str):
             check_option("min_samples_leaf", min_samples_leaf, ["sqrt"])
-            return max(1, int(np.sqrt(min(self.weights[c].sum() for c in self.classes))))
+            return max(1, int(np.sqrt(self.weights.sum() / 2)))
         check_count("min_samples_leaf", min_samples_leaf)
         return min_samples_leaf
 

@@ -15,18 +15,24 @@ _TOLERANCE = 1e-12
 
 @dataclass(frozen=True)
 class RankingTree:
-    """Cells numbered from the root, each after its parent.
+    """Cells numbered by depth. A forest's trees share one, with a root each, to save NumPy calls.
 
     ``upper[c]`` is the upper part of cell ``c``, or ``LEAF``, and the lower part is the next cell.
     The split is number ``slot[c]`` of ``levels[depth[c]]``. ``mass`` holds the training weight of
-    the negative and of the positive rows in each cell.
+    the negative and of the positive rows in each cell. Pruning and rules need a single root.
     """
 
     levels: list[BinnedSplits | ClassifierSplits]
     upper: np.ndarray
     depth: np.ndarray
     slot: np.ndarray
+    root: np.ndarray
     mass: np.ndarray
+
+    @property
+    def n_roots(self) -> int:
+        """The number of trees."""
+        return int(np.count_nonzero(self.depth == 0))
 
     @property
     def split_cells(self) -> np.ndarray:
@@ -34,32 +40,35 @@ class RankingTree:
         return np.flatnonzero(self.upper != LEAF)
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        """Return the leaf of each row of a C-contiguous array."""
-        cell, members = np.zeros(len(X), dtype=np.intp), np.arange(len(X))
+        """Return the leaf of each row of a C-contiguous array, in one line for each root."""
+        cell, members = np.divmod(np.arange(self.n_roots * len(X)), len(X))
+        moving = np.arange(len(cell))
         for splits in self.levels:
-            members = members[self.upper[cell[members]] != LEAF]
-            current = cell[members]
-            cell[members] = self.upper[current] + ~splits.is_high(X, members, self.slot[current])
-        return cell
+            moving = moving[self.upper[cell[moving]] != LEAF]
+            current = cell[moving]
+            is_high = splits.is_high(X, members[moving], self.slot[current])
+            cell[moving] = self.upper[current] + ~is_high
+        return cell.reshape(self.n_roots, len(X))
 
     def scores(self) -> np.ndarray:
         """Return each cell's mid-rank among the training rows, less the share of negatives."""
         size = self.mass.sum(axis=0)
         below = np.zeros(len(size))
-        for cell in self.split_cells:
-            upper = self.upper[cell]
-            below[upper], below[upper + 1] = below[cell] + size[upper + 1], below[cell]
-        return (below + size / 2 - self.mass[0, 0]) / size[0]
+        for cells in self._splits_by_depth():
+            upper = self.upper[cells]
+            below[upper], below[upper + 1] = below[cells] + size[upper + 1], below[cells]
+        return (below + size / 2 - self.mass[0, self.root]) / size[self.root]
 
     def gains(self, mass: np.ndarray) -> np.ndarray:
         """Return what each cell's split adds to the AUC of rows with these masses."""
-        alpha, beta = mass / mass[:, :1]
+        alpha, beta = mass / mass[:, self.root]
         gain = (alpha * beta[self.upper] - beta * alpha[self.upper]) / 2
         return np.where(self.upper == LEAF, 0, gain)
 
     def mass_of(self, X: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the weight of each class in each cell, for other rows."""
-        return self._subtree_sums(_class_mass(self.apply(X), is_positive, weights, len(self.upper)))
+        (leaves,) = self.apply(X)
+        return self._subtree_sums(_class_mass(leaves, is_positive, weights, len(self.upper)))
 
     def pruning_alphas(self) -> np.ndarray:
         """Return the penalty per leaf at which weakest-link pruning removes each cell's split."""
@@ -95,7 +104,8 @@ class RankingTree:
             indent, upper = "    " * self.depth[cell], self.upper[cell]
             if upper == LEAF:
                 negative, positive = self.mass[:, cell]
-                yield f"{indent}score {scores[cell]:+.3f} ({positive:g} positive, {negative:g} negative)"
+                counts = f"{positive:g} positive, {negative:g} negative"
+                yield f"{indent}score {scores[cell]:+.3f} ({counts})"
                 return
             conditions = self.levels[self.depth[cell]].describe(self.slot[cell], names, has_missing)
             yield f"{indent}if " + f"\n{indent}or ".join(conditions) + ":"
@@ -105,34 +115,37 @@ class RankingTree:
 
         return lines(0)
 
+    def _splits_by_depth(self) -> list[np.ndarray]:
+        cells = self.split_cells
+        return [cells[self.depth[cells] == depth] for depth in range(len(self.levels))]
+
     def _subtree_sums(self, values: np.ndarray) -> np.ndarray:
-        sums, split_cells = values.astype(float), self.split_cells
-        for depth in reversed(range(len(self.levels))):
-            cells = split_cells[self.depth[split_cells] == depth]
+        sums = values.astype(float)
+        for cells in reversed(self._splits_by_depth()):
             sums[:, cells] += sums[:, self.upper[cells]] + sums[:, self.upper[cells] + 1]
         return sums
 
     def _reachable(self, is_split: np.ndarray) -> np.ndarray:
         """Keep the splits whose ancestors are all kept."""
-        is_split, split_cells = is_split.copy(), self.split_cells
-        for depth in range(len(self.levels)):
-            cells = split_cells[(self.depth[split_cells] == depth) & ~is_split[split_cells]]
-            is_split[self.upper[cells]] = is_split[self.upper[cells] + 1] = False
+        is_split = is_split.copy()
+        for cells in self._splits_by_depth():
+            upper = self.upper[cells[~is_split[cells]]]
+            is_split[upper] = is_split[upper + 1] = False
         return is_split
 
 
 def grow_tree(
     leaf_rank: BinnedLeafRank | ClassifierLeafRank,
     is_positive: np.ndarray,
-    weights: np.ndarray,
+    root_weights: np.ndarray,
     max_depth: int,
 ) -> RankingTree:
-    """Run TreeRank on the rows that have any weight, splitting a whole depth at a time."""
-    members = np.flatnonzero(weights)
-    is_positive, weights = is_positive[members], weights[members]
-    cell = np.zeros(len(members), dtype=np.intp)
-    mass = _class_mass(cell, is_positive, weights, 1)
-    levels, uppers, slots, masses, n_cells = [], [], [], [mass], 1
+    """Run TreeRank a whole depth at a time, from one root for each line of row weights."""
+    cell, members = np.nonzero(root_weights)
+    is_positive, weights = is_positive[members], root_weights[cell, members].astype(float)
+    n_cells = len(root_weights)
+    mass = _class_mass(cell, is_positive, weights, n_cells)
+    levels, uppers, slots, roots, masses = [], [], [], [np.arange(n_cells)], [mass]
 
     for _ in range(max_depth):
         is_open = (mass.min(axis=0) > 0) & (mass.sum(axis=0) >= 2 * leaf_rank.min_leaf)
@@ -158,6 +171,7 @@ def grow_tree(
         levels.append(splits)
         uppers.append(upper)
         slots.append(slot)
+        roots.append(np.repeat(roots[-1][upper != LEAF], 2))
         masses.append(mass)
 
     last = np.full(mass.shape[1], LEAF)
@@ -166,6 +180,7 @@ def grow_tree(
         upper=np.concatenate([*uppers, last]),
         depth=np.repeat(np.arange(len(masses)), [level.shape[1] for level in masses]),
         slot=np.concatenate([*slots, last]),
+        root=np.concatenate(roots),
         mass=np.concatenate(masses, axis=1),
     )
 

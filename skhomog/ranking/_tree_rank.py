@@ -40,7 +40,7 @@ class TreeRank(BaseRanker):
         The depth of the default leaf ranker. With 1, each split is a single threshold.
     min_samples_leaf : int or "sqrt", default="sqrt"
         The fewest rows, counted by weight, in a leaf of this tree or of the default leaf ranker.
-        ``"sqrt"`` is the square root of the size of the smaller class.
+        ``"sqrt"`` is the square root of half the number of rows.
     max_bins : int, default=64
         The most bins that the default leaf ranker cuts a column into, besides one for NaN.
     ccp_alpha : float or "cv", default=0.0
@@ -144,7 +144,7 @@ class TreeRank(BaseRanker):
             The leaf's mid-rank among the training rows, from 0 to 1, less the share of negatives.
         """
         X = check_rows(self, X)
-        return self._tree.scores()[self._tree.apply(X)]
+        return self._tree.scores()[self._tree.apply(X)[0]]
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -196,7 +196,7 @@ class TreeRank(BaseRanker):
             leaf_rank = BinnedLeafRank(bins, self.leaf_depth, min_leaf, rows.X.shape[1], rng)
         else:
             leaf_rank = ClassifierLeafRank(self.leaf_ranker, rows.X, min_leaf, rng)
-        return grow_tree(leaf_rank, rows.is_positive, rows.weights, self.max_depth)
+        return grow_tree(leaf_rank, rows.is_positive, rows.weights[None], self.max_depth)
 
     def _cross_validate(
         self,

@@ -1,0 +1,72 @@
+"""Time the rankers against a decision tree, and against themselves on ten times the rows.
+
+Run ``python benchmarks/ranker_speed.py``. Times are processor seconds on one thread, the best of
+three fits. The exit status is 1 if a target is missed.
+"""
+
+import sys
+import time
+
+import numpy as np
+from sklearn.datasets import make_classification
+from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
+
+from skhomog.metrics import RankAUCScorer
+from skhomog.ranking import LinearAUCRanker, RankingForest, TreeRank
+
+N_ROWS, N_HELD_OUT, N_COLUMNS = 100_000, 50_000, 20
+
+
+def make_problems():
+    n_rows, rng = N_ROWS + N_HELD_OUT, np.random.default_rng(0)
+    X, y = rng.normal(size=(n_rows, N_COLUMNS)), rng.integers(2, size=n_rows)
+    log_odds = X[:, 0] + X[:, 1] * X[:, 2] + X[:, 3] ** 2 - 1
+    return {
+        "shift": (X + 0.5 * np.outer(y, np.arange(N_COLUMNS) < 4), y),
+        "interaction": (X, log_odds > rng.logistic(size=n_rows)),
+        "clusters": make_classification(n_rows, N_COLUMNS, n_informative=10, random_state=0),
+    }
+
+
+def fit_seconds(model, X, y, n_rows):
+    seconds = []
+    for _ in range(3):
+        start = time.process_time()
+        model.fit(X[:n_rows], y[:n_rows])
+        seconds.append(time.process_time() - start)
+    return min(seconds)
+
+
+def report(label, value, target, is_met):
+    print(f"  {label:<48} {value:>7}   target {target:<9} {'met' if is_met else 'MISSED'}")
+    return is_met
+
+
+def compare_with_decision_tree(problems):
+    print(f"TreeRank against DecisionTreeClassifier, max_depth=6, {N_ROWS:,} x {N_COLUMNS}")
+    for name, (X, y) in problems.items():
+        models = TreeRank(max_depth=6), DecisionTreeClassifier(max_depth=6, random_state=0)
+        ours, theirs = (fit_seconds(model, X, y, N_ROWS) for model in models)
+        label = f"{name}: {ours:.2f} s over {theirs:.2f} s"
+        yield report(label, f"{ours / theirs:.2f}", "<= 1", ours <= theirs)
+        ours, theirs = (RankAUCScorer()(model, X[N_ROWS:], y[N_ROWS:]) for model in models)
+        label = f"{name}: held-out AUC {ours:.3f} less {theirs:.3f}"
+        yield report(label, f"{ours - theirs:+.3f}", ">= -0.01", ours >= theirs - 0.01)
+
+
+def compare_sizes(X, y):
+    print(f"{N_ROWS:,} rows against {N_ROWS // 10:,}, default settings")
+    for ranker in (TreeRank, RankingForest, LinearAUCRanker):
+        small, large = (
+            fit_seconds(ranker(random_state=0), X, y, n) for n in (N_ROWS // 10, N_ROWS)
+        )
+        label = f"{ranker.__name__}: {large:.2f} s over {small:.3f} s"
+        yield report(label, f"{large / small:.1f}", "<= 13", large <= 13 * small)
+
+
+if __name__ == "__main__":
+    problems = make_problems()
+    with threadpool_limits(1):
+        results = [*compare_with_decision_tree(problems), *compare_sizes(*problems["interaction"])]
+    sys.exit(not all(results))
