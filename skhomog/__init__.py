@@ -1,1 +1,28 @@
 """Tell whether two samples come from the same distribution, how far apart they are, and where."""
+
+from skhomog.homogeneity import AdaptiveTest, KFDATest, LDAStudentTest, MMDTest, ScoreBasedMWWTest
+from skhomog.metrics import RankAUCScorer, best_accuracy_score, brier_loss, rank_auc_score
+from skhomog.ranking import LinearAUCRanker, RankingForest, TreeRank
+from skhomog.ranking._adaptive import AdaptiveRanker
+from skhomog.simulation import estimate_level, estimate_power, power_curve
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AdaptiveRanker",
+    "AdaptiveTest",
+    "KFDATest",
+    "LDAStudentTest",
+    "LinearAUCRanker",
+    "MMDTest",
+    "RankAUCScorer",
+    "RankingForest",
+    "ScoreBasedMWWTest",
+    "TreeRank",
+    "best_accuracy_score",
+    "brier_loss",
+    "estimate_level",
+    "estimate_power",
+    "power_curve",
+    "rank_auc_score",
+]

@@ -1,0 +1,97 @@
+"""Choose the views of a table, from its size, its types and its pooled rows alone."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from skhomog._views._coordinates import COMMON_LEVELS, CoordinateMap, Coordinates
+from skhomog._views._discrete import Levels, Repeats
+from skhomog._views._linear import Residuals, Whitened
+from skhomog._views._local import Bumps, Neighbourhoods, distance_form, lift
+from skhomog._views._marginal import Location, Shape, Side, Spread, Tails
+from skhomog._views._products import CurvedPairs, FactorPairs, Pairs, Triples, WavePairs
+from skhomog._views._view import View
+
+_MAX_LEVELS = 4096  # over all columns
+
+
+def build_views(
+    X: np.ndarray, categorical: np.ndarray, rng: np.random.Generator
+) -> tuple[CoordinateMap, list[View]]:
+    """Return the map to coordinates and the views of them."""
+    coordinates = CoordinateMap(X, categorical)
+    if not coordinates.n_coordinates:
+        return coordinates, []
+    # Axes and landmarks come from some random rows. Every row is then seen through them.
+    n_reference = 4096 if coordinates.n_coordinates <= 512 else 1024
+    reference = coordinates(X[rng.choice(len(X), min(len(X), n_reference), replace=False)])
+    graded = np.flatnonzero(coordinates.is_graded)
+    return coordinates, [
+        *_marginal_views(graded),
+        *_discrete_views(X, categorical),
+        *_linear_views(reference, len(X)),
+        *_product_views(reference, graded, rng),
+        *_local_views(reference.scaled, len(X)),
+    ]
+
+
+def _marginal_views(graded: np.ndarray) -> Iterator[View]:
+    yield Location()
+    if len(graded):
+        yield Spread(graded)
+    if 0 < len(graded) <= 2000:
+        yield Side(graded)
+        yield Tails(graded)
+        yield Shape(graded, n_waves=int(np.clip(2000 // len(graded), 4, 12)))
+
+
+def _discrete_views(X: np.ndarray, categorical: np.ndarray) -> Iterator[View]:
+    repeated = {}
+    for column in range(X.shape[1]) if X.shape[1] <= 2000 else np.flatnonzero(categorical):
+        values, counts = np.unique(X[:, column], return_counts=True, equal_nan=True)
+        repeats = (counts > 1) & ~np.isnan(values)
+        if len(values) > COMMON_LEVELS and repeats.any():
+            repeated[column] = values[repeats], counts[repeats]
+    if repeated:
+        yield Repeats(repeated)
+    labelled = [column for column in repeated if categorical[column]]
+    for column in labelled:
+        n_levels = min(len(repeated[column][0]) + 1, max(_MAX_LEVELS // len(labelled), 32))
+        yield Levels(column, n_levels, share=1 / len(labelled))
+
+
+def _linear_views(reference: Coordinates, n_rows: int) -> Iterator[View]:
+    n_reference, n_coordinates = reference.normal.shape
+    for scale in ("normal", "scaled"):
+        # Rare values may all lie outside the reference rows.
+        if np.count_nonzero(np.ptp(getattr(reference, scale), axis=0) > 0.01) < 2:
+            continue
+        yield (whitened := Whitened(reference, scale, n_rows))
+        if scale == "normal":
+            yield FactorPairs(reference, whitened.axes[:, :8])
+        if n_coordinates <= min(n_reference / 2, 512):
+            yield Residuals(reference, scale)
+
+
+def _product_views(
+    reference: Coordinates, graded: np.ndarray, rng: np.random.Generator
+) -> Iterator[View]:
+    columns = np.arange(reference.normal.shape[1])
+    if len(columns) > 1:
+        yield Pairs(reference, np.sort(rng.permutation(columns)[:400]), max_pairs=3000)
+    if 1 < len(columns) <= 40:
+        yield CurvedPairs(reference, columns)
+    if 2 < len(columns) <= 25:
+        yield Triples(reference, columns)
+    if 1 < len(graded) <= 15:
+        yield WavePairs(graded, n_waves=min(45 // len(graded), 6))
+
+
+def _local_views(reference: np.ndarray, n_rows: int) -> Iterator[View]:
+    landmarks = reference[: np.clip(20_000_000 // n_rows, 192, 1024)]
+    distances = np.sort(distance_form(landmarks).T @ lift(reference).T, axis=1)
+    for n_cells, prior in ((4, 2), (16, 4), (64, 6), (256, 3)):
+        if len(reference) >= n_cells:
+            yield Neighbourhoods(landmarks[: 16 * n_cells], distances, n_cells, prior)
+    if len(reference) >= 48:
+        yield Bumps(landmarks[:512], distances, n_cells=48)

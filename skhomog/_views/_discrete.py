@@ -1,0 +1,47 @@
+"""Views of values that repeat."""
+
+import numpy as np
+
+from skhomog._views._coordinates import Coordinates
+from skhomog._views._pooling import Dense, Sparse
+from skhomog._views._view import View
+
+
+class Levels(View):
+    """An indicator for each level of a column that has too many to make coordinates of."""
+
+    def __init__(self, column: int, n_levels: int, share: float) -> None:
+        self.column, self.n_levels = column, n_levels
+        self.poolings = [Dense(4 * share), Sparse(3 * share)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        return self.sums(rows, 1)
+
+    def sums(self, rows: Coordinates, unit_size: int) -> np.ndarray:
+        codes = self._codes(rows)
+        counts = np.zeros((len(codes) // unit_size, self.n_levels), dtype=np.float32)
+        np.add.at(counts, (np.arange(len(codes)) // unit_size, codes), np.float32(1))
+        return counts
+
+    def project(self, rows: Coordinates, weights: np.ndarray) -> np.ndarray:
+        return weights[self._codes(rows)]
+
+    def _codes(self, rows: Coordinates) -> np.ndarray:
+        """Put rare, unseen and missing levels together in the last."""
+        return np.fmin(rows.encoded[:, self.column], self.n_levels - 1).astype(int)
+
+
+class Repeats(View):
+    """How often a row's value occurs in its column: rounding, default values, new labels."""
+
+    def __init__(self, repeated: dict[int, tuple[np.ndarray, np.ndarray]]) -> None:
+        self.repeated = repeated
+        self.poolings = [Sparse(2)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        features = np.empty((len(rows.encoded), len(self.repeated)), dtype=np.float32)
+        for j, (column, (values, counts)) in enumerate(self.repeated.items()):
+            own = rows.encoded[:, column]
+            found = np.minimum(values.searchsorted(own), len(values) - 1)
+            features[:, j] = np.where(values[found] == own, np.log(counts)[found], 0)
+        return features

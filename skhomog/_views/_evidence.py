@@ -1,0 +1,81 @@
+"""Measure each view's statistics against the same permutations of the labels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+from scipy.stats import rankdata
+
+from skhomog._views._pooling import Pooling
+from skhomog._views._summary import Summary
+from skhomog.stats._permutations import permuted_labels
+
+# Below 1, so that several views with fair evidence outweigh one that is lucky.
+SHARPNESS = 0.8
+_BATCH_CELLS = 20_000_000
+
+
+class Evidence(NamedTuple):
+    """A line for each way of pooling each view; a column for each labelling, the observed first."""
+
+    sources: list[tuple[Summary, Pooling]]
+    surprise: np.ndarray  # minus the log of the statistic's tail probability
+
+    @property
+    def priors(self) -> np.ndarray:
+        """Each line's stake."""
+        return np.array([pooling.prior for _, pooling in self.sources])
+
+    def fused(self) -> np.ndarray:
+        """Return, for each labelling, the log of a weighted mean of (1 / p) ** 0.8."""
+        if not self.sources:
+            return np.zeros(self.surprise.shape[1])
+        shares = self.priors[:, None] / self.priors.sum()
+        return logsumexp(SHARPNESS * self.surprise + np.log(shares), axis=0)
+
+
+def weigh_views(
+    summaries: list[Summary], positive: np.ndarray, n_permutations: int, rng: np.random.Generator
+) -> Evidence:
+    """Return the evidence of the views that are not constant."""
+    sources = [(summary, pooling) for summary in summaries for pooling in summary.view.poolings]
+    widest = max([len(positive), *(len(summary.scale) for summary in summaries)])
+    batch_size = max(_BATCH_CELLS // widest, 100)
+    statistics = np.empty((len(sources), n_permutations + 1))
+    for start in range(0, n_permutations + 1, batch_size):
+        batch = statistics[:, start : start + batch_size]
+        # The observed labels lead the first batch only.
+        labels = permuted_labels(
+            rng.permutation(positive) if start else positive, batch.shape[1] - 1, rng
+        )
+        lines = iter(batch)
+        for summary in summaries:
+            z = summary.differences(labels)
+            for pooling in summary.view.poolings:
+                next(lines)[:] = pooling.statistics(z)
+    varies = np.ptp(statistics, axis=1) > 1e-4 * (np.abs(statistics).max(axis=1) + 1e-3)
+    sources = [source for source, kept in zip(sources, varies, strict=True) if kept]
+    return Evidence(sources, _surprise(statistics[varies]))
+
+
+def _surprise(statistics: np.ndarray) -> np.ndarray:
+    """Turn each line into minus log tail probabilities, treating all labellings alike."""
+    if not len(statistics):
+        return statistics
+    statistics = _join_near_ties(statistics)
+    surprise = -np.log(rankdata(-statistics, "max", axis=1) / statistics.shape[1])
+    # Ranks cannot tell a narrow win from a rout, so the top 2% follow an exponential tail.
+    q90, q98 = np.quantile(statistics, [0.9, 0.98], axis=1, keepdims=True)
+    decay = np.maximum(q98 - q90, 1e-3 * np.ptp(statistics, axis=1, keepdims=True)) / np.log(5)
+    return np.where(statistics > q98, np.log(50) + (statistics - q98) / decay, surprise)
+
+
+def _join_near_ties(statistics: np.ndarray) -> np.ndarray:
+    """Give one value to the statistics of a line that differ by round-off alone."""
+    order = np.argsort(statistics, axis=1)
+    ordered = np.take_along_axis(statistics, order, axis=1)
+    is_new = np.diff(ordered, prepend=-np.inf) > 3e-6 * np.abs(ordered)
+    joined = np.empty_like(statistics)
+    firsts = np.maximum.accumulate(np.where(is_new, ordered, -np.inf), axis=1)
+    np.put_along_axis(joined, order, firsts, axis=1)
+    return joined

@@ -1,0 +1,51 @@
+"""Views that undo the correlation between columns."""
+
+import numpy as np
+
+from skhomog._views._coordinates import Coordinates
+from skhomog._views._pooling import Common, Dense, Sparse
+from skhomog._views._view import View
+
+
+def principal_axes(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return axes that give uncorrelated unit scores, and their variances, largest first."""
+    centred = (reference - reference.mean(axis=0)).astype(float)
+    n, d = centred.shape
+    variances, axes = np.linalg.eigh((centred.T @ centred if d <= n else centred @ centred.T) / n)
+    kept = np.flatnonzero(variances > max(1e-6 * variances[-1], 1e-9))[::-1]
+    variances, axes = variances[kept], axes[:, kept]
+    if d > n:
+        axes = centred.T @ axes / np.sqrt(n * variances)
+    return (axes / np.sqrt(variances)).astype(np.float32), variances
+
+
+class Whitened(View):
+    """Principal components. Summing their squares is Hotelling's test, with a ridge."""
+
+    def __init__(self, reference: Coordinates, scale: str, n_rows: int) -> None:
+        self.scale = scale
+        self.axes, variances = principal_axes(getattr(reference, scale))
+        emphasis = variances / (variances + 0.2 * variances.sum() / n_rows)
+        spans_the_rows = len(variances) >= n_rows - 1
+        self.poolings = [Dense(11, emphasis, emphasis.mean() if spans_the_rows else 0)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        return getattr(rows, self.scale) @ self.axes
+
+
+class Residuals(View):
+    """How far each column is from what the others predict, which noise or a bad join changes."""
+
+    def __init__(self, reference: Coordinates, scale: str) -> None:
+        self.scale = scale
+        values = getattr(reference, scale)
+        self.centre = values.mean(axis=0)
+        precision = np.linalg.inv(np.cov(values.T) + 1e-4 * np.eye(values.shape[1]))
+        self.weights = (precision / np.sqrt(np.diag(precision))).astype(np.float32)
+        self.poolings = [Sparse(2), Common(1)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        residuals = (getattr(rows, self.scale) - self.centre) @ self.weights
+        squares = np.minimum(residuals**2, 9)
+        # Exact relations between raw values break by small amounts, which a logarithm shows.
+        return np.log(squares + 0.05) if self.scale == "scaled" else squares

@@ -1,0 +1,68 @@
+"""Views of local structure: how near a row is to each of some landmark rows.
+
+Each takes the sorted squared distances from every landmark to the reference rows, and sets its
+reach so that the table falls into about ``n_cells`` neighbourhoods.
+"""
+
+import numpy as np
+
+from skhomog._views._coordinates import Coordinates
+from skhomog._views._pooling import Dense, Sparse
+from skhomog._views._view import View
+
+# Repeated rows are at distance 0, give or take round-off that must not count. Per coordinate.
+_MIN_WIDTH = 1e-4
+
+
+def lift(rows: np.ndarray) -> np.ndarray:
+    """Append each row's squared norm and a 1, which makes squared distances linear in it."""
+    norms = np.einsum("ij,ij->i", rows, rows)
+    return np.column_stack([rows, norms, np.ones_like(norms)])
+
+
+def distance_form(landmarks: np.ndarray, offset: np.ndarray | float = 0) -> np.ndarray:
+    """Return the matrix that takes lifted rows to squared distances, less ``offset``."""
+    norms = np.einsum("ij,ij->i", landmarks, landmarks)
+    return np.vstack([-2 * landmarks.T, np.ones_like(norms), norms - offset])
+
+
+class Neighbourhoods(View):
+    """Soft balls that each hold about the same number of rows, however dense the region."""
+
+    def __init__(
+        self, landmarks: np.ndarray, distances: np.ndarray, n_cells: int, prior: float
+    ) -> None:
+        inner, width = _shell(landmarks, distances, n_cells)
+        self.form = distance_form(landmarks, inner + width) / -width
+        self.poolings = [Dense(0.6 * prior), Sparse(0.4 * prior)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        nearness = lift(rows.scaled) @ self.form
+        return np.clip(nearness, np.float32(0), np.float32(1), out=nearness)
+
+
+class Bumps(View):
+    """Gaussian bumps of one width, which stress the dense regions."""
+
+    def __init__(self, landmarks: np.ndarray, distances: np.ndarray, n_cells: int) -> None:
+        width = np.median(_shell(landmarks, distances, n_cells)[1]) / 2
+        # Flat up to the closest pairs, or in many dimensions a landmark would see only itself.
+        plateau = np.sort(distances[:, 1])[len(distances) // 20]
+        self.form = distance_form(landmarks, plateau) / -width
+        nearest = distances[: len(landmarks), 1 : distances.shape[1] // 4]
+        mass = np.exp(-2 * np.clip((nearest - plateau) / width, 0, 12)).sum(axis=1)
+        self.poolings = [Dense(3, mass), Sparse(2, mass)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        exponents = lift(rows.scaled) @ self.form
+        np.clip(exponents, np.float32(-30), np.float32(0), out=exponents)
+        return np.exp(exponents, out=exponents)
+
+
+def _shell(
+    landmarks: np.ndarray, distances: np.ndarray, n_cells: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each landmark's neighbourhood starts to fade, and over what distance."""
+    n_neighbours = distances.shape[1] // n_cells
+    inner, outer = distances[: len(landmarks), [n_neighbours // 3, 2 * n_neighbours]].T
+    return inner, np.maximum(outer - inner, _MIN_WIDTH * landmarks.shape[1])

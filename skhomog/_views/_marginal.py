@@ -1,0 +1,71 @@
+"""Views of one column at a time: its location, spread, tails and shape."""
+
+import numpy as np
+
+from skhomog._views._coordinates import Coordinates
+from skhomog._views._pooling import Common, Dense, Sparse
+from skhomog._views._view import View
+
+
+class Location(View):
+    """Normal scores, which are best for shifts of light-tailed columns."""
+
+    def __init__(self) -> None:
+        self.poolings = [Dense(5), Sparse(11), Common(2.5)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        return rows.normal
+
+
+class Side(View):
+    """Which side of its median a value is on, softly: shifts that outliers would hide."""
+
+    def __init__(self, columns: np.ndarray) -> None:
+        self.columns = columns
+        self.poolings = [Dense(3), Sparse(1), Common(1)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        normal = rows.normal[:, self.columns]
+        return normal / (1 + normal**2)
+
+
+class Spread(View):
+    """Squared normal scores."""
+
+    def __init__(self, columns: np.ndarray) -> None:
+        self.columns = columns
+        self.poolings = [Dense(2), Sparse(2.5), Common(6)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        return rows.normal[:, self.columns] ** 2
+
+
+class Tails(View):
+    """How far a value lies into either tail."""
+
+    def __init__(self, columns: np.ndarray) -> None:
+        self.columns = columns
+        self.poolings = [Sparse(2), Common(2)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        normal = rows.normal[:, self.columns]
+        return np.maximum(np.hstack([normal, -normal]) - 1.75, 0)
+
+
+class Shape(View):
+    """Cosines of each column's rank, the components of the Cramér-von Mises statistic."""
+
+    def __init__(self, columns: np.ndarray, n_waves: int) -> None:
+        self.columns, self.n_waves = columns, n_waves
+        frequencies = np.repeat(np.arange(1, n_waves + 1), len(columns))
+        self.poolings = [Dense(2, 1 / frequencies), Sparse(6, 1 / np.maximum(frequencies, 4))]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        return rank_waves(rows.normal[:, self.columns], self.n_waves)
+
+
+def rank_waves(normal: np.ndarray, n_waves: int) -> np.ndarray:
+    """Return cos(k pi rank) of every column for k = 1, then for k = 2, and so on."""
+    # A logistic curve turns normal scores back into ranks closely enough, and far faster.
+    angles = np.pi / 2 * (1 + np.tanh(normal * (0.8 + 0.036 * normal**2)))
+    return np.hstack([np.cos(k * angles) for k in range(1, n_waves + 1)])

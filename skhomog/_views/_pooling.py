@@ -1,0 +1,78 @@
+"""Ways to pool a view's standardised differences ``z``, a line per feature, into one statistic.
+
+Each also gives the direction in which to score rows: its estimate of the true differences.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy.special import expit
+
+# The share of a large z that a prior for moderate effects takes to be real.
+_TRUST = 0.8
+
+
+class Pooling(Protocol):
+    """A bet on how a difference is spread over features. ``prior`` is its stake in the test."""
+
+    prior: float
+
+    def statistics(self, z: np.ndarray) -> np.ndarray:
+        """Return a statistic for each column of ``z``, which is one labelling."""
+
+    def direction(self, z: np.ndarray) -> np.ndarray:
+        """Return a weight for each feature, given the observed differences."""
+
+
+@dataclass
+class Dense:
+    """Many features move a little, each its own way."""
+
+    prior: float
+    emphasis: np.ndarray | float = 1.0
+    baseline: float = 0.0  # emphasis that tells nothing, where the squares have a fixed sum
+
+    def statistics(self, z: np.ndarray) -> np.ndarray:
+        return np.full(len(z), self.emphasis - self.baseline, dtype=z.dtype) @ np.square(z)
+
+    def direction(self, z: np.ndarray) -> np.ndarray:
+        return self.emphasis * z
+
+
+@dataclass
+class Sparse:
+    """One feature moves, or a few. The statistic is the log Bayes factor of that."""
+
+    prior: float
+    emphasis: np.ndarray | float = 1.0
+
+    def statistics(self, z: np.ndarray) -> np.ndarray:
+        log_odds = self._log_odds(z)
+        capped = np.minimum(log_odds, 30)  # softplus is the identity from here, and exp overflows
+        log_odds -= capped
+        log_odds += np.log1p(np.exp(capped, out=capped), out=capped)
+        return log_odds.sum(axis=0)
+
+    def direction(self, z: np.ndarray) -> np.ndarray:
+        return expit(self._log_odds(z[:, None])[:, 0]) * z
+
+    def _log_odds(self, z: np.ndarray) -> np.ndarray:
+        emphasis = np.broadcast_to(self.emphasis, len(z))
+        log_odds = np.square(z)
+        log_odds *= _TRUST / 2
+        log_odds += np.log(emphasis / emphasis.sum() * np.sqrt(1 - _TRUST), dtype=z.dtype)[:, None]
+        return log_odds
+
+
+@dataclass
+class Common:
+    """All features move the same way, as in O'Brien's test of several outcomes."""
+
+    prior: float
+
+    def statistics(self, z: np.ndarray) -> np.ndarray:
+        return np.square(z.sum(axis=0))
+
+    def direction(self, z: np.ndarray) -> np.ndarray:
+        return np.full_like(z, np.sign(z.sum()))

@@ -1,0 +1,126 @@
+"""Views of columns that act together."""
+
+from abc import abstractmethod
+from itertools import combinations
+
+import numpy as np
+
+from skhomog._views._coordinates import Coordinates
+from skhomog._views._marginal import rank_waves
+from skhomog._views._pooling import Common, Dense, Sparse
+from skhomog._views._view import View
+
+
+class Products(View):
+    """Products of the columns ``left`` of one matrix of factors and ``right`` of another."""
+
+    left: np.ndarray
+    right: np.ndarray
+
+    @abstractmethod
+    def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
+        """Return the two matrices."""
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        first, second = self.factors(rows)
+        return first.take(self.left, axis=1) * second.take(self.right, axis=1)
+
+    def sums(self, rows: Coordinates, unit_size: int) -> np.ndarray:
+        if unit_size < 8:
+            return super().sums(rows, unit_size)
+        first, second = (x.reshape(-1, unit_size, x.shape[1]) for x in self.factors(rows))
+        return (first.transpose(0, 2, 1) @ second)[:, self.left, self.right]
+
+    def project(self, rows: Coordinates, weights: np.ndarray) -> np.ndarray:
+        first, second = self.factors(rows)
+        form = np.zeros((first.shape[1], second.shape[1]), dtype=np.float32)
+        form[self.left, self.right] = weights
+        return np.einsum("ij,ij->i", first @ form, second)
+
+
+class _ColumnProducts(Products):
+    def __init__(self, reference: Coordinates, columns: np.ndarray) -> None:
+        self.columns = columns
+        self.centre = reference.normal[:, columns].mean(axis=0)
+
+    def _centred(self, rows: Coordinates) -> np.ndarray:
+        return rows.normal.take(self.columns, axis=1) - self.centre
+
+
+class Pairs(_ColumnProducts):
+    """Products of two columns: changes of correlation."""
+
+    def __init__(self, reference: Coordinates, columns: np.ndarray, max_pairs: int) -> None:
+        super().__init__(reference, columns)
+        centred = self._centred(reference)
+        centred /= np.linalg.norm(centred, axis=0) + 1e-6
+        left, right = np.triu_indices(len(columns), 1)
+        strength = len(centred) * (centred.T @ centred)[left, right] ** 2
+        kept = np.argsort(-strength)[:max_pairs]
+        self.left, self.right = left[kept], right[kept]
+        # A correlation in one sample alone leaves half of itself in the pooled rows.
+        hint = np.exp(0.4 * np.minimum(strength[kept], 16))
+        self.poolings = [Dense(2), Sparse(5, hint / hint.mean() + 1), Common(1)]
+
+    def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
+        centred = self._centred(rows)
+        return centred, centred
+
+
+class CurvedPairs(_ColumnProducts):
+    """One column's spread times another's value or spread."""
+
+    def __init__(self, reference: Coordinates, columns: np.ndarray) -> None:
+        super().__init__(reference, columns)
+        self.typical_size = np.abs(self._centred(reference)).mean(axis=0)
+        ones = np.ones((len(columns), len(columns)))
+        self.left, self.right = np.nonzero(np.hstack([ones - np.eye(len(ones)), np.triu(ones, 1)]))
+        self.poolings = [Sparse(2.5)]
+
+    def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
+        centred = self._centred(rows)
+        sizes = np.abs(centred) - self.typical_size
+        return sizes, np.hstack([centred, sizes])
+
+
+class WavePairs(Products):
+    """Products of two columns' waves: dependence of any shape, such as a chequerboard."""
+
+    def __init__(self, columns: np.ndarray, n_waves: int) -> None:
+        self.columns, self.n_waves = columns, n_waves
+        owners = np.tile(np.arange(len(columns)), n_waves)
+        self.left, self.right = np.nonzero(owners[:, None] < owners)
+        self.poolings = [Dense(2), Sparse(3)]
+
+    def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
+        waves = rank_waves(rows.normal[:, self.columns], self.n_waves)
+        return waves, waves
+
+
+class Triples(_ColumnProducts):
+    """Products of three columns: interactions that leave every pair unchanged."""
+
+    def __init__(self, reference: Coordinates, columns: np.ndarray) -> None:
+        super().__init__(reference, columns)
+        self.pairs = np.array(list(combinations(range(len(columns)), 2))).T
+        self.left, self.right = np.nonzero(self.pairs[1][:, None] < np.arange(len(columns)))
+        self.poolings = [Sparse(2.5)]
+
+    def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
+        bounded = np.tanh(self._centred(rows))
+        return bounded.take(self.pairs[0], axis=1) * bounded.take(self.pairs[1], axis=1), bounded
+
+
+class FactorPairs(Products):
+    """Squares and products of the leading principal components."""
+
+    def __init__(self, reference: Coordinates, axes: np.ndarray) -> None:
+        self.axes = axes
+        self.centre = reference.normal.mean(axis=0) @ axes
+        self.left, self.right = np.triu_indices(axes.shape[1])
+        emphasis = np.where(self.left == self.right, 4, 1) / ((self.left + 1) * (self.right + 1))
+        self.poolings = [Sparse(2.5, emphasis)]
+
+    def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
+        components = rows.normal @ self.axes - self.centre
+        return components, components

@@ -1,0 +1,29 @@
+"""What a view is."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from skhomog._views._coordinates import Coordinates
+from skhomog._views._pooling import Pooling
+
+
+class View(ABC):
+    """Features of a row, built without labels, and the ways to pool their differences."""
+
+    poolings: list[Pooling]
+
+    @abstractmethod
+    def features(self, rows: Coordinates) -> np.ndarray:
+        """Return a float32 matrix with a line for each row."""
+
+    def sums(self, rows: Coordinates, unit_size: int) -> np.ndarray:
+        """Sum the features over each run of ``unit_size`` rows."""
+        features = self.features(rows)
+        if unit_size == 1:
+            return features
+        return np.ones(unit_size, np.float32) @ features.reshape(-1, unit_size, features.shape[1])
+
+    def project(self, rows: Coordinates, weights: np.ndarray) -> np.ndarray:
+        """Return each row's weighted sum of features."""
+        return self.features(rows) @ weights

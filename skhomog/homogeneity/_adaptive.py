@@ -1,0 +1,187 @@
+"""The default test."""
+
+import math
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags, check_consistent_length, indexable
+from sklearn.utils.validation import validate_data
+
+from skhomog._seeding import RandomStateLike, as_generator
+from skhomog._tables import TableEncoder, number_subjects, take_rows
+from skhomog._validation import binary_target, check_count, check_fraction
+from skhomog._views import MAX_SINGLE_UNITS, build_views, bundle_rows, summarise, weigh_views
+from skhomog.homogeneity._base import BaseHomogeneityTest
+from skhomog.homogeneity._blocks import check_sample_sizes, rows_per_subject
+from skhomog.homogeneity._permutations import rarest_arrangement, warn_if_powerless
+from skhomog.homogeneity._score_based import ScoreBasedMWWTest
+from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
+from skhomog.stats._permutations import permutation_pvalue
+from skhomog.stats._tail import SMALLEST_PVALUE
+
+_MAX_PERMUTATIONS = 199_999
+# Small, so that power does not drop where trees come in. Where they win, they win by far.
+_TREE_SHARE = 0.04
+_MIN_UNITS_FOR_TREES = 100
+
+
+class AdaptiveTest(BaseHomogeneityTest):
+    """Test two tables for any kind of difference, on all their rows, with nothing to tune.
+
+    It looks at the pooled rows through many views: the location, spread, tails and shape of each
+    column, whitened columns, products of columns, levels, and neighbourhoods of several sizes. It
+    fuses their evidence and calibrates the result on permutations of the labels, so the p-value is
+    valid at any size. Frames may hold text, categories, booleans, dates and missing values.
+
+    Parameters
+    ----------
+    alpha : float, default=0.05
+        The level of the test.
+    n_permutations : int or "auto", default="auto"
+        ``"auto"`` is 999, or about ``10 / alpha`` if that is more. At most 199,999.
+    n_jobs : int, default=None
+        The number of threads that read large tables. It does not change the result.
+    random_state : int, RandomState, Generator or None, default=None
+        Fixes the landmarks and the permutations.
+
+    Attributes
+    ----------
+    statistic_ : float
+        The fused evidence, on a log scale. Around 1 is typical of no difference.
+    pvalue_ : float
+        The p-value. Permutations cannot go below ``1 / (n_permutations + 1)``.
+    reject_ : bool
+        Whether ``pvalue_ <= alpha``.
+    classes_ : ndarray of shape (2,)
+        The labels of the two samples.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of str
+        The column names, if they are all strings.
+
+    Notes
+    -----
+    Past 2,500 rows or subjects in all, it permutes bundles of random rows of one sample. That is
+    still exact, uses every row, and takes linear time. If each sample has 100 or more, and there
+    are at most 500 columns, 4% of the level then goes to boosted trees tested on a held-out half,
+    which can give p-values far below the permutations' floor.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from skhomog import AdaptiveTest
+    >>> X, cultivar = load_wine(return_X_y=True)
+    >>> AdaptiveTest(random_state=0).test(X[cultivar == 0], X[cultivar == 1]).pvalue
+    0.001
+    """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 0.05,
+        n_permutations: int | str = "auto",
+        n_jobs: int | None = None,
+        random_state: RandomStateLike = None,
+    ) -> None:
+        self.alpha = alpha
+        self.n_permutations = n_permutations
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Run the test.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_rows, n_columns)
+            The rows of both samples. A sparse matrix may have up to 100 million cells.
+        y : array-like of shape (n_rows,)
+            The sample that each row is from.
+        groups : array-like of shape (n_rows,), default=None
+            The subject of each row. Subjects are permuted whole, and each is seen through as many
+            random rows as the smallest has.
+
+        Returns
+        -------
+        self
+            The fitted test.
+        """
+        check_fraction("alpha", self.alpha)
+        n_permutations = self._count_permutations()
+        self.classes_, positive = binary_target(y)
+        check_consistent_length(X, positive)
+        rng = as_generator(self.random_state)
+        members = np.arange(len(positive))[:, None]
+        if groups is not None:
+            # Before encoding: even the order of levels must not favour the larger subjects.
+            chosen = rows_per_subject(number_subjects(groups, positive), rng)
+            X, positive = take_rows(indexable(X)[0], chosen.ravel()), positive[chosen[:, 0]]
+            members = np.arange(chosen.size).reshape(chosen.shape)
+        encoder = TableEncoder()
+        encoded = encoder.fit_transform(X)
+        validate_data(self, X, skip_check_array=True)
+        check_sample_sizes(positive, 2, "row" if groups is None else "subject")
+
+        statistic, pvalue = self._permute(encoded, encoder, members, positive, n_permutations, rng)
+        floor = 1 / (n_permutations + 1)
+        sizes = np.bincount(positive)
+        is_large = len(positive) > MAX_SINGLE_UNITS and sizes.min() >= _MIN_UNITS_FOR_TREES
+        if is_large and encoded.shape[1] <= MAX_TREE_COLUMNS:
+            tree_pvalue = _test_trees(encoded, encoder, members, positive, rng)
+            pvalue = min(pvalue / (1 - _TREE_SHARE), tree_pvalue / _TREE_SHARE, 1)
+            floor /= 1 - _TREE_SHARE
+            if pvalue < floor:
+                floor = SMALLEST_PVALUE / _TREE_SHARE
+        self._conclude(statistic, pvalue, floor)
+        # With equal sizes, swapping the samples gives the same statistic.
+        rarest = rarest_arrangement(*sizes) * (2 if sizes[0] == sizes[1] else 1)
+        remedy = "Collect more rows." if rarest > floor else "Raise n_permutations."
+        warn_if_powerless(max(rarest, floor), self.alpha, remedy)
+        return self
+
+    def _permute(
+        self,
+        X: np.ndarray,
+        encoder: TableEncoder,
+        members: np.ndarray,
+        positive: np.ndarray,
+        n_permutations: int,
+        rng: np.random.Generator,
+    ) -> tuple[float, float]:
+        coordinates, views = build_views(X, encoder.categorical, rng)
+        units = bundle_rows(members, positive, rng)
+        summaries = summarise(X, coordinates, views, units, self.n_jobs)
+        fused = weigh_views(summaries, units.positive, n_permutations, rng).fused()
+        return fused[0], permutation_pvalue(np.log1p(fused))
+
+    def _count_permutations(self) -> int:
+        if self.n_permutations == "auto":
+            return min(max(math.ceil(10 / self.alpha) - 1, 999), _MAX_PERMUTATIONS)
+        check_count('n_permutations, unless it is "auto",', self.n_permutations)
+        if int(self.n_permutations) > _MAX_PERMUTATIONS:
+            raise ValueError(
+                f"n_permutations is limited to {_MAX_PERMUTATIONS:,}. For smaller p-values, use "
+                "ScoreBasedMWWTest."
+            )
+        return int(self.n_permutations)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+def _test_trees(
+    X: np.ndarray,
+    encoder: TableEncoder,
+    members: np.ndarray,
+    positive: np.ndarray,
+    rng: np.random.Generator,
+) -> float:
+    size = members.shape[1]
+    subjects = np.arange(len(X)) // size if size > 1 else None
+    test = ScoreBasedMWWTest(BoostedTrees(encoder.categorical), random_state=rng)
+    return test.fit(X, np.repeat(positive, size), subjects).pvalue_

@@ -1,0 +1,305 @@
+"""The test of Clémençon, Depecker and Vayatis, around any model."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import get_config
+from sklearn.base import ClassifierMixin, MetaEstimatorMixin, is_classifier
+from sklearn.utils import Tags, check_consistent_length, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skhomog._response import RESPONSE_METHODS, choose_method, response_scores
+from skhomog._seeding import RandomStateLike, as_generator, seeded_clone, spawn_seeds
+from skhomog._tables import number_subjects, take_rows
+from skhomog._validation import binary_target, check_count, check_fraction, check_option
+from skhomog.homogeneity._base import BaseHomogeneityTest
+from skhomog.homogeneity._blocks import Split, forward_splits
+from skhomog.homogeneity._held_out import (
+    ScoreBasedResult,
+    combine_splits,
+    rank_block,
+    resolve_transform,
+    smallest_pvalue,
+    split_weights,
+)
+from skhomog.homogeneity._learning import check_scorer, fit_on_rows, is_query_ranker
+from skhomog.homogeneity._permutations import warn_if_powerless
+from skhomog.metrics import rank_auc_score
+from skhomog.ranking._adaptive import AdaptiveRanker
+from skhomog.stats._tail import PVALUE_METHODS
+
+
+def _has_probabilities(test: "ScoreBasedMWWTest") -> bool:
+    return hasattr(getattr(test, "estimator_", test._scorer()), "predict_proba")
+
+
+class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest):
+    """Learn a score on some rows, and rank-test it on the others.
+
+    **Searches and supervised steps go inside the test**, as its ``estimator``. A feature selector
+    placed before it has seen the held-out labels, and a search around it picks the luckiest
+    p-value: either makes ``pvalue_`` wrong. Inside, any model gives a valid p-value at any size.
+
+    The fitted test is also a binary classifier, which predicts with the last split's model.
+
+    Parameters
+    ----------
+    estimator : estimator, default=None
+        The scorer: anything with ``decision_function``, ``predict_proba`` or ``predict``. It gets
+        rows in the form you gave them. A learning-to-rank model is given random query groups.
+        None is :class:`~skhomog.AdaptiveRanker`.
+    n_splits : int, default=1
+        1 is the paper's test. With more, the rows are dealt into ``n_splits + 1`` blocks, and each
+        after the first is tested with a model of those before it. That costs more fits and gains
+        power, as long as every block has four or more rows of each sample.
+    train_size : float or int, default=None
+        The share, or the number, of rows in the first block; of subjects, under ``groups``.
+        None is ``1 / (n_splits + 1)``.
+    alpha : float, default=0.05
+        The level of the test.
+    rank_transform : {"wilcoxon", "van_der_waerden", "top"} or callable, default="wilcoxon"
+        What is summed over the positive rows: their ranks, the normal quantiles of those, or only
+        the ranks in the top fifth, which suits a small new cluster. A callable maps an array of
+        mid-ranks, divided by one more than their number, to the values to sum.
+    pvalue_method : {"auto", "exact", "asymptotic"}, default="auto"
+        As in :func:`~skhomog.stats.mww_test`.
+    response_method : {"auto", "decision_function", "predict_proba", "predict"}, default="auto"
+        The method that scores rows. ``"auto"`` takes the first of those that the model has.
+    n_jobs : int, default=None
+        The number of splits to fit at once.
+    random_state : int, RandomState, Generator or None, default=None
+        Fixes the split and all that is unseeded in the estimator.
+
+    Attributes
+    ----------
+    statistic_ : float
+        The rank statistic, standardised.
+    pvalue_ : float
+        The p-value. One of 1e-300 is an upper bound.
+    reject_ : bool
+        Whether ``pvalue_ <= alpha``.
+    auc_ : float
+        The weighted mean of the splits' held-out AUCs; between subjects, under ``groups``.
+    estimator_ : estimator
+        The last split's model.
+    estimators_ : list of estimators
+        Each split's model.
+    splits_ : list of MWWResult
+        Each split's plain :func:`~skhomog.stats.mww_test`, whatever the ``rank_transform``.
+    classes_ : ndarray of shape (2,)
+        The labels. The second is the positive one.
+    n_features_in_ : int
+        The number of columns, if the rows have columns.
+    feature_names_in_ : ndarray of str
+        The column names, if they are all strings.
+
+    References
+    ----------
+    S. Clémençon, M. Depecker and N. Vayatis, "AUC optimization and the two-sample problem",
+    Advances in Neural Information Processing Systems 22, 2009.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.preprocessing import StandardScaler
+    >>> from sklearn.svm import SVC
+    >>> from skhomog import ScoreBasedMWWTest
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> test = ScoreBasedMWWTest(make_pipeline(StandardScaler(), SVC()), random_state=0)
+    >>> test.fit(X, y).reject_, test.auc_ > 0.98
+    (True, True)
+    >>> test.test(X[::2], X[1::2]).reject
+    False
+    """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_splits: int = 1,
+        train_size: float | None = None,
+        alpha: float = 0.05,
+        rank_transform: str | Callable = "wilcoxon",
+        pvalue_method: str = "auto",
+        response_method: str = "auto",
+        n_jobs: int | None = None,
+        random_state: RandomStateLike = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_splits = n_splits
+        self.train_size = train_size
+        self.alpha = alpha
+        self.rank_transform = rank_transform
+        self.pvalue_method = pvalue_method
+        self.response_method = response_method
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, **params: Any) -> Self:
+        """Run the test.
+
+        Parameters
+        ----------
+        X : array-like, data frame, sparse matrix or list
+            The rows of both samples, in any form that the estimator takes.
+        y : array-like of shape (n_rows,)
+            The sample that each row is from.
+        groups : array-like of shape (n_rows,), default=None
+            The subject of each row. Subjects are then split and ranked whole, and an inner search
+            with a group splitter gets them too.
+        **params : dict
+            For the estimator's ``fit``, by metadata routing if that is on. Weights affect only the
+            learning: the test counts each row once.
+
+        Returns
+        -------
+        self
+            The fitted test.
+        """
+        self._check_params()
+        transform = resolve_transform(self.rank_transform)
+        self.classes_, positive = binary_target(y)
+        validate_data(self, X, skip_check_array=True)
+        check_consistent_length(X, positive)
+        (X,) = indexable(X)
+        subjects = None if groups is None else number_subjects(groups, positive)
+        if get_config()["enable_metadata_routing"]:
+            params = dict(process_routing(self, "fit", **params).estimator.fit)
+
+        rng = as_generator(self.random_state)
+        train_size = self._train_share(len(positive) if subjects is None else subjects.max() + 1)
+        splits, block_sizes = forward_splits(positive, subjects, train_size, self.n_splits, rng)
+        scorer = self._scorer()
+        target = self.classes_[positive.astype(int)] if _is_classifier(scorer) else positive * 1
+        fits = Parallel(n_jobs=self.n_jobs)(
+            delayed(_fit_and_score)(
+                seeded_clone(scorer, seed), X, target, split, groups, params, self.response_method
+            )
+            for split, seed in zip(splits, spawn_seeds(rng, self.n_splits), strict=True)
+        )
+
+        self.estimators_ = [estimator for estimator, _ in fits]
+        self.estimator_ = self.estimators_[-1]
+        self._held_out = [(split.test, fit[1]) for split, fit in zip(splits, fits, strict=True)]
+        self.splits_ = [
+            rank_block(scores, positive[split.test], split.ranked, self.pvalue_method)
+            for split, (_, scores) in zip(splits, fits, strict=True)
+        ]
+        self._split_weights = weights = split_weights(block_sizes)
+        self.auc_ = float(np.average([split.auc for split in self.splits_], weights=weights))
+        self._conclude(*combine_splits(self.splits_, weights, transform, self.pvalue_method, rng))
+        warn_if_powerless(
+            smallest_pvalue(self.splits_, weights),
+            self.alpha,
+            "Collect more rows, or use AdaptiveTest, which holds none out.",
+        )
+        return self
+
+    def auc_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
+        """Return a confidence interval for the weighted mean of the learned scorers' true AUCs.
+
+        Parameters
+        ----------
+        confidence_level : float, default=0.95
+            How often such intervals should hold that value.
+
+        Returns
+        -------
+        low, high : float
+            The ends of the interval.
+        """
+        check_is_fitted(self)
+        return self._result().auc_interval(confidence_level)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the last model's scores, less 0.5 if it predicts a probability or a 0/1 label."""
+        scores = self._scores(X)
+        method = choose_method(self.estimator_, self.response_method)
+        is_centred = method == "decision_function" or is_query_ranker(self.estimator_)
+        return scores if is_centred else scores - 0.5
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the sample that the last model assigns each row to."""
+        check_is_fitted(self)
+        if _is_classifier(self.estimator_):
+            return self.estimator_.predict(X)
+        return self.classes_[(self.decision_function(X) > 0).astype(int)]
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the last model's probability of each sample, if it has any."""
+        check_is_fitted(self)
+        return self.estimator_.predict_proba(X)
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the last model's AUC on the rows ``X`` with labels ``y``."""
+        scores = self._scores(X)
+        return rank_auc_score(y, scores, pos_label=self.classes_[1], sample_weight=sample_weight)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Route the arguments of ``fit`` to the estimator's."""
+        mapping = MethodMapping().add(caller="fit", callee="fit")
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        return router.add(estimator=self._scorer(), method_mapping=mapping)
+
+    def _scorer(self) -> Any:
+        return AdaptiveRanker() if self.estimator is None else self.estimator
+
+    def _scores(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return response_scores(self.estimator_, X, self.response_method)
+
+    def _check_params(self) -> None:
+        check_scorer(self._scorer())
+        check_count("n_splits", self.n_splits)
+        check_fraction("alpha", self.alpha)
+        check_option("pvalue_method", self.pvalue_method, PVALUE_METHODS)
+        check_option("response_method", self.response_method, ("auto", *RESPONSE_METHODS))
+
+    def _train_share(self, n_units: int) -> float:
+        if self.train_size is None:
+            return 1 / (self.n_splits + 1)
+        if isinstance(self.train_size, Integral) and 0 < self.train_size < n_units:
+            return self.train_size / n_units
+        check_fraction(f"train_size, unless it is a count below {n_units},", self.train_size)
+        return self.train_size
+
+    def _result(self) -> ScoreBasedResult:
+        outcome = self.statistic_, self.pvalue_, self.reject_, self.auc_
+        return ScoreBasedResult(*outcome, tuple(self.splits_), tuple(self._split_weights.tolist()))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "pvalue_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        if hasattr(self._scorer(), "__sklearn_tags__"):
+            tags.input_tags = get_tags(self._scorer()).input_tags
+        return tags
+
+
+def _is_classifier(estimator: Any) -> bool:
+    return hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
+
+
+def _fit_and_score(
+    estimator: Any,
+    X: Any,
+    y: np.ndarray,
+    split: Split,
+    groups: ArrayLike | None,
+    params: dict[str, Any],
+    response_method: str,
+) -> tuple[Any, np.ndarray]:
+    fit_on_rows(estimator, X, y, split.train, groups, params)
+    return estimator, response_scores(estimator, take_rows(X, split.test), response_method)

@@ -1,0 +1,179 @@
+"""The default scorer."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
+from skhomog._tables import TableEncoder
+from skhomog._validation import binary_target, check_weights
+from skhomog._views import Evidence, Units, build_views, bundle_rows, summarise, weigh_views
+from skhomog.ranking._base import BaseRanker
+from skhomog.ranking._blend import (
+    CONVINCING_SURPRISE,
+    evidence_shares,
+    learn_term,
+    merge_terms,
+    shares_with_trees,
+    term_scores,
+)
+from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
+
+_N_PERMUTATIONS = 199
+_MAX_CANDIDATES = 12
+_MAX_VALIDATION_ROWS = 20_000
+
+
+class AdaptiveRanker(BaseRanker):
+    """Blend many simple scores, each by the evidence for it in the training rows.
+
+    The candidates look for shifts in a few columns or in many, changes of spread, shape and
+    correlation, interactions, and local clusters. Boosted trees join them from 1,000 rows, or from
+    200 if the classes plainly differ. There is nothing to scale, encode or tune: frames may hold
+    text, categories, booleans, dates and missing values.
+
+    Its scores for a given seed may improve from one release to the next.
+
+    Parameters
+    ----------
+    random_state : int, RandomState, Generator or None, default=None
+        Fixes the landmarks, the permutations and the trees.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels. Rows of the second score higher.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of str
+        The column names, if they are all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from skhomog import AdaptiveRanker
+    >>> X, y = make_circles(100, noise=0.05, random_state=0)
+    >>> print(cross_val_score(AdaptiveRanker(random_state=0), X, y, scoring="roc_auc").mean() > 0.9)
+    True
+    """
+
+    def __init__(self, *, random_state: RandomStateLike = None) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the score.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_rows, n_columns)
+            The training rows.
+        y : array-like of shape (n_rows,)
+            Two labels.
+        sample_weight : array-like of shape (n_rows,), default=None
+            Small whole numbers repeat rows. Other weights resample each class in proportion.
+
+        Returns
+        -------
+        self
+            The fitted ranker.
+        """
+        self._encoder = TableEncoder()
+        encoded = self._encoder.fit_transform(X)
+        validate_data(self, X, skip_check_array=True)
+        self.classes_, positive = binary_target(y)
+        check_consistent_length(encoded, positive)
+        rng = as_generator(self.random_state)
+        rows = _training_rows(encoded, positive, check_weights(sample_weight, len(positive)), rng)
+        encoded, positive = encoded[rows], positive[rows]
+
+        self._coordinates, views = build_views(encoded, self._encoder.categorical, rng)
+        units = bundle_rows(np.arange(len(rows))[:, None], positive, rng)
+        summaries = summarise(encoded, self._coordinates, views, units, n_jobs=None)
+        evidence = weigh_views(summaries, units.positive, _N_PERMUTATIONS, rng)
+        self._trees, self._tree_share, self._tree_midpoint = None, 0.0, 0.0
+        self._terms = []
+        if evidence.sources:
+            self._blend(encoded, positive, units, evidence, rng)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Score each row, higher for ``classes_[1]``.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_rows, n_columns)
+            The rows to score.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Scores that are near 0 midway between the classes.
+        """
+        check_is_fitted(self)
+        if getattr(X, "ndim", 2) == 1:
+            raise ValueError("X has one dimension. Reshape your data into rows and columns.")
+        validate_data(self, X, skip_check_array=True, reset=False)
+        encoded = self._encoder.transform(X)
+        scores = term_scores(self._terms, self._coordinates, encoded).sum(axis=1)
+        if self._trees is not None:
+            log_odds = self._trees.decision_function(encoded)
+            scores += self._tree_share * (log_odds - self._tree_midpoint)
+        return scores
+
+    def _blend(
+        self,
+        X: np.ndarray,
+        positive: np.ndarray,
+        units: Units,
+        evidence: Evidence,
+        rng: np.random.Generator,
+    ) -> None:
+        shares = evidence_shares(evidence.priors, evidence.surprise[:, 0])
+        best = np.argsort(-shares)[:_MAX_CANDIDATES]
+        shares, surprise = shares[best], evidence.surprise[best, 0]
+        sources = [evidence.sources[line] for line in best]
+
+        n_units, unit_size = units.rows.shape
+        n_used = n_units - min(n_units // 4, _MAX_VALIDATION_ROWS // unit_size + 1)
+        rarest = min(
+            np.bincount(part, minlength=2).min() for part in np.split(units.positive, [n_used])
+        )
+        enough_rows = 200 if surprise.max() > 2 * CONVINCING_SURPRISE else 1000
+        if len(X) >= enough_rows and rarest >= 10 and X.shape[1] <= MAX_TREE_COLUMNS:
+            unseen = units.rows[n_used:].ravel()
+            trees = BoostedTrees(self._encoder.categorical, *spawn_seeds(rng, 1))
+            trees.fit(np.delete(X, unseen, axis=0), np.delete(positive, unseen))
+            log_odds, is_positive = trees.decision_function(X[unseen]), positive[unseen]
+            trial_terms = [learn_term(*source, units, n_used) for source in sources]
+            scores = np.c_[term_scores(trial_terms, self._coordinates, X[unseen]), log_odds]
+            shares = shares_with_trees(evidence.priors[best], surprise, scores, is_positive)
+            shares, self._tree_share = shares[:-1], shares[-1]
+            self._tree_midpoint = (log_odds[is_positive].mean() + log_odds[~is_positive].mean()) / 2
+            self._trees = trees if self._tree_share else None
+        self._terms = merge_terms([learn_term(*x, units, n_units) for x in sources], shares)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+def _training_rows(
+    X: np.ndarray, positive: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """List each row as often as its weight asks, sorted so that weights and repeats agree."""
+    order = np.lexsort(X[:, :3].T)
+    is_counts = (weights % 1 == 0).all() and weights.sum() <= 5 * len(weights)
+    rows = []
+    for members in (order[~positive[order]], order[positive[order]]):
+        own = weights[members]
+        if not own.any():
+            raise ValueError("Only one class has any weight. Give weight to rows of both.")
+        expected = own if is_counts else own * (np.count_nonzero(own) / own.sum())
+        counts = np.diff(np.floor(np.cumsum(expected) + rng.random()), prepend=0)
+        rows.append(np.repeat(members, counts.astype(int)))
+    return np.concatenate(rows)

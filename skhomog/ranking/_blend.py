@@ -1,0 +1,95 @@
+"""Turn the views' evidence into one score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.special import log_ndtr, softmax
+
+from skhomog._views import (
+    CHUNK_ROWS,
+    SHARPNESS,
+    CoordinateMap,
+    Pooling,
+    Summary,
+    Units,
+    View,
+    chunks_of,
+)
+
+# Past a tail probability of about 1e-4 a view is surely real, and its size matters instead.
+CONVINCING_SURPRISE = 9.0
+_TREE_PRIOR = 15.0
+
+
+@dataclass
+class Term:
+    """A score that is linear in one view's features, and 0 midway between the classes."""
+
+    view: View
+    weights: np.ndarray
+    intercept: float
+
+
+def learn_term(summary: Summary, pooling: Pooling, units: Units, n_used: int) -> Term:
+    """Learn a score of unit variance from the first ``n_used`` units."""
+    n_units, unit_size = units.rows.shape
+    positive, standardised = units.positive[:n_used], summary.standardised[:n_used]
+    share = positive.mean()
+    z = (positive - share).astype(np.float32) @ standardised * np.sqrt(n_units / n_used)
+    z += summary.spare * (n_used == n_units)
+    # A strong difference inflates the pooled spread, the more so the larger the bundles.
+    within = np.maximum(1 - z**2 / n_used, 1 / (1 + unit_size)) ** 0.5
+    direction = (pooling.direction(z / within) / within).astype(np.float32)
+    scores = standardised @ direction
+    if not scores.std() > 1e-12:
+        return Term(summary.view, np.zeros_like(direction), 0.0)
+    norm = scores.std() / np.sqrt(unit_size)
+    weights = direction / summary.scale / norm
+    midpoint = (scores[positive].mean() + scores[~positive].mean()) / (2 * unit_size * norm)
+    return Term(summary.view, weights.astype(np.float32), -summary.centre @ weights - midpoint)
+
+
+def evidence_shares(priors: np.ndarray, surprise: np.ndarray) -> np.ndarray:
+    """Share the score among candidates, by their priors and their evidence."""
+    capped = np.minimum(surprise, CONVINCING_SURPRISE)
+    size = np.maximum(surprise / CONVINCING_SURPRISE, 1)
+    return softmax(np.log(priors * size**2) + SHARPNESS * capped)
+
+
+def shares_with_trees(
+    priors: np.ndarray, surprise: np.ndarray, scores: np.ndarray, positive: np.ndarray
+) -> np.ndarray:
+    """Share the score among views and, last, trees, given all their scores of unseen rows."""
+    spread = scores.std(axis=0) + 1e-12
+    scores = (scores - scores.mean(axis=0)) / spread
+    target = (positive - positive.mean()) / positive.std()
+    z = target @ scores / np.sqrt(len(target))
+    if z.max() > 5:
+        # The difference is plain enough for those rows to tell the best mixture.
+        penalty = np.sqrt(20) * np.eye(len(z))
+        return nnls(np.vstack([scores, penalty]), np.append(target, 0 * z))[0] / spread
+    shares = evidence_shares(np.append(priors, _TREE_PRIOR), np.append(surprise, -log_ndtr(-z[-1])))
+    shares[-1] /= spread[-1]
+    return shares
+
+
+def merge_terms(terms: list[Term], shares: np.ndarray) -> list[Term]:
+    """Weigh the terms and join those of one view, whose features are then computed once."""
+    merged: dict[View, Term] = {}
+    for term, share in zip(terms, shares.tolist(), strict=True):
+        if share > 0:
+            total = merged.setdefault(term.view, Term(term.view, 0 * term.weights, 0.0))
+            total.weights += share * term.weights
+            total.intercept += share * term.intercept
+    return list(merged.values())
+
+
+def term_scores(terms: list[Term], coordinates: CoordinateMap, X: np.ndarray) -> np.ndarray:
+    """Return a line for each row and a column for each term."""
+    scores = np.empty((len(X), len(terms)))
+    for chunk, out in zip(chunks_of(X, CHUNK_ROWS), chunks_of(scores, CHUNK_ROWS), strict=True):
+        rows = coordinates(chunk)
+        for column, term in enumerate(terms):
+            out[:, column] = term.view.project(rows, term.weights)
+    return scores + [term.intercept for term in terms]

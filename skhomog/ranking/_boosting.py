@@ -1,0 +1,47 @@
+"""Boosted trees on an encoded table, for the interactions that no view spells out."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from skhomog.ranking._base import BaseRanker
+
+MAX_TREE_COLUMNS = 500
+_LAST_LEVEL = 253
+
+
+class BoostedTrees(BaseRanker):
+    """Gradient boosting that takes any number of levels, and constant or empty columns."""
+
+    def __init__(self, categorical: np.ndarray, random_state: int | None = None) -> None:
+        self.categorical = categorical
+        self.random_state = random_state
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Fit trees whose leaves are large enough to see faint differences."""
+        self.classes_, sizes = np.unique(y, return_counts=True)
+        self.is_empty_ = np.isnan(np.fmax.reduce(X, axis=0))
+        self.model_ = HistGradientBoostingClassifier(
+            learning_rate=0.2,
+            max_iter=40,
+            max_leaf_nodes=16,
+            min_samples_leaf=int(max(10, np.sqrt(sizes.min()))),
+            l2_regularization=5,
+            categorical_features=self.categorical if self.categorical.any() else None,
+            early_stopping=False,
+            random_state=self.random_state,
+        ).fit(self._prepared(X), y)
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """Return the log odds of the second class."""
+        return self.model_.decision_function(self._prepared(X))
+
+    def _prepared(self, X: np.ndarray) -> np.ndarray:
+        if not (self.categorical.any() or self.is_empty_.any()):
+            return X
+        # Levels are numbered from the most common, so this joins the rarest.
+        X = np.minimum(X, np.where(self.categorical, _LAST_LEVEL, np.inf))
+        X[:, self.is_empty_] = 0
+        return X
