@@ -15,9 +15,8 @@ from sklearn.datasets import load_iris
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 
-from skhomog.metrics import best_accuracy_score, brier_loss, rank_auc_score
+from skhomog import LinearAUCRanker, best_accuracy_score, brier_loss, rank_auc_score
 from skhomog.plot import ScoreDistributionDisplay
-from skhomog.ranking import LinearAUCRanker
 
 X, species = load_iris(return_X_y=True)
 y = np.where(species == 1, "versicolor", "other")

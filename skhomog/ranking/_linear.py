@@ -47,8 +47,8 @@ class LinearAUCRanker(BaseRanker):
     Examples
     --------
     >>> from sklearn.datasets import load_iris
-    >>> from skhomog.metrics import rank_auc_score
-    >>> from skhomog.ranking import LinearAUCRanker
+    >>> from skhomog import rank_auc_score
+    >>> from skhomog import LinearAUCRanker
     >>> X, species = load_iris(return_X_y=True)
     >>> ranker = LinearAUCRanker(random_state=0).fit(X, species == 1)
     >>> round(rank_auc_score(species == 1, ranker.decision_function(X)), 2)

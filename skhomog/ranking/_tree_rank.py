@@ -70,7 +70,7 @@ class TreeRank(BaseRanker):
 
     Examples
     --------
-    >>> from skhomog.ranking import TreeRank
+    >>> from skhomog import TreeRank
     >>> X, y = [[1], [2], [3], [4], [5], [6]], [0, 0, 1, 1, 0, 0]
     >>> print(TreeRank().fit(X, y).export_text(["dose"]))
     if dose > 2.5 and dose <= 4.5:
