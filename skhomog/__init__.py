@@ -2,8 +2,7 @@
 
 from skhomog.homogeneity import AdaptiveTest, KFDATest, LDAStudentTest, MMDTest, ScoreBasedMWWTest
 from skhomog.metrics import RankAUCScorer, best_accuracy_score, brier_loss, rank_auc_score
-from skhomog.ranking import LinearAUCRanker, RankingForest, TreeRank
-from skhomog.ranking._adaptive import AdaptiveRanker
+from skhomog.ranking import AdaptiveRanker, LinearAUCRanker, RankingForest, TreeRank
 from skhomog.simulation import estimate_level, estimate_power, power_curve
 
 __version__ = "0.1.0"

@@ -1,8 +1,9 @@
 """Label-free views of pooled rows, and the evidence that each holds of a difference."""
 
 from skhomog._views._catalogue import build_views
-from skhomog._views._coordinates import CoordinateMap
+from skhomog._views._coordinates import CoordinateMap, Coordinates
 from skhomog._views._evidence import SHARPNESS, Evidence, weigh_views
+from skhomog._views._pool import Pool
 from skhomog._views._pooling import Pooling
 from skhomog._views._summary import CHUNK_ROWS, Summary, chunks_of, summarise
 from skhomog._views._units import MAX_SINGLE_UNITS, Units, bundle_rows
@@ -13,7 +14,9 @@ __all__ = [
     "MAX_SINGLE_UNITS",
     "SHARPNESS",
     "CoordinateMap",
+    "Coordinates",
     "Evidence",
+    "Pool",
     "Pooling",
     "Summary",
     "Units",

@@ -4,34 +4,30 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from skhomog._views._coordinates import COMMON_LEVELS, CoordinateMap, Coordinates
+from skhomog._views._coordinates import COMMON_LEVELS, Coordinates
 from skhomog._views._discrete import Levels, Repeats
 from skhomog._views._linear import Residuals, Whitened
 from skhomog._views._local import Bumps, Neighbourhoods, distance_form, lift
 from skhomog._views._marginal import Location, Shape, Side, Spread, Tails
+from skhomog._views._pool import MAX_NARROW, Pool
 from skhomog._views._products import CurvedPairs, FactorPairs, Pairs, Triples, WavePairs
 from skhomog._views._view import View
 
 _MAX_LEVELS = 4096  # over all columns
+_MAX_DETAILED_COLUMNS = 2000
 
 
-def build_views(
-    X: np.ndarray, categorical: np.ndarray, rng: np.random.Generator
-) -> tuple[CoordinateMap, list[View]]:
-    """Return the map to coordinates and the views of them."""
-    coordinates = CoordinateMap(X, categorical)
-    if not coordinates.n_coordinates:
-        return coordinates, []
-    # Axes and landmarks come from some random rows. Every row is then seen through them.
-    n_reference = 4096 if coordinates.n_coordinates <= 512 else 1024
-    reference = coordinates(X[rng.choice(len(X), min(len(X), n_reference), replace=False)])
-    graded = np.flatnonzero(coordinates.is_graded)
-    return coordinates, [
+def build_views(pool: Pool, rng: np.random.Generator) -> list[View]:
+    """Return the views that the table has the rows and columns for, and that it can afford."""
+    if not pool.coordinates.n_coordinates:
+        return []
+    graded = np.flatnonzero(pool.coordinates.is_graded)
+    return [
         *_marginal_views(graded),
-        *_discrete_views(X, categorical),
-        *_linear_views(reference, len(X)),
-        *_product_views(reference, graded, rng),
-        *_local_views(reference.scaled, len(X)),
+        *_discrete_views(pool.X, pool.categorical),
+        *_linear_views(pool.reference, len(pool.X)),
+        *_product_views(pool.reference, graded, rng),
+        *_local_views(pool.reference.scaled, len(pool.X)),
     ]
 
 
@@ -39,7 +35,7 @@ def _marginal_views(graded: np.ndarray) -> Iterator[View]:
     yield Location()
     if len(graded):
         yield Spread(graded)
-    if 0 < len(graded) <= 2000:
+    if 0 < len(graded) <= _MAX_DETAILED_COLUMNS:
         yield Side(graded)
         yield Tails(graded)
         yield Shape(graded, n_waves=int(np.clip(2000 // len(graded), 4, 12)))
@@ -47,7 +43,7 @@ def _marginal_views(graded: np.ndarray) -> Iterator[View]:
 
 def _discrete_views(X: np.ndarray, categorical: np.ndarray) -> Iterator[View]:
     repeated = {}
-    for column in range(X.shape[1]) if X.shape[1] <= 2000 else np.flatnonzero(categorical):
+    for column in np.flatnonzero(categorical | (X.shape[1] <= _MAX_DETAILED_COLUMNS)):
         values, counts = np.unique(X[:, column], return_counts=True, equal_nan=True)
         repeats = (counts > 1) & ~np.isnan(values)
         if len(values) > COMMON_LEVELS and repeats.any():
@@ -62,14 +58,15 @@ def _discrete_views(X: np.ndarray, categorical: np.ndarray) -> Iterator[View]:
 
 def _linear_views(reference: Coordinates, n_rows: int) -> Iterator[View]:
     n_reference, n_coordinates = reference.normal.shape
-    for scale in ("normal", "scaled"):
+    scales = ("normal", "scaled") if n_coordinates <= MAX_NARROW else ("normal",)
+    for scale in scales:
         # Rare values may all lie outside the reference rows.
         if np.count_nonzero(np.ptp(getattr(reference, scale), axis=0) > 0.01) < 2:
             continue
-        yield (whitened := Whitened(reference, scale, n_rows))
+        yield (whitened := Whitened(reference, scale, n_rows, prior=24 / len(scales)))
         if scale == "normal":
             yield FactorPairs(reference, whitened.axes[:, :8])
-        if n_coordinates <= min(n_reference / 2, 512):
+        if n_coordinates <= min(n_reference / 2, MAX_NARROW):
             yield Residuals(reference, scale)
 
 

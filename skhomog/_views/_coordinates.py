@@ -1,5 +1,6 @@
 """Put every column on a common scale, so that no view depends on units."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.special import ndtr, ndtri
 
 COMMON_LEVELS = 12
 _MAX_KNOTS = 1024
+_BLOCK_CELLS = 50_000  # what stays in cache
 _CLIP = 6.0
 _HUGE = 1e150  # stands in for infinity, whose differences are NaN
 
@@ -23,60 +25,84 @@ class CoordinateMap:
     """Learn each column's distribution from all the pooled rows; their order does not matter."""
 
     def __init__(self, X: np.ndarray, categorical: np.ndarray) -> None:
-        # A column's maximum is NaN if any value is, which spares a mask of the whole table.
-        self._incomplete = np.flatnonzero(np.isnan(X.max(axis=0)))
-        self._levels = [
-            (column, level)
-            for column in np.flatnonzero(categorical)
-            for level in range(int(min(np.nanmax(X[:, column], initial=-1) + 1, COMMON_LEVELS)))
-        ]
-        self._numeric = np.flatnonzero(~categorical)
-        fitted = [_fit_knots(column) for column in self._expand(X)]
-        self._varying = [j for j, (knots, _) in enumerate(fitted) if len(knots) > 1]
-        self._knots = [fitted[j] for j in self._varying]
-        spans = [np.interp([-9, -1.28, 0, 1.28, 9], z, knots) for knots, z in self._knots]
-        lowest, low, self._centres, high, highest = np.reshape(spans, (-1, 5)).T
-        self._scales = np.where(high > low, high - low, highest - lowest) / 2.56
-        self.is_graded = np.array([len(knots) > 2 for knots, _ in self._knots], dtype=bool)
+        # Coordinate j reads column _sources[j]: as it is, or as the indicator of _levels[j].
+        numeric = np.flatnonzero(~categorical)
+        incomplete = np.flatnonzero(np.isnan(X.max(axis=0)))
+        n_levels = np.fmin(np.fmax.reduce(X[:, categorical], initial=-1) + 1, COMMON_LEVELS)
+        labelled = np.repeat(np.flatnonzero(categorical), n_levels.astype(int))
+        self._sources = np.concatenate([numeric, incomplete, labelled])
+        self._is_indicator = np.arange(len(self._sources)) >= len(numeric)
+        self._levels = np.concatenate(
+            [np.full(len(numeric) + len(incomplete), np.nan), *map(np.arange, n_levels)]
+        )
+
+        knots, scores = zip(*(_fit_knots(block) for _, block in self._blocks(X)), strict=True)
+        self._knots, self._scores = np.vstack(knots), np.vstack(scores)
+        varies = self._knots[:, -1] > self._knots[:, 0]
+        for name in ("_sources", "_is_indicator", "_levels", "_knots", "_scores"):
+            setattr(self, name, getattr(self, name)[varies])
+
+        # From the knots at the first, fifth and ninth deciles.
+        deciles = np.tile(ndtri([0.1, 0.5, 0.9]), (len(self._knots), 1))
+        low, self._centres, high = _interpolate(deciles, self._scores, self._knots).T
+        self._scales = np.where(high > low, high - low, np.ptp(self._knots, axis=1)) / 2.56
+        self.is_graded = np.count_nonzero(np.diff(self._knots), axis=1) > 1
 
     @property
     def n_coordinates(self) -> int:
         """The number of coordinates that are not constant."""
-        return len(self._varying)
+        return len(self._sources)
 
     def __call__(self, X: np.ndarray) -> Coordinates:
         """Map rows to coordinates. A missing value sits at the centre of its column."""
-        columns = self._expand(X)
-        values = np.array([columns[j] for j in self._varying], dtype=float).reshape(-1, len(X))
-        np.clip(values, -_HUGE, _HUGE, out=values)
-        normal = np.empty(values.shape, dtype=np.float32)
-        for j, (knots, scores) in enumerate(self._knots):
-            normal[j] = np.interp(values[j], knots, scores)
-        reach = _CLIP * self._scales
-        scaled = np.clip(values.T - self._centres, -reach, reach) / self._scales
-        normal, scaled = (np.array(x, np.float32, order="C") for x in (normal.T, scaled))
+        normal, scaled = np.empty((2, len(X), self.n_coordinates), dtype=np.float32)
+        for part, values in self._blocks(X):
+            centres, scales = self._centres[part, None], self._scales[part, None]
+            normal[:, part] = _interpolate(values, self._knots[part], self._scores[part]).T
+            scaled[:, part] = ((values - centres).clip(-_CLIP * scales, _CLIP * scales) / scales).T
         normal[np.isnan(normal)] = scaled[np.isnan(scaled)] = 0
         return Coordinates(X, normal, scaled)
 
-    def _expand(self, X: np.ndarray) -> list[np.ndarray]:
-        return [
-            *(X[:, column] for column in self._numeric),
-            *(np.isnan(X[:, column]) for column in self._incomplete),
-            *(X[:, column] == level for column, level in self._levels),
-        ]
+    def _blocks(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield the raw values of a few coordinates at a time, a line for each."""
+        width = max(_BLOCK_CELLS // len(X), 1)
+        for start in range(0, self.n_coordinates, width):
+            part = slice(start, start + width)
+            values = X.T[self._sources[part]].astype(float, order="C", copy=False)
+            is_indicator, levels = self._is_indicator[part], self._levels[part, None]
+            found, levels = values[is_indicator], levels[is_indicator]
+            values[is_indicator] = np.where(np.isnan(levels), np.isnan(found), found == levels)
+            yield part, values.clip(-_HUGE, _HUGE, out=values)
 
 
-def _fit_knots(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return distinct values of a column and the normal scores of their mid-ranks."""
-    values = column.astype(float)
+def _fit_knots(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return some order statistics of each line, and the normal scores of their mid-ranks."""
     values.sort()
-    values = values[: values.searchsorted(np.inf, side="right")].clip(-_HUGE, _HUGE)
-    n = len(values)
-    knots = values
-    if n > _MAX_KNOTS:
+    n_rows = values.shape[1]
+    n_present = np.maximum(n_rows - np.isnan(values).sum(axis=1, keepdims=True), 1)
+    places = np.arange(n_rows) + 0.5
+    if n_rows > _MAX_KNOTS:
         # Evenly spaced in normal score, so that the tails keep their detail.
-        edge = ndtri(0.5 / n)
-        knots = values[(ndtr(np.linspace(edge, -edge, _MAX_KNOTS)) * n).astype(int)]
-    knots = np.concatenate([knots[:1], knots[1:][knots[1:] > knots[:-1]]])
-    doubled_ranks = values.searchsorted(knots) + values.searchsorted(knots, side="right")
-    return knots, ndtri(doubled_ranks / max(2 * n, 1))
+        places = n_rows * ndtr(np.linspace(1, -1, _MAX_KNOTS) * ndtri(0.5 / n_rows))
+    places = (places * (n_present / n_rows)).astype(int)
+    knots = np.take_along_axis(values, places, axis=1)
+    ranks = places + 0.5
+    for line in np.flatnonzero((values[:, 1:] == values[:, :-1]).any(axis=1)):
+        ends = (values[line].searchsorted(knots[line], side) for side in ("left", "right"))
+        ranks[line] = sum(ends) / 2
+    return knots, ndtri(ranks / n_present)
+
+
+def _interpolate(x: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """Do what ``numpy.interp`` does, for every line at once. NaN stays NaN."""
+    n_lines, n_knots = knots.shape
+    below = np.broadcast_to(n_knots * np.arange(n_lines)[:, None], x.shape).copy()
+    remaining = n_knots - 1
+    while remaining > 1:
+        half = remaining // 2
+        below += half * (knots.take(below + half) <= x)
+        remaining -= half
+    left, right = knots.take(below), knots.take(below + 1)
+    share = (x.clip(left, right) - left) / np.maximum(right - left, 1 / _HUGE)
+    low = heights.take(below)
+    return low + share * (heights.take(below + 1) - low)

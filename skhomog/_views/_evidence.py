@@ -12,7 +12,7 @@ from skhomog.stats._permutations import permuted_labels
 
 # Below 1, so that several views with fair evidence outweigh one that is lucky.
 SHARPNESS = 0.8
-_BATCH_CELLS = 20_000_000
+_BATCH_CELLS = 3_000_000
 
 
 class Evidence(NamedTuple):
@@ -44,10 +44,8 @@ def weigh_views(
     statistics = np.empty((len(sources), n_permutations + 1))
     for start in range(0, n_permutations + 1, batch_size):
         batch = statistics[:, start : start + batch_size]
-        # The observed labels lead the first batch only.
-        labels = permuted_labels(
-            rng.permutation(positive) if start else positive, batch.shape[1] - 1, rng
-        )
+        first = rng.permutation(positive) if start else positive
+        labels = permuted_labels(first, batch.shape[1] - 1, rng)
         lines = iter(batch)
         for summary in summaries:
             z = summary.differences(labels)
@@ -65,9 +63,12 @@ def _surprise(statistics: np.ndarray) -> np.ndarray:
     statistics = _join_near_ties(statistics)
     surprise = -np.log(rankdata(-statistics, "max", axis=1) / statistics.shape[1])
     # Ranks cannot tell a narrow win from a rout, so the top 2% follow an exponential tail.
-    q90, q98 = np.quantile(statistics, [0.9, 0.98], axis=1, keepdims=True)
-    decay = np.maximum(q98 - q90, 1e-3 * np.ptp(statistics, axis=1, keepdims=True)) / np.log(5)
-    return np.where(statistics > q98, np.log(50) + (statistics - q98) / decay, surprise)
+    n = statistics.shape[1]
+    q90, q98, third = np.quantile(statistics, [0.9, 0.98, max(1 - 2 / n, 0)], axis=1)[..., None]
+    # On a lumpy statistic the quantiles may coincide, and its top lump must not look remote.
+    decay = np.maximum((q98 - q90) / np.log(5), (third - q98) / np.log1p(n / 20))
+    beyond = np.log(50) + (statistics - q98) / np.where(decay > 0, decay, 1)
+    return np.where((statistics > q98) & (decay > 0), beyond, surprise)
 
 
 def _join_near_ties(statistics: np.ndarray) -> np.ndarray:

@@ -22,12 +22,12 @@ def principal_axes(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class Whitened(View):
     """Principal components. Summing their squares is Hotelling's test, with a ridge."""
 
-    def __init__(self, reference: Coordinates, scale: str, n_rows: int) -> None:
+    def __init__(self, reference: Coordinates, scale: str, n_rows: int, prior: float) -> None:
         self.scale = scale
         self.axes, variances = principal_axes(getattr(reference, scale))
         emphasis = variances / (variances + 0.2 * variances.sum() / n_rows)
         spans_the_rows = len(variances) >= n_rows - 1
-        self.poolings = [Dense(11, emphasis, emphasis.mean() if spans_the_rows else 0)]
+        self.poolings = [Dense(prior, emphasis, emphasis.mean() if spans_the_rows else 0)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return getattr(rows, self.scale) @ self.axes

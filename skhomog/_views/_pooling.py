@@ -49,16 +49,14 @@ class Sparse:
 
     def statistics(self, z: np.ndarray) -> np.ndarray:
         log_odds = self._log_odds(z)
-        capped = np.minimum(log_odds, 30)  # softplus is the identity from here, and exp overflows
-        log_odds -= capped
-        log_odds += np.log1p(np.exp(capped, out=capped), out=capped)
-        return log_odds.sum(axis=0)
+        np.minimum(log_odds, 80, out=log_odds)  # Far beyond chance, and short of overflow.
+        return np.log1p(np.exp(log_odds, out=log_odds), out=log_odds).sum(axis=0)
 
     def direction(self, z: np.ndarray) -> np.ndarray:
         return expit(self._log_odds(z[:, None])[:, 0]) * z
 
     def _log_odds(self, z: np.ndarray) -> np.ndarray:
-        emphasis = np.broadcast_to(self.emphasis, len(z))
+        emphasis = np.full(len(z), self.emphasis)
         log_odds = np.square(z)
         log_odds *= _TRUST / 2
         log_odds += np.log(emphasis / emphasis.sum() * np.sqrt(1 - _TRUST), dtype=z.dtype)[:, None]

@@ -33,7 +33,7 @@ class Products(View):
 
     def project(self, rows: Coordinates, weights: np.ndarray) -> np.ndarray:
         first, second = self.factors(rows)
-        form = np.zeros((first.shape[1], second.shape[1]), dtype=np.float32)
+        form = np.zeros((first.shape[1], second.shape[1]))
         form[self.left, self.right] = weights
         return np.einsum("ij,ij->i", first @ form, second)
 

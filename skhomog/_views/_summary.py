@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from skhomog._views._coordinates import CoordinateMap
+from skhomog._views._pool import Pool
 from skhomog._views._units import Units
 from skhomog._views._view import View
 
@@ -32,14 +32,12 @@ class Summary:
         return z
 
 
-def summarise(
-    X: np.ndarray, coordinates: CoordinateMap, views: list[View], units: Units, n_jobs: int | None
-) -> list[Summary]:
+def summarise(pool: Pool, views: list[View], units: Units, n_jobs: int | None) -> list[Summary]:
     """Return a summary of each view."""
     unit_size = units.rows.shape[1]
 
     def sum_lines(lines: np.ndarray) -> list[np.ndarray]:
-        mapped = coordinates(X[lines.ravel()])
+        mapped = pool[lines.ravel()]
         return [view.sums(mapped, lines.shape[1]) for view in views]
 
     def sum_chunks(chunks: Iterator[np.ndarray]) -> Iterator[list[np.ndarray]]:

@@ -15,7 +15,7 @@ class View(ABC):
 
     @abstractmethod
     def features(self, rows: Coordinates) -> np.ndarray:
-        """Return a float32 matrix with a line for each row."""
+        """Return a matrix with a line for each row."""
 
     def sums(self, rows: Coordinates, unit_size: int) -> np.ndarray:
         """Sum the features over each run of ``unit_size`` rows."""

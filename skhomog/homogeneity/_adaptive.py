@@ -11,19 +11,30 @@ from sklearn.utils.validation import validate_data
 from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._tables import TableEncoder, number_subjects, take_rows
 from skhomog._validation import binary_target, check_count, check_fraction
-from skhomog._views import MAX_SINGLE_UNITS, build_views, bundle_rows, summarise, weigh_views
+from skhomog._views import (
+    MAX_SINGLE_UNITS,
+    Pool,
+    Summary,
+    Units,
+    build_views,
+    bundle_rows,
+    summarise,
+    weigh_views,
+)
 from skhomog.homogeneity._base import BaseHomogeneityTest
 from skhomog.homogeneity._blocks import check_sample_sizes, rows_per_subject
 from skhomog.homogeneity._permutations import rarest_arrangement, warn_if_powerless
 from skhomog.homogeneity._score_based import ScoreBasedMWWTest
 from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
+from skhomog.stats import mww_test
 from skhomog.stats._permutations import permutation_pvalue
-from skhomog.stats._tail import SMALLEST_PVALUE
 
 _MAX_PERMUTATIONS = 199_999
-# Small, so that power does not drop where trees come in. Where they win, they win by far.
-_TREE_SHARE = 0.04
+# For the permutations, the trees and the strongest feature. The last two get little, so that power
+# does not drop where they come in: where they win, they win by far.
+_LEVEL_SHARES = np.array([0.96, 0.035, 0.005])
 _MIN_UNITS_FOR_TREES = 100
+_SMALLEST_REPORTED = 1e-250  # A rank test's own floor, with room for Bonferroni's factors.
 
 
 class AdaptiveTest(BaseHomogeneityTest):
@@ -63,9 +74,9 @@ class AdaptiveTest(BaseHomogeneityTest):
     Notes
     -----
     Past 2,500 rows or subjects in all, it permutes bundles of random rows of one sample. That is
-    still exact, uses every row, and takes linear time. If each sample has 100 or more, and there
-    are at most 500 columns, 4% of the level then goes to boosted trees tested on a held-out half,
-    which can give p-values far below the permutations' floor.
+    still exact, uses every row, and takes linear time. If each sample has 100 or more, 4% of the
+    level then goes to two tests that can give p-values below the permutations' floor: boosted trees
+    on a held-out half, for up to 500 columns, and a rank test of the single strongest feature.
 
     Examples
     --------
@@ -125,37 +136,31 @@ class AdaptiveTest(BaseHomogeneityTest):
         validate_data(self, X, skip_check_array=True)
         check_sample_sizes(positive, 2, "row" if groups is None else "subject")
 
-        statistic, pvalue = self._permute(encoded, encoder, members, positive, n_permutations, rng)
-        floor = 1 / (n_permutations + 1)
+        pool = Pool(encoded, encoder.categorical, rng)
+        views = build_views(pool, rng)
+        units = bundle_rows(members, positive, rng)
+        summaries = summarise(pool, views, units, self.n_jobs)
+        fused = weigh_views(summaries, units.positive, n_permutations, rng).fused()
+        # On a log scale, or one huge value would make all the others look tied.
+        pvalue, floor = permutation_pvalue(np.log1p(fused)), 1 / (n_permutations + 1)
+
         sizes = np.bincount(positive)
-        is_large = len(positive) > MAX_SINGLE_UNITS and sizes.min() >= _MIN_UNITS_FOR_TREES
-        if is_large and encoded.shape[1] <= MAX_TREE_COLUMNS:
-            tree_pvalue = _test_trees(encoded, encoder, members, positive, rng)
-            pvalue = min(pvalue / (1 - _TREE_SHARE), tree_pvalue / _TREE_SHARE, 1)
-            floor /= 1 - _TREE_SHARE
+        if len(positive) > MAX_SINGLE_UNITS and sizes.min() >= _MIN_UNITS_FOR_TREES:
+            parts = (
+                pvalue,
+                _test_trees(pool, positive, members.shape[1], rng),
+                _test_strongest_feature(summaries, units) if pvalue == floor else 1,
+            )
+            pvalue, floor = min(1, *(parts / _LEVEL_SHARES)), floor / _LEVEL_SHARES[0]
             if pvalue < floor:
-                floor = SMALLEST_PVALUE / _TREE_SHARE
-        self._conclude(statistic, pvalue, floor)
+                floor = _SMALLEST_REPORTED
+                pvalue = max(pvalue, floor)
+        self._conclude(fused[0], pvalue, floor)
         # With equal sizes, swapping the samples gives the same statistic.
         rarest = rarest_arrangement(*sizes) * (2 if sizes[0] == sizes[1] else 1)
         remedy = "Collect more rows." if rarest > floor else "Raise n_permutations."
         warn_if_powerless(max(rarest, floor), self.alpha, remedy)
         return self
-
-    def _permute(
-        self,
-        X: np.ndarray,
-        encoder: TableEncoder,
-        members: np.ndarray,
-        positive: np.ndarray,
-        n_permutations: int,
-        rng: np.random.Generator,
-    ) -> tuple[float, float]:
-        coordinates, views = build_views(X, encoder.categorical, rng)
-        units = bundle_rows(members, positive, rng)
-        summaries = summarise(X, coordinates, views, units, self.n_jobs)
-        fused = weigh_views(summaries, units.positive, n_permutations, rng).fused()
-        return fused[0], permutation_pvalue(np.log1p(fused))
 
     def _count_permutations(self) -> int:
         if self.n_permutations == "auto":
@@ -174,14 +179,20 @@ class AdaptiveTest(BaseHomogeneityTest):
         return tags
 
 
-def _test_trees(
-    X: np.ndarray,
-    encoder: TableEncoder,
-    members: np.ndarray,
-    positive: np.ndarray,
-    rng: np.random.Generator,
-) -> float:
-    size = members.shape[1]
-    subjects = np.arange(len(X)) // size if size > 1 else None
-    test = ScoreBasedMWWTest(BoostedTrees(encoder.categorical), random_state=rng)
-    return test.fit(X, np.repeat(positive, size), subjects).pvalue_
+def _test_trees(pool: Pool, positive: np.ndarray, n_each: int, rng: np.random.Generator) -> float:
+    """Test boosted trees on a held-out half, when each subject has ``n_each`` rows in a run."""
+    if pool.X.shape[1] > MAX_TREE_COLUMNS:
+        return 1.0
+    subjects = np.arange(len(pool.X)) // n_each if n_each > 1 else None
+    test = ScoreBasedMWWTest(BoostedTrees(pool.categorical), random_state=rng)
+    return test.fit(pool.X, np.repeat(positive, n_each), subjects).pvalue_
+
+
+def _test_strongest_feature(summaries: list[Summary], units: Units) -> float:
+    """Rank-test the units on one feature, with Bonferroni's bound for having picked it."""
+    strengths = [np.abs(units.positive @ summary.standardised) for summary in summaries]
+    view = np.argmax([strength.max() for strength in strengths])
+    sums = summaries[view].standardised[:, strengths[view].argmax()]
+    positive, negative = sums[units.positive], sums[~units.positive]
+    result = mww_test(positive=positive, negative=negative, alternative="two-sided")
+    return result.pvalue * sum(map(len, strengths))

@@ -31,7 +31,7 @@ from skhomog.homogeneity._held_out import (
 from skhomog.homogeneity._learning import check_scorer, fit_on_rows, is_query_ranker
 from skhomog.homogeneity._permutations import warn_if_powerless
 from skhomog.metrics import rank_auc_score
-from skhomog.ranking._adaptive import AdaptiveRanker
+from skhomog.ranking import AdaptiveRanker
 from skhomog.stats._tail import PVALUE_METHODS
 
 

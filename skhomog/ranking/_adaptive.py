@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
 from skhomog._tables import TableEncoder
 from skhomog._validation import binary_target, check_weights
-from skhomog._views import Evidence, Units, build_views, bundle_rows, summarise, weigh_views
+from skhomog._views import Evidence, Pool, Units, build_views, bundle_rows, summarise, weigh_views
 from skhomog.ranking._base import BaseRanker
 from skhomog.ranking._blend import (
     CONVINCING_SURPRISE,
@@ -22,7 +22,7 @@ from skhomog.ranking._blend import (
 )
 from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
 
-_N_PERMUTATIONS = 199
+_N_PERMUTATIONS = 99
 _MAX_CANDIDATES = 12
 _MAX_VALIDATION_ROWS = 20_000
 
@@ -90,9 +90,10 @@ class AdaptiveRanker(BaseRanker):
         rows = _training_rows(encoded, positive, check_weights(sample_weight, len(positive)), rng)
         encoded, positive = encoded[rows], positive[rows]
 
-        self._coordinates, views = build_views(encoded, self._encoder.categorical, rng)
+        pool = Pool(encoded, self._encoder.categorical, rng)
+        views, self._coordinates = build_views(pool, rng), pool.coordinates
         units = bundle_rows(np.arange(len(rows))[:, None], positive, rng)
-        summaries = summarise(encoded, self._coordinates, views, units, n_jobs=None)
+        summaries = summarise(pool, views, units, n_jobs=None)
         evidence = weigh_views(summaries, units.positive, _N_PERMUTATIONS, rng)
         self._trees, self._tree_share, self._tree_midpoint = None, 0.0, 0.0
         self._terms = []
@@ -122,7 +123,8 @@ class AdaptiveRanker(BaseRanker):
         if self._trees is not None:
             log_odds = self._trees.decision_function(encoded)
             scores += self._tree_share * (log_odds - self._tree_midpoint)
-        return scores
+        # Identical rows must tie, wherever a matrix product puts its round-off.
+        return scores.round(9)
 
     def _blend(
         self,
@@ -133,7 +135,7 @@ class AdaptiveRanker(BaseRanker):
         rng: np.random.Generator,
     ) -> None:
         shares = evidence_shares(evidence.priors, evidence.surprise[:, 0])
-        best = np.argsort(-shares)[:_MAX_CANDIDATES]
+        best = np.argsort(-shares)[: min(np.sum(shares > 0.01 * shares.max()), _MAX_CANDIDATES)]
         shares, surprise = shares[best], evidence.surprise[best, 0]
         sources = [evidence.sources[line] for line in best]
 
@@ -172,7 +174,7 @@ def _training_rows(
     for members in (order[~positive[order]], order[positive[order]]):
         own = weights[members]
         if not own.any():
-            raise ValueError("Only one class has any weight. Give weight to rows of both.")
+            raise ValueError("sample_weight is zero for all of one class. Give weight to both.")
         expected = own if is_counts else own * (np.count_nonzero(own) / own.sum())
         counts = np.diff(np.floor(np.cumsum(expected) + rng.random()), prepend=0)
         rows.append(np.repeat(members, counts.astype(int)))

@@ -10,6 +10,7 @@ from skhomog._views import (
     CHUNK_ROWS,
     SHARPNESS,
     CoordinateMap,
+    Coordinates,
     Pooling,
     Summary,
     Units,
@@ -43,11 +44,11 @@ def learn_term(summary: Summary, pooling: Pooling, units: Units, n_used: int) ->
     direction = (pooling.direction(z / within) / within).astype(np.float32)
     scores = standardised @ direction
     if not scores.std() > 1e-12:
-        return Term(summary.view, np.zeros_like(direction), 0.0)
+        return Term(summary.view, np.zeros(len(direction)), 0.0)
     norm = scores.std() / np.sqrt(unit_size)
-    weights = direction / summary.scale / norm
+    weights = direction.astype(float) / summary.scale / norm
     midpoint = (scores[positive].mean() + scores[~positive].mean()) / (2 * unit_size * norm)
-    return Term(summary.view, weights.astype(np.float32), -summary.centre @ weights - midpoint)
+    return Term(summary.view, weights, -summary.centre @ weights - midpoint)
 
 
 def evidence_shares(priors: np.ndarray, surprise: np.ndarray) -> np.ndarray:
@@ -89,7 +90,8 @@ def term_scores(terms: list[Term], coordinates: CoordinateMap, X: np.ndarray) ->
     """Return a line for each row and a column for each term."""
     scores = np.empty((len(X), len(terms)))
     for chunk, out in zip(chunks_of(X, CHUNK_ROWS), chunks_of(scores, CHUNK_ROWS), strict=True):
-        rows = coordinates(chunk)
+        # In double precision, or a score would depend on the rows scored beside it.
+        rows = Coordinates(*(part.astype(float) for part in coordinates(chunk)))
         for column, term in enumerate(terms):
             out[:, column] = term.view.project(rows, term.weights)
     return scores + [term.intercept for term in terms]

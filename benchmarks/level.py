@@ -1,0 +1,117 @@
+"""Print how often each test rejects on true nulls, at levels 0.05 and 0.01."""
+
+import argparse
+import warnings
+import zlib
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
+
+from skhomog import AdaptiveTest, ScoreBasedMWWTest
+from skhomog.exceptions import SmallSampleWarning
+
+
+def normal(n, m, d=3):
+    return lambda rng: (rng.normal(size=(n, d)), rng.normal(size=(m, d)), None)
+
+
+def binary(rng):
+    return *(1.0 * (rng.random((n, 3)) < [0.02, 0.1, 0.5]) for n in (40, 80)), None
+
+
+def constant(rng):
+    return np.full((40, 3), 0.1), np.full((80, 3), 0.1), None
+
+
+def duplicated(rng):
+    rows = rng.normal(size=(15, 3))
+    return rng.choice(rows, 40), rng.choice(rows, 80), None
+
+
+def mixed_types(rng):
+    n = 120
+    table = pd.DataFrame(
+        {
+            "amount": np.where(rng.random(n) < 0.2, np.nan, rng.lognormal(size=n)),
+            "label": rng.choice([None, *"abcdefghijklmnopqrst"], n),
+            "flag": rng.random(n) < 0.1,
+            "day": pd.Timestamp("2020") + pd.to_timedelta(rng.integers(0, 365, n), "D"),
+        }
+    )
+    return table[:50], table[50:], None
+
+
+def sorted_rows(rng):
+    return *(rows[np.argsort(rows[:, 0])] for rows in rng.normal(size=(2, 60, 3))), None
+
+
+def subjects(rng):
+    """Thirty subjects a side, with 2 near-copies each against 10."""
+    ids = np.repeat(np.arange(30), 2), np.repeat(np.arange(30, 60), 10)
+    centres = rng.normal(size=(60, 3))
+    return *(centres[own] + 0.3 * rng.normal(size=(len(own), 3)) for own in ids), ids
+
+
+NULLS = {
+    "continuous": normal(60, 60),
+    "binary": binary,
+    "constant": constant,
+    "duplicated": duplicated,
+    "mixed types": mixed_types,
+    "10 against 10": normal(10, 10),
+    "40 against 1000": normal(1000, 40),
+    "sorted": sorted_rows,
+    "subjects": subjects,
+    "2500 rows": normal(1250, 1250, 2),
+    "2502 rows": normal(1251, 1251, 2),
+}
+STUMP = DecisionTreeClassifier(max_depth=1)
+TESTS = {
+    "adaptive": AdaptiveTest(),
+    "forward default": ScoreBasedMWWTest(n_splits=2),
+    "forward stump": ScoreBasedMWWTest(STUMP, n_splits=4),
+    "linear": ScoreBasedMWWTest(LogisticRegression()),
+    "stump": ScoreBasedMWWTest(STUMP),
+    "forest": ScoreBasedMWWTest(RandomForestClassifier(5)),
+    "constant": ScoreBasedMWWTest(DummyClassifier()),
+}
+
+
+def as_numbers(a, b):
+    """Encode mixed types for a scorer that needs numbers, from the pooled rows."""
+    pooled = pd.concat([a, b]).assign(day=lambda table: table.day.dt.dayofyear)
+    return np.split(pd.get_dummies(pooled).to_numpy(dtype=float), [len(a)])
+
+
+def one_pvalue(null, name, seed):
+    a, b, groups = NULLS[null](np.random.default_rng(seed))
+    if null == "mixed types" and name == "forward stump":
+        a, b = as_numbers(a, b)
+    test = clone(TESTS[name]).set_params(random_state=np.random.default_rng([*seed, 1]))
+    with warnings.catch_warnings(action="ignore", category=SmallSampleWarning):
+        return test.test(a, b, groups=groups).pvalue
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--one-split", action="store_true", help="study the paper's single split")
+    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--n-jobs", type=int, default=-1)
+    args = parser.parse_args()
+    names = list(TESTS)[3:] if args.one_split else list(TESTS)[:3]
+    print(",".join(["null", *names]))
+    for null in ["continuous", "40 against 1000", "subjects"] if args.one_split else NULLS:
+        seeds = [[args.seed, zlib.crc32(null.encode()), run] for run in range(args.runs)]
+        cells = []
+        for name in names:
+            jobs = (delayed(one_pvalue)(null, name, seed) for seed in seeds)
+            pvalues = np.array(Parallel(n_jobs=args.n_jobs)(jobs))
+            cells.append(f"{np.mean(pvalues <= 0.05):.3f} / {np.mean(pvalues <= 0.01):.3f}")
+        print(",".join([null, *cells]), flush=True)
