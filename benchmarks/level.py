@@ -48,7 +48,7 @@ def mixed_types(rng):
 
 
 def sorted_rows(rng):
-    return *(rows[np.argsort(rows[:, 0])] for rows in rng.normal(size=(2, 60, 3))), None
+    return *(rows[np.argsort(rows[:, 0])] for rows in rng.normal(size=(2, 40, 3))), None
 
 
 def subjects(rng):
@@ -59,13 +59,13 @@ def subjects(rng):
 
 
 NULLS = {
-    "continuous": normal(60, 60),
+    "continuous": normal(40, 40),
     "binary": binary,
     "constant": constant,
     "duplicated": duplicated,
     "mixed types": mixed_types,
     "10 against 10": normal(10, 10),
-    "40 against 1000": normal(1000, 40),
+    "40 against 1000": normal(1000, 40, 2),
     "sorted": sorted_rows,
     "subjects": subjects,
     "2500 rows": normal(1250, 1250, 2),
@@ -85,7 +85,7 @@ TESTS = {
 
 def as_numbers(a, b):
     """Encode mixed types for a scorer that needs numbers, from the pooled rows."""
-    pooled = pd.concat([a, b]).assign(day=lambda table: table.day.dt.dayofyear)
+    pooled = pd.concat([a, b]).assign(day=lambda table: table.day.dt.day_of_year)
     return np.split(pd.get_dummies(pooled).to_numpy(dtype=float), [len(a)])
 
 
@@ -94,23 +94,25 @@ def one_pvalue(null, name, seed):
     if null == "mixed types" and name == "forward stump":
         a, b = as_numbers(a, b)
     test = clone(TESTS[name]).set_params(random_state=np.random.default_rng([*seed, 1]))
+    if name == "adaptive" and len(a) + len(b) > 1000:
+        test.set_params(n_permutations=299)  # As exact, and the study takes half the time.
     with warnings.catch_warnings(action="ignore", category=SmallSampleWarning):
         return test.test(a, b, groups=groups).pvalue
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--one-split", action="store_true", help="study the paper's single split")
+    parser.add_argument("--nulls", nargs="+", choices=NULLS, default=list(NULLS))
+    parser.add_argument("--tests", nargs="+", choices=TESTS, default=list(TESTS)[:3])
     parser.add_argument("--runs", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--n-jobs", type=int, default=-1)
     args = parser.parse_args()
-    names = list(TESTS)[3:] if args.one_split else list(TESTS)[:3]
-    print(",".join(["null", *names]))
-    for null in ["continuous", "40 against 1000", "subjects"] if args.one_split else NULLS:
+    print(",".join(["null", *args.tests]))
+    for null in args.nulls:
         seeds = [[args.seed, zlib.crc32(null.encode()), run] for run in range(args.runs)]
         cells = []
-        for name in names:
+        for name in args.tests:
             jobs = (delayed(one_pvalue)(null, name, seed) for seed in seeds)
             pvalues = np.array(Parallel(n_jobs=args.n_jobs)(jobs))
             cells.append(f"{np.mean(pvalues <= 0.05):.3f} / {np.mean(pvalues <= 0.01):.3f}")
