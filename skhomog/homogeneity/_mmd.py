@@ -28,8 +28,8 @@ class MMDTest(BaseKernelTest):
     pvalue_method : {"permutation", "bootstrap", "pearson"}, default="permutation"
         Only ``"permutation"`` holds the level at every size. ``"bootstrap"`` draws both samples
         from the pooled rows with replacement. ``"pearson"`` fits a Pearson type III curve to three
-        moments and needs samples of equal size. Those two are approximate, and can reject too
-        often with a few dozen rows.
+        moments and needs samples of equal size. Those two are approximate: with a few dozen rows,
+        their level can be above or below ``alpha``.
     n_permutations : int, default=999
         The number of permutations or bootstrap draws. ``"pearson"`` uses none.
     alpha : float, default=0.05
@@ -154,7 +154,7 @@ def _bootstrap_counts(members: np.ndarray, count: int, rng: np.random.Generator)
 
 
 def _quadratic(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.sum(left * right, axis=0, dtype=np.float64)
+    return np.einsum("ij,ij->j", left, right, dtype=np.float64)
 
 
 def _pearson_test(

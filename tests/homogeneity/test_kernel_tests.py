@@ -5,10 +5,9 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import binomtest, pearson3
 
+from skhomog import KFDATest, MMDTest
 from skhomog.datasets import sample_shifted_gaussians
 from skhomog.exceptions import SmallSampleWarning
-from skhomog.homogeneity._kfda import KFDATest
-from skhomog.homogeneity._mmd import MMDTest
 
 KERNEL_TESTS = [MMDTest, KFDATest]
 

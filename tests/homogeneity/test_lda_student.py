@@ -3,10 +3,10 @@ import pytest
 from scipy.stats import kstest, ttest_ind
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from skhomog import LDAStudentTest
 from skhomog._seeding import as_generator
 from skhomog.datasets import sample_shifted_gaussians, sample_truncated_gaussians
 from skhomog.homogeneity._blocks import deal_blocks
-from skhomog.homogeneity._lda_student import LDAStudentTest
 
 
 def test_it_is_scikit_learns_lda_then_scipys_t_test():

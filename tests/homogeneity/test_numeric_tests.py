@@ -6,10 +6,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
+from skhomog import KFDATest, LDAStudentTest, MMDTest
 from skhomog.datasets import sample_shifted_gaussians
-from skhomog.homogeneity._kfda import KFDATest
-from skhomog.homogeneity._lda_student import LDAStudentTest
-from skhomog.homogeneity._mmd import MMDTest
 
 
 @pytest.fixture(

@@ -5,8 +5,8 @@ import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 
+from skhomog import LDAStudentTest
 from skhomog.datasets import sample_shifted_gaussians
-from skhomog.homogeneity._lda_student import LDAStudentTest
 from skhomog.plot import PowerCurveDisplay
 from skhomog.simulation import PowerCurveResult
 

@@ -12,9 +12,8 @@ from scipy.stats import beta, norm
 from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from skhomog import LDAStudentTest, MMDTest
 from skhomog.datasets import sample_shifted_gaussians
-from skhomog.homogeneity._lda_student import LDAStudentTest
-from skhomog.homogeneity._mmd import MMDTest
 from skhomog.simulation import estimate_level, estimate_power, power_curve
 
 SAMPLER = partial(sample_shifted_gaussians, 16, n_features=1, shift=0.5)
