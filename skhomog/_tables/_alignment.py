@@ -70,6 +70,8 @@ def _check_names(own: list[Any], other: list[Any], side: str, other_side: str) -
 def _reconcile(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]:
     """Return both sides of a column in types that stack without changing their values."""
     kinds = [column_kind(a), column_kind(b)]
+    if Kind.NESTED in kinds and a.dtype == b.dtype:
+        return a, b
     if Kind.EMPTY in kinds:
         if a.dtype == b.dtype:
             return a, b

@@ -2,7 +2,7 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from enum import StrEnum
 from numbers import Real
@@ -20,6 +20,7 @@ class Kind(StrEnum):
     ZONED_DATE = "dates with a time zone"
     DURATION = "durations"
     LEVEL = "text"
+    NESTED = "lists, records or complex numbers"
     EMPTY = "no values"
 
 
@@ -29,11 +30,16 @@ def as_frame(table: Any) -> nw.DataFrame | None:
         raise ValueError("A lazy frame has no rows yet. Call its collect() first.")
     if not hasattr(table, "columns"):
         return None
-    repeated = [name for name, count in Counter(map(str, table.columns)).items() if count > 1]
+    names = getattr(table, "column_names", table.columns)
+    repeated = [name for name, count in Counter(map(str, names)).items() if count > 1]
     if repeated:
         raise ValueError(f"The column name {repeated[0]!r} is repeated. Rename or drop one copy.")
     frame = nw.from_native(table, eager_only=True, pass_through=True)
-    return frame if isinstance(frame, nw.DataFrame) else None
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    if not (frame.implementation.is_pandas() or frame.implementation.is_polars()):
+        raise ValueError(f"Cannot read a {frame.implementation} table. Pass pandas or polars.")
+    return frame
 
 
 def present_values(column: nw.Series) -> list[Any]:
@@ -46,10 +52,14 @@ def column_kind(column: nw.Series) -> Kind:
     dtype = column.dtype
     if dtype.is_numeric() or dtype == nw.Boolean:
         return Kind.EMPTY if np.isnan(read_numbers(column)).all() else Kind.NUMBER
+    if _is_text(column):
+        return Kind.LEVEL
     if column.is_null().all():
         return Kind.EMPTY
     if isinstance(dtype, nw.Datetime):
         return Kind.ZONED_DATE if dtype.time_zone else Kind.DATE
+    if dtype == nw.Date:
+        return Kind.DATE
     if dtype in (nw.Categorical, nw.Enum):
         return Kind.LEVEL
     return values_kind(column)
@@ -57,38 +67,52 @@ def column_kind(column: nw.Series) -> Kind:
 
 def values_kind(column: nw.Series) -> Kind:
     """Tell what a column holds from its values alone. A mixture is read as text."""
+    if _is_text(column):
+        return Kind.LEVEL
     values = present_values(column)
     examples = dict(zip(map(type, values), values, strict=True)).values()
-    kinds = {_value_kind(value, column.name) for value in examples}
+    kinds = set(map(_value_kind, examples))
+    if Kind.NESTED in kinds:
+        return Kind.NESTED
     return kinds.pop() if len(kinds) == 1 else Kind.LEVEL
 
 
-def _value_kind(value: Any, name: str) -> Kind:
+def _is_text(column: nw.Series) -> bool:
+    """Recognise plain text without a look at each value's kind."""
+    if column.dtype != nw.String:
+        return False
+    if column.implementation.is_pandas() and column.to_native().dtype == object:
+        types = set(map(type, column.to_list()))
+        return str in types and types <= {str, float, type(None)}
+    return not column.is_null().all()
+
+
+def _value_kind(value: Any) -> Kind:
     if isinstance(value, Real | Decimal | np.bool_):
         return Kind.NUMBER
     if isinstance(value, datetime.date):
         return Kind.ZONED_DATE if getattr(value, "tzinfo", None) else Kind.DATE
     if isinstance(value, datetime.timedelta):
         return Kind.DURATION
-    if isinstance(value, complex | list | dict | set | np.ndarray):
-        raise ValueError(
-            f"Column {name!r} holds {type(value).__name__} values, which cannot be compared. "
-            "Spread it over columns of numbers or text, or leave it out."
-        )
+    if isinstance(value, complex | tuple) or not isinstance(value, Hashable):
+        return Kind.NESTED
     return Kind.LEVEL
 
 
 def read_numbers(column: nw.Series) -> np.ndarray:
     """Return floats, with NaN where missing. Dates and durations are in seconds."""
     dtype = column.dtype
-    if dtype.is_float() or dtype.is_integer():
+    if dtype.is_float() or dtype.is_integer() or dtype == nw.Boolean:
         values = column.to_numpy()
         if values.dtype != object:
             return values.astype(float, copy=False)
     numbers = np.full(len(column), np.nan)
     present = ~column.is_null().to_numpy()
-    if dtype == nw.Datetime:
+    if dtype == nw.Datetime and column.implementation.is_polars():
         numbers[present] = column.drop_nulls().dt.timestamp("us").to_numpy() / 1e6
+    elif dtype == nw.Datetime:
+        moments = column.drop_nulls().to_native().to_numpy(dtype="datetime64[us]")
+        numbers[present] = moments.astype(np.int64) / 1e6
     else:
         numbers[present] = [_as_number(value) for value in present_values(column)]
     return numbers
@@ -102,9 +126,30 @@ def _as_number(value: Any) -> float:
     return value.total_seconds() if isinstance(value, datetime.timedelta) else float(value)
 
 
+def read_levels(column: nw.Series) -> tuple[list[str], np.ndarray]:
+    """Return the levels' names, in no set order, and each row's place in them or -1 if missing."""
+    native = column.to_native()
+    if column.dtype in (nw.String, nw.Categorical, nw.Enum):
+        if column.implementation.is_polars():
+            text = column.cast(nw.String).to_native()
+            found = text.drop_nulls().unique()
+            numbered = text.cast(nw.get_native_namespace(column).Enum(found)).to_physical()
+            return found.to_list(), numbered.cast(int).fill_null(-1).to_numpy()
+        codes, found = native.factorize()
+        if set(map(type, names := found.tolist())) <= {str}:
+            return names, codes
+    places: dict[str, int] = {}
+    codes = np.full(len(column), -1)
+    codes[~column.is_null().to_numpy()] = [
+        places.setdefault(name, len(places)) for name in level_names(present_values(column))
+    ]
+    return list(places), codes
+
+
 def level_names(values: Iterable[Any]) -> list[str]:
     """Name each value, so that 1 and 1.0 are one level whichever comes first."""
-    return [
-        str(int(value) if isinstance(value, float) and value.is_integer() else value)
-        for value in values
-    ]
+    return [value if type(value) is str else _level_name(value) for value in values]
+
+
+def _level_name(value: Any) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,6 +1,5 @@
 """Turn a table into a matrix of floats."""
 
-from collections import Counter
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -8,14 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from skhomog._tables._columns import (
-    Kind,
-    as_frame,
-    column_kind,
-    level_names,
-    present_values,
-    read_numbers,
-)
+from skhomog._tables._columns import Kind, as_frame, column_kind, read_levels, read_numbers
 
 MAX_SPARSE_CELLS = 100_000_000
 
@@ -61,9 +53,11 @@ class TableEncoder:
         self._positions = np.argsort([str(name) for name in names])
         self.names = [names[position] for position in self._positions]
         self.kinds = [column_kind(frame.get_column(name)) for name in self.names]
-        for position in np.flatnonzero(self.categorical).tolist():
-            counts = Counter(level_names(present_values(frame.get_column(self.names[position]))))
-            self.levels[position] = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
+        if Kind.NESTED in self.kinds:
+            raise ValueError(
+                f"Column {self.names[self.kinds.index(Kind.NESTED)]!r} holds {Kind.NESTED}, which "
+                "cannot be compared. Spread it over columns of numbers or text, or leave it out."
+            )
         return self.transform(table)
 
     def transform(self, table: Any) -> np.ndarray:
@@ -81,20 +75,24 @@ class TableEncoder:
 
     def _encode(self, column: nw.Series, position: int) -> np.ndarray:
         kind = self.kinds[position]
-        codes = np.full(len(column), np.nan)
+        if kind is Kind.EMPTY:
+            return np.full(len(column), np.nan)
         if kind is Kind.LEVEL:
-            numbering = {level: code for code, level in enumerate(self.levels[position])}
-            names = level_names(present_values(column))
-            codes[~column.is_null().to_numpy()] = [numbering.get(x, len(numbering)) for x in names]
-        elif kind is not Kind.EMPTY:
-            try:
-                return read_numbers(column)
-            except (TypeError, ValueError) as error:
-                raise ValueError(
-                    f"Column {column.name!r} held {kind} when fitted and now holds text. "
-                    "Convert it to the same type."
-                ) from error
-        return codes
+            return self._number_levels(*read_levels(column), position)
+        try:
+            return read_numbers(column)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"Column {column.name!r} held {kind} when fitted and now holds text. "
+                "Convert it to the same type."
+            ) from error
+
+    def _number_levels(self, names: list[str], places: np.ndarray, position: int) -> np.ndarray:
+        if position not in self.levels:  # The first rows to come are those of fit_transform.
+            counts = dict(zip(names, np.bincount(places + 1)[1:].tolist(), strict=True))
+            self.levels[position] = sorted(sorted(names), key=counts.__getitem__, reverse=True)
+        numbering = {level: code for code, level in enumerate(self.levels[position])}
+        return np.array([*(numbering.get(name, len(numbering)) for name in names), np.nan])[places]
 
 
 def _as_matrix(table: Any) -> np.ndarray:
@@ -106,6 +104,8 @@ def _as_matrix(table: Any) -> np.ndarray:
                 "ScoreBasedMWWTest(LogisticRegression())."
             )
         table = table.toarray()
+    if isinstance(table, list | tuple) and len({np.shape(row) for row in table}) > 1:
+        raise ValueError("The rows differ in length. Pass the same columns in every row.")
     values = np.asarray(table)
     is_text = values.dtype == object and any(isinstance(value, str) for value in values.flat)
     if is_text or values.dtype.kind in "SU" or values.ndim > 2:
@@ -113,4 +113,6 @@ def _as_matrix(table: Any) -> np.ndarray:
             "An array must be a table of numbers. Pass a data frame for text columns, or give "
             "ScoreBasedMWWTest a pipeline that reads documents or curves."
         )
+    if values.dtype.kind in "mM":
+        raise ValueError("An array must be a table of numbers. Pass a data frame for dates.")
     return check_array(values, dtype=[np.float64, np.float32], ensure_all_finite=False)

@@ -1,6 +1,6 @@
 """Pool two samples of any form into rows and labels."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -33,7 +33,7 @@ def pool_samples(
     out. An array's columns are named by their positions.
     """
     sizes = [_count_sample(a, "a"), _count_sample(b, "b")]
-    is_named = isinstance(groups, str | int)
+    is_named = isinstance(groups, str | int | np.integer)
     dropped = [*exclude, groups] if is_named else list(exclude)
     frame_a, frame_b = as_frame(a), as_frame(b)
     if frame_a is not None and frame_b is not None:
@@ -82,7 +82,8 @@ def _without(frame: nw.DataFrame, names: list[Any]) -> nw.DataFrame:
 
 
 def _stack_arrays(a: Any, b: Any) -> Any:
-    if isinstance(a, list | tuple) and isinstance(b, list | tuple) and not _is_numeric([*a, *b]):
+    are_lists = isinstance(a, list | tuple) and isinstance(b, list | tuple)
+    if are_lists and not (_is_numeric(a) and _is_numeric(b)):
         return [*a, *b]
     is_sparse = sparse.issparse(a) or sparse.issparse(b)
     a, b = (side if sparse.issparse(side) else _as_rows(side) for side in (a, b))
@@ -96,7 +97,7 @@ def _stack_arrays(a: Any, b: Any) -> Any:
     return np.concatenate([a, b])
 
 
-def _is_numeric(rows: list[Any]) -> bool:
+def _is_numeric(rows: Sequence[Any]) -> bool:
     """Tell a list of numbers, or of equally long lists of them, from one of documents."""
     if isinstance(rows[0], str | dict) or len({np.shape(row) for row in rows}) > 1:
         return False

@@ -9,7 +9,7 @@ _MISSING_NAMES = ["None", "nan", "NaT", "<NA>"]
 
 
 def number_subjects(groups: ArrayLike, positive: np.ndarray) -> np.ndarray:
-    """Number each row's subject from 0, and check that no subject is in both samples."""
+    """Return each row's subject as a number from 0, and check that none is in both samples."""
     values = np.asarray(groups)
     if values.shape != positive.shape:
         raise ValueError(

@@ -17,24 +17,31 @@ def auc_interval(
     """Return the score interval for a weighted mean of the AUCs of separate blocks of rows.
 
     It holds each value that is within z of its own standard errors of ``auc``. Those come from
-    Hanley and McNeil's model, widened where DeLong's estimate shows the model too hopeful.
+    Hanley and McNeil's model, widened where DeLong's estimate shows the model too hopeful. Near 0
+    and 1 the AUC can rest on a count of a few rows, so each end has a guard for that too.
     """
     check_fraction("confidence_level", confidence_level)
     n, m = np.transpose([ranking.sizes for ranking in rankings])
     squared_weights = np.square(weights)
+    per_pair = float(squared_weights @ (1 / (n * m)))
+    per_row = float(squared_weights @ (((n + m) / 2 - 1) / (n * m)))
+    one_row = float(squared_weights @ (1 / np.minimum(n, m)))
 
     def model_variance(t: float) -> float:
-        dependence = ((n + m) / 2 - 1) * ((1 - t) / (2 - t) + t / (1 + t))
-        return float(t * (1 - t) * squared_weights @ ((1 + dependence) / (n * m)))
+        return t * (1 - t) * (per_pair + per_row * ((1 - t) / (2 - t) + t / (1 + t)))
 
     observed_variance = squared_weights @ [ranking.delong_variance() for ranking in rankings]
     widening = max(1, observed_variance / model_variance(auc)) if 0 < auc < 1 else 1
-    z = ndtri((1 + confidence_level) / 2)
+    tail = (1 - confidence_level) / 2
+    reach = float(ndtri(tail) ** 2 * widening)
 
-    def excess(t: float) -> float:
-        return (auc - t) ** 2 - z**2 * widening * model_variance(t)
+    def lower_end(estimate: float) -> float:
+        # Towards 0, correct for continuity by up to three quarters of a row.
+        start = min(estimate - 1.5 * max(0.5 - estimate, 0) * one_row, 1 - 1e-15)
+        if start <= 0:
+            return 0.0
+        end = brentq(lambda t: start - t - (reach * model_variance(t)) ** 0.5, 0, start)
+        # Rows of a kind too rare to have been drawn may all be ranked the wrong way.
+        return float(min(end, estimate * tail**one_row))
 
-    inside = min(max(auc, 1e-15), 1 - 1e-15)
-    low = brentq(excess, 0, inside) if auc > inside / 2 else 0.0
-    high = brentq(excess, inside, 1) if 1 - auc > (1 - inside) / 2 else 1.0
-    return float(low), float(high)
+    return lower_end(auc), 1 - lower_end(1 - auc)

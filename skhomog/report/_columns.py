@@ -1,0 +1,171 @@
+"""Find the columns that differ, with control of the chance of naming any that does not."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+
+from skhomog._tables import Kind
+from skhomog.report._changes import Evidence, describe_change
+from skhomog.report._contrasts import (
+    Contrast,
+    leaning_contrast,
+    level_leanings,
+    list_contrasts,
+    tally,
+)
+from skhomog.report._fisher import fisher_log_pvalues
+from skhomog.report._location import location_log_pvalues, rank_shift
+from skhomog.report._table import Column
+from skhomog.stats._ranking import Ranking
+from skhomog.stats._tail import SMALLEST_PVALUE
+
+_LOCATION_WEIGHT = 0.6
+
+
+@dataclass(frozen=True)
+class ColumnFinding:
+    """What is known of one column. ``pvalue`` is adjusted for the number of columns."""
+
+    column: Any
+    pvalue: float
+    auc: float
+    change: str
+    differs: bool
+
+
+@dataclass
+class _Inquiry:
+    """The tests of one column. Its p-value is their weighted Bonferroni minimum."""
+
+    contrasts: list[Contrast]
+    ranking: Ranking | None  # what the location test ranks, if the column has one
+    auc: float
+    shift: float = 0.0
+    rough_log_pvalue: float = 0.0
+    evidence: list[Evidence] = field(default_factory=list)
+
+    def log_share(self, weight: float) -> float:
+        total = sum(each.weight for each in self.contrasts)
+        return float(np.log(weight / (total + _LOCATION_WEIGHT * (self.ranking is not None))))
+
+    @property
+    def log_pvalue(self) -> float:
+        return min([0.0, *(each.log_pvalue for each in self.evidence)])
+
+
+def compare_columns(
+    columns: list[Column],
+    is_b: np.ndarray,
+    units: np.ndarray,
+    alpha: float,
+    rng: np.random.Generator,
+) -> list[ColumnFinding]:
+    """Test each column. ``units`` has a line of equally many rows for each subject, or row."""
+    learning = rng.permutation(len(units)) % 2 == 0
+    inquiries = [_prepare(column, is_b, units, learning) for column in columns]
+    # A constant column cannot be named, so it need not raise the others' p-values.
+    testable = [inquiry for inquiry in inquiries if inquiry.contrasts]
+    _test_contrasts(testable)
+    _test_locations(testable)
+    adjusted = np.zeros(len(columns))
+    adjusted[[bool(x.contrasts) for x in inquiries]] = holm([x.log_pvalue for x in testable])
+
+    findings = []
+    for column, inquiry, log_pvalue in zip(columns, inquiries, adjusted, strict=True):
+        pvalue = max(float(np.exp(log_pvalue)), SMALLEST_PVALUE)
+        differs, auc = pvalue <= alpha, inquiry.auc
+        change = "empty in both samples" if column.kind is Kind.EMPTY else ""
+        if differs:
+            limit = max(np.log(alpha / len(testable)), inquiry.log_pvalue)
+            found = [each for each in inquiry.evidence if each.log_pvalue <= limit]
+            change = describe_change(column, is_b, found, inquiry.shift)
+            auc = max(auc, *(each.auc for each in found))
+        findings.append(ColumnFinding(column.name, pvalue, min(auc, 1.0), change, bool(differs)))
+    return findings
+
+
+def holm(log_pvalues: ArrayLike) -> np.ndarray:
+    """Adjust log p-values by Holm's method, which holds whatever their dependence."""
+    order = np.argsort(log_pvalues)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(
+        np.sort(log_pvalues) + np.log(np.arange(len(order), 0, -1))
+    )
+    return np.minimum(adjusted, 0)
+
+
+def _prepare(column: Column, is_b: np.ndarray, units: np.ndarray, learning: np.ndarray) -> _Inquiry:
+    # One row of each subject makes the counts independent.
+    values, is_b = column.values[units[:, 0]], is_b[units[:, 0]]
+    distinct, ranking = tally(values, is_b)
+    n_b = int(np.count_nonzero(is_b))
+    contrasts = list_contrasts(column, distinct, ranking, n_b, len(is_b))
+    if column.kind is Kind.LEVEL and len(distinct) > 2:
+        contrasts.append(leaning_contrast(values, is_b, learning))
+        return _Inquiry(contrasts, None, _level_auc(values, is_b, learning))
+
+    present_b, present_a = np.divide(ranking.sizes, (n_b, len(is_b) - n_b)).tolist()
+    is_averaged = units.shape[1] > 1 and len(distinct) > 1 and len(column.levels or ()) <= 2
+    if is_averaged:
+        ranking = tally(_mean_ranks(column.values[units]), is_b)[1]
+    shift, rough = rank_shift(ranking)
+    auc = 0.5 + abs(shift) * present_a * present_b + abs(present_a - present_b) / 2
+    has_location = is_averaged or len(distinct) > 2
+    return _Inquiry(contrasts, ranking if has_location else None, auc, shift, rough)
+
+
+def _mean_ranks(values: np.ndarray) -> np.ndarray:
+    present = ~np.isnan(values)
+    ranks = np.zeros(values.shape)
+    ranks[present] = rankdata(values[present])
+    counts = present.sum(axis=1)
+    return ranks.sum(axis=1) / np.where(counts, counts, np.nan)
+
+
+def _level_auc(codes: np.ndarray, is_b: np.ndarray, learning: np.ndarray) -> float:
+    """Score each half by the other: in its own rows, a column of ids would look perfect."""
+    shifts = [
+        rank_shift(tally(level_leanings(codes, is_b, half)[~half], is_b[~half])[1])[0]
+        for half in (learning, ~learning)
+    ]
+    return 0.5 + max(sum(shifts) / 2, 0)
+
+
+def _test_contrasts(inquiries: list[_Inquiry]) -> None:
+    pairs = [(inquiry, each) for inquiry in inquiries for each in inquiry.contrasts if each.n]
+    if not pairs:
+        return
+    contrasts = [contrast for _, contrast in pairs]
+    lengths = [len(each.marked) for each in contrasts]
+    log_pvalues = fisher_log_pvalues(
+        np.concatenate([each.marked_b for each in contrasts]),
+        np.concatenate([each.marked for each in contrasts]),
+        np.repeat([each.n_b for each in contrasts], lengths),
+        np.repeat([each.n for each in contrasts], lengths),
+    )
+    parts = np.split(log_pvalues, np.cumsum(lengths)[:-1])
+    for (inquiry, contrast), part in zip(pairs, parts, strict=True):
+        best = int(part.argmin())
+        log_pvalue = float(part[best]) - inquiry.log_share(contrast.weight / len(part))
+        if log_pvalue < 0:
+            inquiry.evidence.append(Evidence.of_set(contrast, best, log_pvalue))
+
+
+def _test_locations(inquiries: list[_Inquiry]) -> None:
+    """Run the exact rank tests that could matter. Skipping one can only raise a p-value."""
+    rough = np.array(
+        [
+            each.rough_log_pvalue - each.log_share(_LOCATION_WEIGHT) if each.ranking else 0.0
+            for each in inquiries
+        ]
+    )
+    adjusted = holm(np.minimum(rough, [each.log_pvalue for each in inquiries]))
+    order = np.argsort(rough, kind="stable")
+    chosen = [inquiries[j] for j in order if adjusted[j] < 0 and rough[j] < 0]
+    log_pvalues = location_log_pvalues([each.ranking for each in chosen if each.ranking])
+    for inquiry, log_pvalue in zip(chosen, log_pvalues, strict=True):
+        weighted = log_pvalue - inquiry.log_share(_LOCATION_WEIGHT)
+        inquiry.evidence.append(Evidence("location", weighted))

@@ -1,0 +1,44 @@
+"""The report as one figure."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import RocCurveDisplay
+
+from skhomog.plot import ScoreDistributionDisplay
+from skhomog.plot._matplotlib import import_pyplot
+from skhomog.report._panels import Panel
+from skhomog.report._summary import Summary
+
+
+def draw_figure(
+    summary: Summary, scores: tuple[np.ndarray, np.ndarray], panels: list[Panel]
+) -> Any:
+    """Draw the ROC curve and the scores and, below them, the leading columns."""
+    figure = import_pyplot().figure(figsize=(11, 7.2 if panels else 4), layout="constrained")
+    grid = figure.add_gridspec(2 if panels else 1, 3)
+    _draw_roc(figure.add_subplot(grid[0, 0]), summary)
+    ax = figure.add_subplot(grid[0, 1:])
+    ScoreDistributionDisplay(negative=scores[0], positive=scores[1]).plot(ax)
+    ax.set_title("Held-out scores of rows: higher is more like b", fontsize="medium")
+    for position, panel in enumerate(panels):
+        panel.draw(figure.add_subplot(grid[1, position]))
+    codes = ", ".join(warning.code for warning in summary.warnings)
+    figure.suptitle(summary.verdict() + (f"\nWarnings: {codes}" if codes else ""))
+    return figure
+
+
+def _draw_roc(ax: Any, summary: Summary) -> None:
+    """Draw a curve for each split, from the very ranks that gave the AUC."""
+    for split in summary.held_out.splits:
+        fpr, tpr = (
+            np.append(0, counts[::-1].cumsum()) / counts.sum()
+            for counts in (split._ranking.negatives, split._ranking.positives)
+        )
+        RocCurveDisplay(fpr=fpr, tpr=tpr).plot(ax=ax).line_.set_color("C2")
+    ax.plot([0, 1], [0, 1], color="grey", linestyle=":")
+    low, high = summary.held_out.auc_interval()
+    ax.set_title(
+        f"Held-out AUC {summary.held_out.auc:.3f} ({low:.3f} to {high:.3f})", fontsize="medium"
+    )
+    ax.set(xlabel="Share of a above a score", ylabel="Share of b above it", aspect="auto")

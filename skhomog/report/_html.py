@@ -1,0 +1,60 @@
+"""The report as HTML for notebooks. It takes its colours from the page, and runs no script."""
+
+from html import escape
+
+from skhomog.report._summary import JOINT_HEADING, Summary
+from skhomog.report._text import write_column_pvalue
+from skhomog.report._words import shorten
+
+_MAX_COLUMNS = 20
+_CELL = "text-align:left;padding:0.2em 1em 0.2em 0;overflow-wrap:anywhere"
+_NUMBER = "text-align:right;padding:0.2em 1em 0.2em 0;white-space:nowrap"
+_WARNING = "border-left:4px solid #e69f00;padding-left:0.7em"
+# The classes keep MathJax from reading a name with dollar signs as a formula.
+_OPENING = (
+    '<div class="skhomog-report tex2jax_ignore mathjax_ignore" '
+    'style="font-family:sans-serif;line-height:1.4;max-width:56em">'
+)
+
+
+def write_html(summary: Summary) -> str:
+    """Write the report."""
+    parts = [
+        _OPENING,
+        f'<p style="font-size:1.25em"><strong>{_escape(summary.verdict())}</strong></p>',
+        f"<p>{_escape(summary.size())}</p>",
+        f'<p style="opacity:0.75">{_escape(summary.setting())}</p>',
+        *(
+            f'<p style="{_WARNING}"><code>{each.code}</code> {_escape(each.message)}</p>'
+            for each in summary.warnings
+        ),
+        f"<p><strong>{_escape(summary.columns_heading())}</strong></p>",
+    ]
+    if differing := summary.differing:
+        parts += ['<table style="border-collapse:collapse">']
+        parts += [_row("th", "Column", "Adjusted p", "AUC", "Change")]
+        parts += [
+            _row(
+                "td", shorten(x.column, 60), write_column_pvalue(x.pvalue), f"{x.auc:.2f}", x.change
+            )
+            for x in differing[:_MAX_COLUMNS]
+        ]
+        parts += ["</table>"]
+        if (n_more := len(differing) - _MAX_COLUMNS) > 0:
+            parts += [f"<p>And {n_more:,} more in <code>report.columns</code>.</p>"]
+    if summary.joint:
+        items = "".join(f"<li>{_escape(each.change)}</li>" for each in summary.joint)
+        parts += [f"<p><strong>{JOINT_HEADING}</strong></p>", f"<ul>{items}</ul>"]
+    return "\n".join([*parts, "</div>"])
+
+
+def _row(tag: str, *texts: str) -> str:
+    cells = (
+        f'<{tag} style="{style}">{_escape(text)}</{tag}>'
+        for text, style in zip(texts, (_CELL, _NUMBER, _NUMBER, _CELL), strict=True)
+    )
+    return f'<tr style="border-bottom:1px solid #8884">{"".join(cells)}</tr>'
+
+
+def _escape(text: str) -> str:
+    return escape(text).replace(" -&gt; ", " &rarr; ")

@@ -1,0 +1,191 @@
+"""Look for columns that changed in how they move together.
+
+These searches use approximate thresholds and control no error rate: their findings are leads.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from skhomog._tables import Kind, as_frame, take_rows
+from skhomog.metrics import rank_auc_score
+from skhomog.report._table import Column
+from skhomog.report._words import list_names, shorten, write_values
+
+_MAX_COORDINATES = 1500
+_MAX_CELLS = 1_000_000
+_MAX_ROWS = 5000
+_MIN_ROWS = 10
+_MAX_FINDINGS = 3
+_MAX_SHUFFLED_COLUMNS = 20
+_MAX_SHUFFLED_ROWS = 500
+_FALSE_LEAD_RATE = 0.01
+
+
+@dataclass(frozen=True)
+class JointFinding:
+    """Columns whose relation seems to have changed, and how."""
+
+    columns: tuple[Any, ...]
+    change: str
+
+
+def find_pairs(
+    columns: list[Column], is_b: np.ndarray, rows: np.ndarray, rng: np.random.Generator
+) -> list[JointFinding]:
+    """Find pairs whose correlation changed, or where one column moved given the other."""
+    coordinates = [(column, level) for column in columns for level in _levels_to_try(column)]
+    n_rows = min(_MAX_ROWS, _MAX_CELLS // max(len(coordinates), 1))
+    sides = [rng.permutation(rows[is_b[rows] == side])[:n_rows] for side in (False, True)]
+    if not 2 <= len(coordinates) <= _MAX_COORDINATES or min(map(len, sides)) < _MIN_ROWS:
+        return []
+    a, b = (np.array([_read(*each, side) for each in coordinates]) for side in sides)
+    labels = [_label(*each) for each in coordinates]
+    threshold = -ndtri(_FALSE_LEAD_RATE / 2 / len(coordinates) ** 2)
+    correlation_z, r_a, r_b = _correlation_changes(a, b)
+    residual_z = _residual_shifts(a, b)
+    is_graded = np.array([level is None for _, level in coordinates])
+    residual_z *= np.outer(is_graded, is_graded)
+    strength = np.maximum(np.abs(correlation_z), np.abs(residual_z))
+
+    findings: list[JointFinding] = []
+    candidates = np.argwhere(strength > threshold)
+    for i, j in candidates[np.argsort(-strength[tuple(candidates.T)], kind="stable")]:
+        names = coordinates[i][0].name, coordinates[j][0].name
+        if names[0] == names[1] or any(set(names) == set(each.columns) for each in findings):
+            continue
+        if abs(correlation_z[i, j]) >= abs(residual_z[i, j]):
+            change = (
+                f"correlation of {labels[i]} and {labels[j]}: {r_a[i, j]:.2f} -> {r_b[i, j]:.2f}"
+            )
+        else:
+            word = "higher" if residual_z[i, j] > 0 else "lower"
+            change = f"{labels[i]} is {word} in b for the same {labels[j]}"
+        findings.append(JointFinding(names, change))
+        if len(findings) == _MAX_FINDINGS:
+            break
+    return findings
+
+
+def find_interaction(
+    score: Callable[[Any], np.ndarray],
+    X: Any,
+    is_b: np.ndarray,
+    columns: list[Column],
+    held_out: np.ndarray,
+    rng: np.random.Generator,
+) -> list[JointFinding]:
+    """Find the columns without any one of which the model loses most of its held-out AUC."""
+    held_out = held_out[:_MAX_SHUFFLED_ROWS]
+    is_b = is_b[held_out]
+    if not 2 <= len(columns) <= _MAX_SHUFFLED_COLUMNS or is_b.all() or not is_b.any():
+        return []
+    rows, order = take_rows(X, held_out), rng.permutation(len(held_out))
+    gain = rank_auc_score(is_b, score(rows)) - 0.5
+    if gain < 3 * np.sqrt((1 / is_b.sum() + 1 / (~is_b).sum()) / 12):
+        return []
+    names = [
+        column.name
+        for position, column in enumerate(columns)
+        if rank_auc_score(is_b, score(_shuffled(rows, column.name, position, order))) - 0.5
+        < gain / 2
+    ]
+    if len(names) < 2:
+        return []
+    change = f"{list_names(names, 5)} tell the samples apart together, and not alone"
+    return [JointFinding(tuple(names), change)]
+
+
+def _shuffled(rows: Any, name: Any, position: int, order: np.ndarray) -> Any:
+    frame = as_frame(rows)
+    if frame is None:
+        matrix = rows.toarray() if hasattr(rows, "toarray") else np.array(rows)
+        matrix[:, position] = matrix[order, position]
+        return matrix
+    if frame.implementation.is_polars():
+        return rows.with_columns(rows[name].gather(order))
+    shuffled = rows.copy()
+    shuffled[name] = rows[name].array.take(order)
+    return shuffled
+
+
+def _levels_to_try(column: Column) -> list[int | None]:
+    if column.levels is None:
+        return [] if column.kind is Kind.EMPTY else [None]
+    return [1] if len(column.levels) == 2 else list(range(min(len(column.levels), 4)))
+
+
+def _read(column: Column, level: int | None, rows: np.ndarray) -> np.ndarray:
+    values = column.values[rows]
+    return values if level is None else np.where(np.isnan(values), np.nan, values == level)
+
+
+def _label(column: Column, level: int | None) -> str:
+    name = shorten(column.name) if isinstance(column.name, str) else f"column {column.name}"
+    return name if level is None else f"{name}={write_values(column, [level])[0]}"
+
+
+def _standard_ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each line's standardised normal scores, 0 where missing, and where it is present."""
+    present = ~np.isnan(values)
+    counts = np.maximum(present.sum(axis=1, keepdims=True), 1)
+    largest = np.finfo(float).max
+    ranks = rankdata(np.where(present, values.clip(max=largest), np.inf), axis=1)
+    scores = ndtri(np.where(present, (ranks - 0.5) / counts, 0.5))
+    scores -= present * scores.sum(axis=1, keepdims=True) / counts
+    scores /= np.sqrt((scores**2).sum(axis=1, keepdims=True) / counts) + 1e-6
+    return scores, present.astype(float)
+
+
+def _correlations(scores: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return each pair's correlation, and its count and the first's mean and sd where both are."""
+    if present.all():
+        n = np.full((len(scores),) * 2, scores.shape[1])
+        sums, squares = scores.sum(axis=1)[:, None], (scores**2).sum(axis=1)[:, None]
+    else:
+        n, sums, squares = (
+            np.maximum(present @ present.T, 1),
+            scores @ present.T,
+            scores**2 @ present.T,
+        )
+    mean = sums / n
+    sd = np.sqrt(np.maximum(squares / n - mean**2, 1e-6))
+    r = (scores @ scores.T / n - mean * mean.T) / (sd * sd.T)
+    return r.clip(-0.999, 0.999), n, mean, sd
+
+
+def _correlation_changes(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Compare rank correlations by Fisher's z. Ranks within each sample ignore margins."""
+    correlations, variance, is_usable = [], 0.0, True
+    for values in (a, b):
+        scores, present = _standard_ranks(values)
+        r, n, _, sd = _correlations(scores, present)
+        # Rare values make a correlation far less steady than normal theory says.
+        fourth = scores**2 @ (scores**2).T / n
+        variance += np.maximum(fourth / (1 + 2 * r**2), 1) / np.maximum(n - 3, 1)
+        is_varied = (scores**4).mean(axis=1) < len(values.T) / _MIN_ROWS + 3
+        is_usable &= (n >= _MIN_ROWS) & (sd * sd.T > 0.1) & np.outer(is_varied, is_varied)
+        correlations.append(r)
+    r_a, r_b = correlations
+    # Near 1, Fisher's z magnifies what a few stray rows do.
+    z = (np.arctanh(r_b.clip(-0.95, 0.95)) - np.arctanh(r_a.clip(-0.95, 0.95))) / np.sqrt(variance)
+    return np.triu(z * is_usable * (np.abs(r_b - r_a) >= 0.1), 1), r_a, r_b
+
+
+def _residual_shifts(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return the z of each column's shift given each other, where that far exceeds their own."""
+    scores, present = _standard_ranks(np.hstack([a, b]))
+    (r_a, n_a, mean_a, sd_a), (r_b, n_b, mean_b, sd_b) = (
+        _correlations(scores[:, side], present[:, side])
+        for side in (slice(a.shape[1]), slice(a.shape[1], None))
+    )
+    r = (n_a * r_a + n_b * r_b) / (n_a + n_b)
+    sd = np.sqrt((n_a * sd_a**2 + n_b * sd_b**2) / (n_a + n_b))
+    own = (mean_b - mean_a) / sd / np.sqrt(1 / n_a + 1 / n_b)
+    given = (own - r * own.T) / np.sqrt(1 - r**2)
+    is_lead = (np.abs(own) >= np.abs(own.T)) & (np.abs(given) > 1.5 * np.abs(own))
+    return given * is_lead * (np.minimum(n_a, n_b) >= _MIN_ROWS) * (sd * sd.T > 0.1)

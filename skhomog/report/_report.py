@@ -1,0 +1,142 @@
+"""The object that ``homogeneity_test`` returns."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from skhomog.report._figure import draw_figure
+from skhomog.report._html import write_html
+from skhomog.report._json import write_dict
+from skhomog.report._panels import Panel
+from skhomog.report._summary import Summary
+from skhomog.report._text import write_text
+from skhomog.report._warnings import ReportWarning
+
+
+class HomogeneityReport:
+    """Whether two samples differ, by how much, and where.
+
+    :func:`~skhomog.homogeneity_test` makes it. It prints as one screen of text, shows as HTML in a
+    notebook, and can be pickled. Its two tables are frames of the same library as ``a``, or dicts
+    of arrays if ``a`` was not a frame.
+
+    Examples
+    --------
+    >>> from skhomog.report import homogeneity_test
+    >>> report = homogeneity_test([0.0] * 20, [1.0] * 20, random_state=0)
+    >>> report.reject, report.auc, report.columns["change"][0]
+    (True, 1.0, 'constant: 0 -> 1')
+    >>> [warning.code for warning in report.warnings]
+    ['separating_column']
+    """
+
+    def __init__(
+        self,
+        summary: Summary,
+        scores: dict[str, np.ndarray],
+        panels: list[Panel],
+        library: str | None,
+    ) -> None:
+        self._summary = summary
+        self._scores = scores
+        self._panels = panels
+        self._library = library
+
+    @property
+    def pvalue(self) -> float:
+        """The test's own p-value."""
+        return self._summary.pvalue
+
+    @property
+    def reject(self) -> bool:
+        """Whether ``pvalue`` is at most ``alpha``."""
+        return self._summary.reject
+
+    @property
+    def auc(self) -> float:
+        """The chance that a learned score ranks an unseen row of ``b`` above one of ``a``.
+
+        It compares subjects under ``groups``. A better model could reach a higher value.
+        """
+        return self._summary.held_out.auc
+
+    @property
+    def columns(self) -> Any:
+        """A table of every ``column``, its ``pvalue``, ``auc`` and ``change``, strongest first.
+
+        The p-values are adjusted for the number of columns, so compare them with ``alpha``. The
+        AUC, from 0.5 to 1, is how well that column alone tells the samples apart.
+        """
+        findings = self._summary.columns
+        types = {"column": object, "pvalue": float, "auc": float, "change": object}
+        return self._as_table(
+            {
+                name: np.fromiter((getattr(each, name) for each in findings), dtype)
+                for name, dtype in types.items()
+            }
+        )
+
+    @property
+    def scores(self) -> Any:
+        """A table of each row's ``sample``, its label ``row``, and its ``score``.
+
+        ``sample`` is ``"a"`` or ``"b"``, and ``row`` is the label in a pandas index or else the
+        position. A higher score is more like ``b``, by a model that did not learn from that row.
+        """
+        return self._as_table({name: values.copy() for name, values in self._scores.items()})
+
+    @property
+    def warnings(self) -> list[ReportWarning]:
+        """Reasons for care, each with a stable ``code``, its ``columns`` and a ``message``."""
+        return list(self._summary.warnings)
+
+    def auc_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
+        """Return a confidence interval for the true AUC of the score that was learned.
+
+        Parameters
+        ----------
+        confidence_level : float, default=0.95
+            How often such intervals should hold that value.
+
+        Returns
+        -------
+        low, high : float
+            The ends of the interval.
+        """
+        return self._summary.held_out.auc_interval(confidence_level)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return all but the scores as strict JSON, in the format of :ref:`report-format`.
+
+        Returns
+        -------
+        dict
+            Built-in types only, with no NaN or infinity.
+        """
+        return write_dict(self._summary)
+
+    def plot(self) -> Any:
+        """Draw the ROC curve, the scores and the leading columns. This needs matplotlib.
+
+        Returns
+        -------
+        matplotlib Figure
+            A new figure.
+        """
+        scores, is_b = self._scores["score"], self._scores["sample"] == "b"
+        return draw_figure(self._summary, (scores[~is_b], scores[is_b]), self._panels)
+
+    def __repr__(self) -> str:
+        return write_text(self._summary)
+
+    def _repr_html_(self) -> str:
+        return write_html(self._summary)
+
+    def _as_table(self, arrays: dict[str, np.ndarray]) -> Any:
+        if self._library is None:
+            return arrays
+        if self._library == "polars":
+            # polars would keep an array of Python strings as opaque objects.
+            arrays = {k: x.astype(str) if x.dtype == object else x for k, x in arrays.items()}
+        return nw.from_dict(arrays, backend=nw.Implementation(self._library)).to_native()

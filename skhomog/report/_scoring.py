@@ -1,0 +1,57 @@
+"""Score rows with models that did not learn from them."""
+
+import warnings
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from skhomog._seeding import spawn_seeds
+from skhomog._tables import count_rows, take_rows
+from skhomog.exceptions import SmallSampleWarning
+from skhomog.homogeneity import ScoreBasedMWWTest
+from skhomog.ranking._adaptive import AdaptiveRanker
+
+
+def score_both_halves(
+    X: Any, y: np.ndarray, groups: np.ndarray | None, rng: np.random.Generator
+) -> tuple[ScoreBasedMWWTest, list[tuple[np.ndarray, np.ndarray]]]:
+    """Return a fitted one-split test, and the positions and scores of each half of the rows.
+
+    The two halves' AUCs are dependent, so only the test's own half may be used for inference.
+    """
+    seeds = spawn_seeds(rng, 2)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", SmallSampleWarning)  # Its p-value is not used.
+        test = ScoreBasedMWWTest(random_state=seeds[0]).fit(X, y, groups)
+    held_out = test._held_out[0][0]
+    rest = np.delete(np.arange(len(y)), held_out)
+    ranker = AdaptiveRanker(random_state=seeds[1]).fit(take_rows(X, held_out), y[held_out])
+    return test, [*test._held_out, (rest, ranker.decision_function(take_rows(X, rest)))]
+
+
+def join_scores(blocks: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """Return positions, in order, and scores. Those of several models are each standardised."""
+    positions = np.concatenate([rows for rows, _ in blocks])
+    scores = np.concatenate([_standardised(x) if len(blocks) > 1 else x for _, x in blocks])
+    order = np.argsort(positions)
+    return positions[order], scores[order]
+
+
+def _standardised(scores: np.ndarray) -> np.ndarray:
+    finite = scores[np.isfinite(scores)]
+    if not len(finite) or finite.min() == finite.max():
+        return np.where(np.isfinite(scores), 0.0, scores)
+    return (scores - finite.mean()) / finite.std()
+
+
+def row_labels(a: Any, b: Any) -> np.ndarray:
+    """Return each pooled row's label in a pandas index, or else its position in its sample."""
+    labels = []
+    for sample in (a, b):
+        wrapped = nw.from_native(sample, allow_series=True, pass_through=True)
+        is_wrapped = isinstance(wrapped, nw.DataFrame | nw.Series)
+        index = nw.maybe_get_index(wrapped) if is_wrapped else None
+        labels.append(np.arange(count_rows(sample)) if index is None else index)
+    is_one_type = labels[0].dtype == labels[1].dtype
+    return np.concatenate([np.asarray(x if is_one_type else x.astype(object)) for x in labels])

@@ -1,0 +1,93 @@
+"""The sentences of a report, which its text and its HTML share."""
+
+from dataclasses import dataclass
+
+from skhomog.homogeneity._held_out import ScoreBasedResult
+from skhomog.report._columns import ColumnFinding
+from skhomog.report._joint import JointFinding
+from skhomog.report._warnings import ReportWarning
+from skhomog.report._words import count_of
+from skhomog.stats._tail import format_pvalue
+
+_SIZES = ((0.6, "small"), (0.7, "moderate"), (0.9, "large"), (2, "very large"))
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Everything that a report states."""
+
+    test_name: str
+    alpha: float
+    statistic: float
+    pvalue: float
+    pvalue_floor: float
+    reject: bool
+    held_out: ScoreBasedResult
+    n_rows: tuple[int, int]
+    n_subjects: tuple[int, int] | None
+    rows_per_subject: int
+    columns: list[ColumnFinding]
+    joint: list[JointFinding]
+    warnings: list[ReportWarning]
+
+    @property
+    def differing(self) -> list[ColumnFinding]:
+        """The columns that differ at level ``alpha``."""
+        return [finding for finding in self.columns if finding.differs]
+
+    def verdict(self) -> str:
+        """State the outcome."""
+        outcome = "The samples differ" if self.reject else "There is no evidence of a difference"
+        return f"{outcome} (p {format_pvalue(self.pvalue, self.pvalue_floor)})."
+
+    def setting(self) -> str:
+        """State what was compared, and how."""
+        sizes = [count_of(n, "row") for n in self.n_rows]
+        method = f"{self.test_name} at level {self.alpha:g}"
+        if self.n_subjects:
+            sizes = [f"{x} of {n:,} subjects" for x, n in zip(sizes, self.n_subjects, strict=True)]
+            method += f", on {count_of(self.rows_per_subject, 'row')} of each subject"
+        columns = f"; {count_of(len(self.columns), 'column')}" if self.columns else ""
+        return f"a: {sizes[0]}; b: {sizes[1]}{columns}. {method}."
+
+    def size(self) -> str:
+        """State the AUC and what it means."""
+        auc, (low, high) = self.held_out.auc, self.held_out.auc_interval()
+        digits = 2 if high - low > 0.04 else 3
+        text = f"Held-out AUC {auc:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
+        unit = "subject" if self.n_subjects else "row"
+        meaning = (
+            f"A model ranks an unseen {unit} of b above one of a {auc:.{digits - 2}%} of the time; "
+            "50% is chance."
+        )
+        if self.reject and low > 0.5:
+            words = dict.fromkeys(_size_word(end) for end in (low, high))
+            return f"{text}: a {' to '.join(words)} difference. {meaning}"
+        if self.reject:
+            return (
+                f"{text}: the difference is too small, or the {unit}s too few, for a model to "
+                f"measure its size. {meaning}"
+            )
+        if low > 0.5:
+            return f"{text}. {meaning} That hints at a difference which the test did not confirm."
+        return f"{text}. {meaning} This does not show that the samples are the same."
+
+    def columns_heading(self) -> str:
+        """Introduce the columns that differ, or say that none does."""
+        count = f"{len(self.differing):,} of {len(self.columns):,}"
+        if not self.columns:
+            return "Columns were not compared: the rows are not a table that skhomog can encode."
+        if self.differing and self.reject:
+            return f"Columns that differ ({count}), from a to b:"
+        if self.differing:
+            return f"Columns that stand out alone ({count}), though the whole table does not:"
+        if self.reject and not self.joint:
+            return "No single column stands out: the difference may be spread over several."
+        return "No single column stands out."
+
+
+JOINT_HEADING = "How columns move together (exploratory, with no error control):"
+
+
+def _size_word(auc: float) -> str:
+    return next(word for limit, word in _SIZES if auc < limit)

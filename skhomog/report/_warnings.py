@@ -1,0 +1,147 @@
+"""Notice what could make a result mean something other than it seems to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skhomog._tables import Kind
+from skhomog.homogeneity._held_out import ScoreBasedResult
+from skhomog.report._columns import ColumnFinding
+from skhomog.report._repeats import count_repeats, exceeds_chance, hash_rows
+from skhomog.report._table import Column
+from skhomog.report._words import count_of, list_names
+from skhomog.stats import mww_test
+
+_ID_NAME = re.compile(r"(^|[\W_])(?i:id|key|index|rownames?|unnamed)($|[\W_])|[a-z]I[Dd]$")
+_MIN_ROWS_FOR_IDS = 40
+_SEPARATING_AUC = 0.99
+
+
+@dataclass(frozen=True)
+class ReportWarning:
+    """A reason for care, with a stable ``code``, the ``columns`` concerned and a ``message``."""
+
+    code: str
+    columns: tuple[Any, ...]
+    message: str
+
+
+def table_warnings(
+    columns: list[Column], findings: list[ColumnFinding], is_b: np.ndarray, has_groups: bool
+) -> Iterator[ReportWarning]:
+    """Warn of columns that label rows rather than describe them, and of repeated rows."""
+    suspects: dict[str, list[Any]] = {code: [] for code in _COLUMN_MESSAGES}
+    ordinary = []
+    for column, finding in zip(columns, findings, strict=True):
+        code = _suspicion(column, finding, is_b, has_groups)
+        if code:
+            suspects[code].append(column.name)
+        if code in (None, "repeated_rows"):
+            ordinary.append(column)
+    for code, names in suspects.items():
+        if names:
+            message = _COLUMN_MESSAGES[code].format(names=list_names(names), first=names[0])
+            yield ReportWarning(code, tuple(names), message)
+    if not ordinary:
+        return
+
+    repeats = count_repeats(hash_rows(ordinary), is_b)
+    if repeats.is_overlap():
+        yield ReportWarning(
+            "overlapping_samples",
+            (),
+            f"The samples overlap: {count_of(repeats.n_shared, 'distinct row')} are in both, more "
+            "than chance explains. That hides differences. Keep each record in one sample.",
+        )
+    elif (
+        not has_groups
+        and not suspects["repeated_rows"]
+        and repeats.is_nested()
+        and (repeats.is_regular() or exceeds_chance(repeats, ordinary, is_b))
+    ):
+        n_copies = sum(int(np.maximum(side - 1, 0).sum()) for side in repeats)
+        yield ReportWarning(
+            "repeated_rows",
+            (),
+            f"{n_copies:,} rows repeat another of their own sample, more than chance explains. If "
+            "they share subjects, the p-values are too small: pass the subject ids as groups.",
+        )
+
+
+_COLUMN_MESSAGES = {
+    "repeated_rows": (
+        "Values of {names} repeat within a sample and never across, as subject ids do. If rows "
+        "share subjects, the p-values are too small: pass groups={first!r}."
+    ),
+    "id_column": (
+        "Every row has its own value of {names}, as with an id. Ids can tell samples apart that "
+        "are otherwise alike: list them in exclude."
+    ),
+    "date_column": (
+        "The dates in {names} separate the samples, wholly or in part. If the samples were chosen "
+        "by date, list them in exclude to see what else differs."
+    ),
+    "separating_column": (
+        "The samples can be separated by one column alone: {names}. List in exclude any that only "
+        "records how they were chosen, to see what else differs."
+    ),
+    "empty_column": "Neither sample has any value in {names}. That does not affect the result.",
+}
+
+
+def _suspicion(
+    column: Column, finding: ColumnFinding, is_b: np.ndarray, has_groups: bool
+) -> str | None:
+    if column.kind is Kind.EMPTY:
+        return "empty_column"
+    if column.is_date:
+        return "date_column" if finding.differs else None
+    separates = finding.differs and finding.auc >= _SEPARATING_AUC
+    if column.kind is Kind.LEVEL or column.is_whole:
+        repeats = count_repeats(column.values, is_b)
+        is_named_so = bool(_ID_NAME.search(str(column.name)))
+        if max(repeats.in_a.max(), repeats.in_b.max()) == 1:
+            if _is_id(column, is_b, is_named_so):
+                return "id_column"
+        elif not has_groups and not repeats.n_shared and repeats.is_nested():
+            # A count that is plainly higher in one sample has no shared values either.
+            is_count = column.is_whole and separates
+            if is_named_so or repeats.is_regular() or not is_count:
+                return "repeated_rows"
+    return "separating_column" if separates else None
+
+
+def _is_id(column: Column, is_b: np.ndarray, is_named_so: bool) -> bool:
+    """Tell an id from a measurement, given that no value repeats within a sample."""
+    if is_named_so or np.count_nonzero(~np.isnan(column.values)) < _MIN_ROWS_FOR_IDS:
+        return is_named_so
+    sides = column.values[~is_b], column.values[is_b]
+    return column.kind is Kind.LEVEL or all(x.max() < x.min() + 2 * len(x) for x in sides)
+
+
+def auc_warnings(held_out: ScoreBasedResult) -> Iterator[ReportWarning]:
+    """Warn if the model ranks held-out rows the wrong way round, beyond doubt."""
+    if held_out.auc_interval(0.999)[1] < 0.5:
+        yield ReportWarning(
+            "auc_below_half",
+            (),
+            f"The AUC of {held_out.auc:.2f} is well below 0.5, which happens when rows of a have "
+            "copies or close partners in b. The test assumes independent samples, and can miss a "
+            "difference between paired ones.",
+        )
+
+
+def group_warnings(subjects: np.ndarray, is_b: np.ndarray) -> Iterator[ReportWarning]:
+    """Warn if one sample's subjects have more rows than the other's."""
+    a, b = (np.unique(subjects[side], return_counts=True)[1] for side in (~is_b, is_b))
+    is_apart = min(a.min(), b.min()) < max(a.min(), b.min()) and not (np.ptp(a) or np.ptp(b))
+    if is_apart or mww_test(positive=b, negative=a, alternative="two-sided").pvalue < 0.005:
+        yield ReportWarning(
+            "unequal_group_sizes",
+            (),
+            f"Group sizes differ: a subject has {a.mean():.3g} rows on average in a and "
+            f"{b.mean():.3g} in b. The test stays valid, and does not count that as a difference.",
+        )
