@@ -6,9 +6,9 @@ import numpy as np
 
 from skhomog._views._coordinates import COMMON_LEVELS, Coordinates
 from skhomog._views._discrete import Levels, Repeats
-from skhomog._views._linear import Residuals, Whitened
+from skhomog._views._linear import Radius, Residuals, Whitened
 from skhomog._views._local import Bumps, Neighbourhoods, distance_form, lift
-from skhomog._views._marginal import Location, Shape, Side, Spread, Tails
+from skhomog._views._marginal import Extremes, Location, Shape, Side, Spread, Tails
 from skhomog._views._pool import MAX_NARROW, Pool
 from skhomog._views._products import CurvedPairs, FactorPairs, Pairs, Triples, WavePairs
 from skhomog._views._view import View
@@ -23,7 +23,7 @@ def build_views(pool: Pool, rng: np.random.Generator) -> list[View]:
         return []
     graded = np.flatnonzero(pool.coordinates.is_graded)
     return [
-        *_marginal_views(graded),
+        *_marginal_views(graded, len(pool.X)),
         *_discrete_views(pool.X, pool.categorical),
         *_linear_views(pool.reference, len(pool.X)),
         *_product_views(pool.reference, graded, rng),
@@ -31,13 +31,14 @@ def build_views(pool: Pool, rng: np.random.Generator) -> list[View]:
     ]
 
 
-def _marginal_views(graded: np.ndarray) -> Iterator[View]:
+def _marginal_views(graded: np.ndarray, n_rows: int) -> Iterator[View]:
     yield Location()
     if len(graded):
         yield Spread(graded)
     if 0 < len(graded) <= _MAX_DETAILED_COLUMNS:
         yield Side(graded)
-        yield Tails(graded)
+        yield Tails(graded, n_rows)
+        yield Extremes(graded)
         yield Shape(graded, n_waves=int(np.clip(2000 // len(graded), 4, 12)))
 
 
@@ -68,6 +69,8 @@ def _linear_views(reference: Coordinates, n_rows: int) -> Iterator[View]:
             yield FactorPairs(reference, whitened.axes[:, :8])
         if n_coordinates <= min(n_reference / 2, MAX_NARROW):
             yield Residuals(reference, scale)
+            if scale == "scaled":
+                yield Radius(reference, whitened.axes)
 
 
 def _product_views(
@@ -75,7 +78,7 @@ def _product_views(
 ) -> Iterator[View]:
     columns = np.arange(reference.normal.shape[1])
     if len(columns) > 1:
-        yield Pairs(reference, np.sort(rng.permutation(columns)[:400]), max_pairs=3000)
+        yield Pairs(reference, np.sort(rng.permutation(columns)[:1000]), max_pairs=3000)
     if 1 < len(columns) <= 40:
         yield CurvedPairs(reference, columns)
     if 2 < len(columns) <= 25:

@@ -33,6 +33,23 @@ class Whitened(View):
         return getattr(rows, self.scale) @ self.axes
 
 
+class Radius(View):
+    """Whether a row's Mahalanobis distance passes each of some quantiles: outliers and inliers."""
+
+    def __init__(self, reference: Coordinates, axes: np.ndarray) -> None:
+        self.axes, self.centre = axes, reference.scaled.mean(axis=0)
+        shares = [0.005, 0.02, 0.08, 0.3, 0.7, 0.9, 0.96, 0.985, 0.995, 0.999, 1]
+        self.steps = np.quantile(self._radii(reference), shares).astype(np.float32)
+        self.poolings = [Sparse(3)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        widths = np.maximum(np.diff(self.steps), 0.01)
+        return ((self._radii(rows)[:, None] - self.steps[:-1]) / widths).clip(0, 1)
+
+    def _radii(self, rows: Coordinates) -> np.ndarray:
+        return np.linalg.norm((rows.scaled - self.centre) @ self.axes, axis=1)
+
+
 class Residuals(View):
     """How far each column is from what the others predict, which noise or a bad join changes."""
 

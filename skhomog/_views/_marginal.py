@@ -1,6 +1,7 @@
 """Views of one column at a time: its location, spread, tails and shape."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._pooling import Common, Dense, Sparse
@@ -41,15 +42,28 @@ class Spread(View):
 
 
 class Tails(View):
-    """How far a value lies into either tail."""
+    """How far a value's rank lies into either tail, at several depths."""
 
-    def __init__(self, columns: np.ndarray) -> None:
+    def __init__(self, columns: np.ndarray, n_rows: int) -> None:
         self.columns = columns
-        self.poolings = [Sparse(2), Common(2)]
+        self.depths = [1.75, *(depth for depth in (2.5, 3.2) if n_rows * ndtr(-depth) >= 8)]
+        self.poolings = [Sparse(2.5), Common(1)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         normal = rows.normal[:, self.columns]
-        return np.maximum(np.hstack([normal, -normal]) - 1.75, 0)
+        both_ways = np.hstack([normal, -normal])
+        return np.hstack([both_ways - depth for depth in self.depths]).clip(0, 1.5)
+
+
+class Extremes(View):
+    """Whether a value lies far outside the bulk of its column, which its rank does not show."""
+
+    def __init__(self, columns: np.ndarray) -> None:
+        self.columns = columns
+        self.poolings = [Sparse(3)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        return (np.abs(rows.scaled[:, self.columns]) - 4).clip(0, 1)
 
 
 class Shape(View):

@@ -52,19 +52,27 @@ class Pairs(_ColumnProducts):
 
     def __init__(self, reference: Coordinates, columns: np.ndarray, max_pairs: int) -> None:
         super().__init__(reference, columns)
-        centred = self._centred(reference)
-        centred /= np.linalg.norm(centred, axis=0) + 1e-6
         left, right = np.triu_indices(len(columns), 1)
-        strength = len(centred) * (centred.T @ centred)[left, right] ** 2
-        kept = np.argsort(-strength)[:max_pairs]
+        # The pooled rows hint at the pairs to watch. A correlation in one sample alone leaves half
+        # of itself there, and one that changes sign leaves the columns' sizes correlated.
+        centred = self._centred(reference)
+        plain, of_sizes = (_squared_z(x)[left, right] for x in (centred, np.abs(centred)))
+        strength = np.maximum(plain, of_sizes - 4)
+        kept = np.argpartition(-strength, min(max_pairs, len(strength) - 1))[:max_pairs]
         self.left, self.right = left[kept], right[kept]
-        # A correlation in one sample alone leaves half of itself in the pooled rows.
         hint = np.exp(0.4 * np.minimum(strength[kept], 16))
         self.poolings = [Dense(2), Sparse(5, hint / hint.mean() + 1), Common(1)]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         centred = self._centred(rows)
         return centred, centred
+
+
+def _squared_z(columns: np.ndarray) -> np.ndarray:
+    """Return the squared correlations, in units of their variance under independence."""
+    centred = columns - columns.mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=0) + 1e-6
+    return len(centred) * (centred.T @ centred) ** 2
 
 
 class CurvedPairs(_ColumnProducts):

@@ -15,11 +15,11 @@ class Split(NamedTuple):
 
 def check_sample_sizes(positive: np.ndarray, minimum: int, unit: str = "row") -> None:
     """Refuse a sample with fewer than ``minimum`` rows or subjects."""
-    smaller = min(np.count_nonzero(positive), np.count_nonzero(~positive))
+    smaller = int(np.bincount(positive, minlength=2).min())
     if smaller < minimum:
         raise ValueError(
             f"One sample has only {smaller} {unit}{'s' * (smaller != 1)}, and this test needs at "
-            f"least {minimum} in each. Collect more{', or lower n_splits' * (minimum > 2)}."
+            f"least {minimum} in each. Collect more{', or lower n_splits' * bool(minimum > 2)}."
         )
 
 

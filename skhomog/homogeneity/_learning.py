@@ -25,7 +25,7 @@ def check_scorer(estimator: Any) -> None:
             f"estimator must be an estimator instance, such as SVC(); got {estimator!r}."
         )
     for part in nested_parts(estimator):
-        if isinstance(part, FrozenEstimator) and any(hasattr(part, x) for x in RESPONSE_METHODS):
+        if isinstance(part, FrozenEstimator) and _is_supervised(part):
             raise ValueError(
                 "A FrozenEstimator may have seen these rows' labels. Pass an unfitted estimator "
                 "or, if it was fitted on other rows, pass its scores to skhomog.stats.mww_test."
@@ -68,6 +68,15 @@ def _last_step(estimator: Any) -> tuple[Any, str]:
         name, estimator = estimator.steps[-1]
         prefix += f"{name}__"
     return estimator, prefix
+
+
+def _is_supervised(frozen: FrozenEstimator) -> bool:
+    needs_labels = any(
+        get_tags(part).target_tags.required or hasattr(part, "score_func")
+        for part in nested_parts(frozen.estimator)
+        if hasattr(part, "__sklearn_tags__")
+    )
+    return needs_labels or any(hasattr(frozen, method) for method in RESPONSE_METHODS)
 
 
 def _takes_groups(estimator: Any, is_routed: bool) -> bool:

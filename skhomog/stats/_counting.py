@@ -16,7 +16,10 @@ def tabulated_tail(urn: Urn, threshold: int) -> float | None:
     """Fill a table of the ways to draw each number of balls with each sum. Suits few ties."""
     costs = urn.values[-1] - urn.values
     allowance = int(urn.values[-1]) * urn.n_drawn - threshold
-    if urn.size > min(1000, 20 * len(costs)) or urn.size * urn.n_drawn * allowance > _MAX_TABLE_UPDATES:
+    if (
+        urn.size > min(1000, 20 * len(costs))
+        or urn.size * urn.n_drawn * allowance > _MAX_TABLE_UPDATES
+    ):
         return None
     ways = np.zeros((urn.n_drawn + 1, allowance + 1))
     ways[0, 0] = 1

@@ -1,8 +1,8 @@
 """Invert the characteristic function of a tilted urn, at the frequencies that matter.
 
 Lumpy scores make the function rise again far from frequency 0, which is what a saddlepoint formula
-misses. A cheap bound finds those frequencies. With all of them the result is exact to about eight
-digits; if there are too many to visit, it errs upwards.
+misses. A cheap bound finds those frequencies. With all of them the result is exact; if there are
+too many to visit, it errs upwards, or downwards when ``lean`` is -1.
 """
 
 from typing import NamedTuple
@@ -33,13 +33,17 @@ class _Coins(NamedTuple):
         return self.counts * self.heads * (1 - self.heads)
 
 
-def inverted_tail(urn: Urn, threshold: int, tilt: Tilt) -> tuple[float, bool]:
+def inverted_tail(
+    urn: Urn, threshold: int, tilt: Tilt, lean: int = 1, tolerance: float = 1e-10
+) -> tuple[float, bool]:
     """Return the chance of reaching the threshold, and whether nothing was approximated."""
     coins = _as_coins(urn, threshold, tilt)
     span = np.ptp(coins.values)
     reach = int(_REACH * tilt.sum_std + 3 * min(span, 6 / max(tilt.slope, 1e-300))) + 2
-    n_above = min(urn.largest_sum - threshold + 1, reach)
-    period = (n_above + min(threshold - urn.smallest_sum, reach)) | 1
+    # A margin at each end keeps a shifted threshold from wrapping round to the other.
+    margin = reach // 8
+    n_above = min(urn.largest_sum - threshold + 1, reach) + margin
+    period = (n_above + min(threshold - urn.smallest_sum, reach) + margin) | 1
     n_needed = period // 2 + 1 if coins.resolution == 1 else period // (4 * coins.resolution)
     waves = _variance_waves(coins, period, n_needed)
 
@@ -62,7 +66,7 @@ def inverted_tail(urn: Urn, threshold: int, tilt: Tilt) -> tuple[float, bool]:
         latest = _transform(coins, 2 * np.pi * batch / period, -np.angle(waves[batch]))
         transform = np.append(transform, latest)
         sizes = np.abs(transform * window(harmonics[: len(transform)]))
-        is_negligible = sizes[-len(batch) :].sum() < 1e-10 * sizes.max()
+        is_negligible = sizes[-len(batch) :].sum() < tolerance * sizes.max()
         is_settled = is_negligible or len(transform) == len(harmonics)
 
     harmonics = harmonics[: len(transform)]
@@ -70,8 +74,13 @@ def inverted_tail(urn: Urn, threshold: int, tilt: Tilt) -> tuple[float, bool]:
     is_exact = is_settled and len(waves) >= period // 2 + 1
     highest = len(waves) if is_settled else harmonics.max()
     if not is_exact and np.abs(terms[harmonics > highest / 2]).sum() > 3e-3 * terms.real.sum():
-        # Sums this close cannot be told apart, so count those just below the threshold too.
-        terms = transform * window(harmonics, shift=period // (2 * int(highest)))
+        # Sums this close cannot be told apart. Blur them, which stops the series from ringing, and
+        # move the threshold until the doubtful ones all fall on the safe side.
+        shift = int(1.3 * period / highest + 1)
+        if shift > margin:
+            return (float(np.exp(tilt.log_factor)) if lean > 0 else 0.0), False  # Chernoff's bound
+        blur = np.exp(-4.5 * (harmonics / highest) ** 2)
+        terms = transform * blur * window(harmonics, lean * shift)
     is_complete = is_settled and coins.resolution == 1 and harmonics.max() < highest / 2
     return float(np.exp(tilt.log_factor) * terms.real.sum()), is_exact or bool(is_complete)
 

@@ -1,6 +1,5 @@
 """The Mann-Whitney-Wilcoxon test, exact given the ties."""
 
-from bisect import bisect_left
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike
 from skhomog._validation import check_fraction, check_option, check_scores
 from skhomog.stats._interval import auc_interval
 from skhomog.stats._ranking import Ranking
-from skhomog.stats._tail import PVALUE_METHODS, SMALLEST_PVALUE, upper_tail
+from skhomog.stats._tail import PVALUE_METHODS, SMALLEST_PVALUE, upper_quantile
 
 
 def result_repr(result: Any) -> str:
@@ -97,11 +96,7 @@ class MWWResult:
             urn, sign = urn.negated(), -1
         elif self._alternative == "two-sided":
             alpha /= 2
-        sums = range(urn.smallest_sum, urn.largest_sum + 1)
-        first = bisect_left(
-            sums, True, key=lambda total: upper_tail(urn, total + 1, self._pvalue_method) <= alpha
-        )
-        return sign * sums[first] / 2
+        return sign * upper_quantile(urn, alpha, self._pvalue_method) / 2
 
 
 def mww_test(
@@ -137,11 +132,11 @@ def mww_test(
     1. Count the labellings, if there are few scores or few distinct ones.
     2. Use a saddlepoint formula with a lattice correction, if there are over 500 scores, at least
        100 or so in each sample, and no tie is large enough to make the law lumpy.
-    3. Invert the law's characteristic function. This is exact to about eight digits up to 1,200
+    3. Invert the law's characteristic function. This is exact to about six digits up to 1,200
        distinct scores. Beyond that, close ranks are merged first.
 
-    The relative error stays under 2% however far in the tail. The exception is a tie of over
-    100,000 scores beside some hundreds of distinct ones, where the p-value errs upwards.
+    The relative error stays under 2% however far in the tail. Should a law be too finely lumped to
+    resolve in a second or so, the p-value errs upwards.
 
     Examples
     --------

@@ -60,10 +60,10 @@ class Ranking:
         n_positive = self.sizes[0]
         if transform is None:
             return RankStatistic(Urn(doubled, counts, n_positive), int(doubled @ self.positives))
-        values, is_rounded = _whole_values(transform, doubled, 2 * (int(counts.sum()) + 1))
+        values, slack = _whole_values(transform, doubled, int(counts.sum()))
         distinct, positions = np.unique(values, return_inverse=True)
         urn = Urn(distinct, np.bincount(positions, counts).astype(int), n_positive)
-        return RankStatistic(urn, int(values @ self.positives), slack=n_positive * is_rounded)
+        return RankStatistic(urn, int(values @ self.positives), slack)
 
 
 @dataclass(frozen=True)
@@ -92,16 +92,19 @@ class RankStatistic:
         return upper_tail(self.urn.negated(), -self.observed - self.slack, method)
 
 
-def _whole_values(
-    transform: RankTransform, doubled: np.ndarray, denominator: int
-) -> tuple[np.ndarray, bool]:
-    """Scale the transformed ranks to whole numbers, and tell whether that took rounding."""
+def _whole_values(transform: RankTransform, doubled: np.ndarray, n: int) -> tuple[np.ndarray, int]:
+    """Put the transformed ranks on a grid, and give the slack that keeps equal sums equal."""
+    denominator = 2 * (n + 1)
     values = np.asarray(transform(doubled / denominator), dtype=float)
     if values.shape != doubled.shape or not np.isfinite(values).all():
         raise ValueError(
             "rank_transform must map an array of ranks in (0, 1) to as many finite numbers."
         )
     scaled = (values - values.min()) * denominator
-    if 1 <= scaled.max() < 2**31 and np.abs(scaled - np.rint(scaled)).max() < 1e-7:
-        return np.rint(scaled).astype(int), False
-    return np.rint(scaled * (2**32 / (scaled.max() or 1))).astype(int), True
+    if 1 <= scaled.max() <= denominator and np.abs(scaled - np.rint(scaled)).max() < 1e-7:
+        return np.rint(scaled).astype(int), 0
+    # Any fixed function of the ranks gives an exact test, so a coarse grid, whose law is quick to
+    # find, is no approximation. A few rows can afford a fine one.
+    n_steps, slack = (2**32, n) if n <= 20 else (2**12, 0)
+    centred = (values - (values.min() + values.max()) / 2) / (np.ptp(values) or 1)
+    return np.rint(centred * n_steps).astype(int), slack

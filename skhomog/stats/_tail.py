@@ -1,10 +1,13 @@
 """Choose how to find the chance that an urn's sum reaches a threshold."""
 
+from bisect import bisect_left
+
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from skhomog.stats._counting import listed_tail, tabulated_tail
 from skhomog.stats._inversion import inverted_tail
+from skhomog.stats._reductions import in_lowest_terms, with_narrower_gap, without_hopeless_balls
 from skhomog.stats._tilting import is_smooth, saddlepoint_tail, solve_tilt
 from skhomog.stats._urn import Urn
 
@@ -22,11 +25,28 @@ def upper_tail(urn: Urn, threshold: int, method: str) -> float:
         # Half a rank, in the doubled ranks that the urn holds, corrects for continuity.
         tail = float(ndtr((urn.mean - threshold + 1) / urn.std))
     else:
-        tail = _lattice_tail(urn, threshold, method)
+        tail = _tail(urn, threshold, method)
     # A tail of exactly 1/20 must reject at 0.05, whatever the round-off.
     if abs(tail - round(tail, 6)) < 1e-11 * tail:
         tail = round(tail, 6)
     return min(max(tail, SMALLEST_PVALUE), 1.0)
+
+
+def upper_quantile(urn: Urn, alpha: float, method: str) -> int:
+    """Return the least sum that is exceeded with a chance of at most ``alpha``."""
+
+    def is_enough(total: int) -> bool:
+        return upper_tail(urn, total + 1, method) <= alpha
+
+    # Each tail is costly, so correct the normal quantile once and search outwards from there.
+    guess = int(urn.mean - ndtri(alpha) * urn.std)
+    if 0 < (tail := upper_tail(urn, guess + 1, method)) < 1:
+        guess += int((ndtri(tail) - ndtri(alpha)) * urn.std)
+    reach = 2
+    while is_enough(guess - reach) or not is_enough(guess + reach):
+        reach *= 16
+    sums = range(guess - reach, guess + reach + 1)
+    return sums[bisect_left(sums, True, key=is_enough)]
 
 
 def format_pvalue(pvalue: float, floor: float = 0.0) -> str:
@@ -34,24 +54,21 @@ def format_pvalue(pvalue: float, floor: float = 0.0) -> str:
     return f"{'<=' if pvalue <= max(floor, SMALLEST_PVALUE) else '='} {pvalue:.3g}"
 
 
-def _lattice_tail(urn: Urn, threshold: int, method: str) -> float:
-    """Restate the question with the fewest balls drawn, in steps of 1, above the mean."""
-    if 2 * urn.n_drawn > urn.size:
-        threshold -= urn.total
-        urn = Urn(-urn.values[::-1], urn.counts[::-1], urn.size - urn.n_drawn)
-    lowest, step = int(urn.values[0]), int(np.gcd.reduce(np.diff(urn.values)))
-    threshold = -((urn.n_drawn * lowest - threshold) // step)
-    urn = Urn((urn.values - lowest) // step, urn.counts, urn.n_drawn)
+def _tail(urn: Urn, threshold: int, method: str, lean: int = 1) -> float:
+    """Take the first route that applies. Any doubt raises the result, or lowers it if lean is -1."""
+    if not urn.smallest_sum < threshold <= urn.largest_sum:
+        return float(threshold <= urn.smallest_sum)
+    urn, threshold = in_lowest_terms(urn, threshold)
     if urn.n_drawn == 1:
         return float(urn.counts[urn.values >= threshold].sum() / urn.size)
     if threshold - 0.5 < urn.mean:
-        return 1 - _far_tail(urn.negated(), 1 - threshold, method)
-    return _far_tail(urn, threshold, method)
-
-
-def _far_tail(urn: Urn, threshold: int, method: str) -> float:
+        return 1 - _tail(urn.negated(), 1 - threshold, method, -lean)
     if (tail := tabulated_tail(urn, threshold)) is not None:
         return tail
+    rest, chance = without_hopeless_balls(urn, threshold)
+    if rest.size < 0.75 * urn.size:
+        return chance and chance * _tail(rest, threshold, method, lean)
+
     tilt = solve_tilt(urn, threshold)
     if tilt.log_factor < np.log(SMALLEST_PVALUE):  # Chernoff's bound
         return 0.0
@@ -59,10 +76,11 @@ def _far_tail(urn: Urn, threshold: int, method: str) -> float:
         return tail
     if method == "auto" and is_smooth(urn, tilt):
         return saddlepoint_tail(urn, tilt)
-    tail, is_exact = inverted_tail(urn, threshold, tilt)
+    if narrowed := with_narrower_gap(urn, threshold, tilt):
+        return _tail(*narrowed, method, lean)
+    tail, is_exact = inverted_tail(urn, threshold, tilt, lean, 1e-7 if method == "auto" else 1e-10)
     if method == "exact" and not is_exact:
         raise ValueError(
-            f"An exact p-value for these {urn.size:,} scores would take too long. "
-            'Use pvalue_method="auto".'
+            'An exact p-value for these scores would take too long. Use pvalue_method="auto".'
         )
     return tail
