@@ -1,0 +1,7 @@
+"""Settings for the tests and the doctests alike."""
+
+import os
+
+# Parallel test workers would otherwise each start a thread for every core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("MPLBACKEND", "Agg")

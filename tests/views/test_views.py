@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from skhomog._views import CoordinateMap, Pool, build_views, bundle_rows, summarise
+
+
+@pytest.fixture
+def pool(rng):
+    X = np.column_stack([rng.normal(size=(240, 3)), rng.poisson(20, 240), rng.integers(0, 30, 240)])
+    X[:20, 0] = np.nan
+    return Pool(X, np.arange(5) == 4, rng)
+
+
+@pytest.mark.parametrize("n_rows", [50, 5000])
+def test_normal_scores_are_those_of_the_mid_ranks(n_rows, rng):
+    X = np.column_stack([rng.standard_cauchy(n_rows), rng.poisson(2, n_rows), np.ones(n_rows)])
+    expected = stats.norm.ppf((stats.rankdata(X[:, :2], axis=0) - 0.5) / n_rows)
+    assert CoordinateMap(X, np.zeros(3, dtype=bool))(X).normal == pytest.approx(expected, abs=0.01)
+
+
+def test_coordinates_ignore_row_order(pool, rng):
+    shuffled = CoordinateMap(rng.permutation(pool.X), pool.categorical)
+    assert (shuffled(pool.X).normal == pool.coordinates(pool.X).normal).all()
+
+
+def test_every_shortcut_agrees_with_the_features(pool, rng):
+    rows = pool[np.arange(240)]
+    for view in build_views(pool, rng):
+        features = view.features(rows)
+        weights = rng.normal(size=features.shape[1])
+        sums = features.reshape(20, 12, -1).sum(axis=1)
+        np.testing.assert_allclose(view.sums(rows, 12), sums, atol=1e-3, err_msg=str(view))
+        np.testing.assert_allclose(view.project(rows, weights), features @ weights, atol=1e-3)
+
+
+@pytest.mark.parametrize(("n", "m"), [(30, 40), (1300, 1301), (5, 9000), (777, 90_000)])
+def test_every_row_is_in_one_unit_of_its_own_sample_or_spare(n, m, rng):
+    positive = np.arange(n + m) < n
+    units = bundle_rows(np.arange(n + m)[:, None], positive, rng)
+    assert sorted([*units.rows.flat, *units.spare_negative, *units.spare_positive]) == list(
+        range(n + m)
+    )
+    assert (positive[units.rows] == units.positive[:, None]).all()
+    assert positive[units.spare_positive].all()
+    assert not positive[units.spare_negative].any()
+
+
+def test_differences_count_the_spare_rows(rng):
+    X, positive = rng.normal(size=(20_001, 1)), np.arange(20_001) < 205
+    pool, units = (
+        Pool(X, np.array([False]), rng),
+        bundle_rows(np.arange(len(X))[:, None], positive, rng),
+    )
+    assert min(len(units.spare_negative), len(units.spare_positive)) > 0
+    (summary,) = summarise(pool, build_views(pool, rng)[:1], units, n_jobs=None)
+    scores = pool.coordinates(X).normal[:, 0]
+    z = summary.differences(units.positive[:, None].astype(np.float32))
+    assert z.item() * summary.scale.item() == pytest.approx(
+        (scores - scores.mean())[positive].sum(), abs=1e-3
+    )
