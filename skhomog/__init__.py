@@ -3,6 +3,7 @@
 from skhomog.homogeneity import AdaptiveTest, KFDATest, LDAStudentTest, MMDTest, ScoreBasedMWWTest
 from skhomog.metrics import RankAUCScorer, best_accuracy_score, brier_loss, rank_auc_score
 from skhomog.ranking import AdaptiveRanker, LinearAUCRanker, RankingForest, TreeRank
+from skhomog.report import homogeneity_test
 from skhomog.simulation import estimate_level, estimate_power, power_curve
 
 __version__ = "0.1.0"
@@ -22,6 +23,7 @@ __all__ = [
     "brier_loss",
     "estimate_level",
     "estimate_power",
+    "homogeneity_test",
     "power_curve",
     "rank_auc_score",
 ]

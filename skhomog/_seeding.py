@@ -13,15 +13,20 @@ RandomStateLike: TypeAlias = int | np.random.RandomState | np.random.Generator |
 _SEED_LIMIT = 2**31 - 1
 
 
-def as_generator(random_state: RandomStateLike) -> np.random.Generator:
-    """Return a generator of our own; a caller's generator advances by one draw."""
+def as_generator(random_state: RandomStateLike, for_data: bool = False) -> np.random.Generator:
+    """Return a generator of our own; a caller's generator advances by one draw.
+
+    Users give one integer to NumPy, to a sampler and to a test. Each gets a stream of its own from
+    it, since a test's draws must be independent of the data.
+    """
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return np.random.default_rng(list(random_state.bytes(16)))
     if random_state is None:
         return np.random.default_rng()
     if isinstance(random_state, int | np.integer) and random_state >= 0:
-        # A spawned stream: users often draw their data from default_rng(the same integer).
-        return np.random.default_rng(np.random.SeedSequence(random_state, spawn_key=(2009,)))
+        return np.random.default_rng(
+            np.random.SeedSequence(random_state, spawn_key=(2009 + for_data,))
+        )
     raise ValueError(
         "random_state must be None, a non-negative integer, a RandomState or a Generator; "
         f"got {random_state!r}."

@@ -42,7 +42,7 @@ def sample_blob(
     ((180, 2), (180, 2))
     """
     check_count("n_per_sample", n_per_sample)
-    rng = as_generator(random_state)
+    rng = as_generator(random_state, for_data=True)
     blobs = rng.integers(len(_CORRELATIONS), size=(2, n_per_sample))
     centres_a, centres_b = np.stack(np.divmod(blobs, 3), axis=-1)
     noise_a, noise_b = _SPREAD * rng.standard_normal((2, n_per_sample, 2))

@@ -53,7 +53,7 @@ def sample_truncated_gaussians(
     check_count("n_per_sample", n_per_sample)
     if example not in tuple(_EXAMPLES):
         raise ValueError(f"example must be 1, 2 or 3; got {example!r}.")
-    rng = as_generator(random_state)
+    rng = as_generator(random_state, for_data=True)
     mean_a, mean_b, diagonals = _EXAMPLES[example]
     lower = sum(np.diag(diagonal, -offset) for offset, diagonal in enumerate(diagonals))
     factor = np.linalg.cholesky(lower + np.tril(lower, -1).T)
@@ -102,7 +102,7 @@ def sample_shifted_gaussians(
     check_count("n_features", n_features)
     if not (isinstance(shift, Real) and 0 <= float(shift) < math.inf):
         raise ValueError(f"shift is a distance and must be finite and at least 0; got {shift!r}.")
-    a, b = as_generator(random_state).standard_normal((2, n_per_sample, n_features))
+    a, b = as_generator(random_state, for_data=True).standard_normal((2, n_per_sample, n_features))
     return a, b + shift / math.sqrt(n_features)
 
 

@@ -108,9 +108,9 @@ class KFDATest(BaseKernelTest):
         dtype = np.float32 if is_balanced and len(rows) > MAX_DOUBLE_ROWS else np.float64
         factor = _ridge_factor(self._kernel_less_one(rows, dtype), float(ridge))
 
-        resample = partial(_explained_shares, factor, positive, rng)
-        share, pvalue, floor = self._calibrate(resample, positive, relative_round_off(factor))
-        self._conclude(len(rows) * max(share, 0) / (1 - share), pvalue, floor)
+        resample = partial(_log_gains, factor, positive, rng)
+        gain, pvalue, floor = self._calibrate(resample, positive, relative_round_off(factor))
+        self._conclude(len(rows) * np.expm1(max(gain, 0)), pvalue, floor)
         return self
 
 
@@ -125,13 +125,14 @@ def _ridge_factor(kernel: np.ndarray, ridge: float) -> np.ndarray:
     return cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
 
 
-def _explained_shares(
+def _log_gains(
     factor: np.ndarray, positive: np.ndarray, rng: np.random.Generator, count: int
 ) -> np.ndarray:
-    """Return the share R of the labels' variance that kernel ridge regression explains.
+    """Return -log(1 - R), where kernel ridge regression explains a share R of the labels.
 
-    The statistic is N R / (1 - R), so R orders permutations alike, from a label-free factor.
+    The statistic is N R / (1 - R), so this orders permutations alike, from a label-free factor.
+    The logarithm keeps them apart when a small ridge puts every R near 1.
     """
     labels = permuted_labels(positive, count, rng).astype(factor.dtype) - float(positive.mean())
     whitened = solve_triangular(factor, labels, lower=True, check_finite=False)
-    return 1 - np.mean(whitened**2, axis=0, dtype=np.float64) / positive.var()
+    return np.log(positive.var() / np.mean(whitened**2, axis=0, dtype=np.float64))

@@ -146,3 +146,8 @@ def test_a_powerless_test_warns(Test, n_rows, n_permutations, message):
 def test_refusals(test, sizes, message):
     with pytest.raises(ValueError, match=message):
         test.test(*(np.zeros((size, 1)) for size in sizes))
+
+
+def test_a_tiny_ridge_keeps_its_power():
+    a, b = np.random.default_rng(0).normal(size=(2, 50, 30))
+    assert KFDATest(regularization=1e-9, random_state=0).test(a, b + 0.4).pvalue <= 0.01

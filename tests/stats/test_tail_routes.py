@@ -44,13 +44,14 @@ def test_merging_close_ranks_agrees_with_the_saddlepoint(z):
     assert inverted_tail(urn, threshold, tilt) == (pytest.approx(expected, rel=2e-3, abs=0), False)
 
 
-@pytest.mark.parametrize("threshold", [1, 200_003, 400_001])
+@pytest.mark.parametrize("threshold", [200_003, 400_001, 400_009])
 def test_an_unresolved_inversion_errs_on_the_chosen_side(threshold, monkeypatch):
     monkeypatch.setattr(_inversion, "_MAX_TERMS", 100_000)
     urn = Urn(np.r_[0, 200_000 + np.arange(8)], np.r_[200_000, np.ones(8, dtype=int)], 5000)
     tilt = solve_tilt(urn, threshold)
     low, high = (inverted_tail(urn, threshold, tilt, lean)[0] for lean in (-1, 1))
     assert 0.99 * low <= listed_tail(urn, threshold, tilt) <= 1.01 * high
+    assert low < 0.99 * high
 
 
 def test_constant_blocks_neither_veto_nor_reject():
