@@ -34,7 +34,7 @@ def pool_samples(
     """
     sizes = [_count_sample(a, "a"), _count_sample(b, "b")]
     is_named = isinstance(groups, str | int | np.integer)
-    dropped = [*exclude, groups] if is_named else list(exclude)
+    dropped: list[Any] = [*exclude, groups] if is_named else list(exclude)
     frame_a, frame_b = as_frame(a), as_frame(b)
     if frame_a is not None and frame_b is not None:
         _check_known(dropped, [*frame_a.columns, *frame_b.columns])
@@ -52,6 +52,8 @@ def pool_samples(
                 column = column.toarray() if sparse.issparse(X) else column
                 groups = np.split(column[:, 0], sizes[:1])
             X = X[:, np.delete(np.arange(X.shape[1]), dropped)]
+            if not X.shape[1]:
+                raise ValueError("The samples have no columns to compare. Keep at least one.")
     else:
         raise ValueError("Only one sample is a data frame. Pass two frames or two arrays.")
     return X, np.repeat([0, 1], sizes), None if groups is None else _stack_groups(groups, sizes)

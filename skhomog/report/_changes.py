@@ -98,15 +98,16 @@ def _describe_levels(column: Column, a: np.ndarray, b: np.ndarray, is_diffuse: b
     surprise = (in_b - in_a) / np.sqrt(pooled * (1 - pooled))
     new = in_a == 0
     if new.sum() > 3 and in_b[new].sum() > max(np.abs(in_b - in_a).max(), 0.5):
-        return f"levels: {new.sum():,} not in a make up {in_b[new].sum():.0%} of b"
+        return f"levels: {new.sum():,} new ones make up {in_b[new].sum():.0%} of b"
     shown = sorted(
         {int(surprise.argmax()), int(surprise.argmin())}, key=lambda j: -abs(surprise[j])
     )
     is_diffuse &= len(distinct) > 12
     if len(distinct) == 2 or is_diffuse:
         shown = [int(surprise.argmax())]
+    link = "at " * (column.levels is None)  # It keeps a number apart from its share.
     parts = (
-        f"{name} {'(new) ' * bool(new[j])}{write_shares(in_a[j], in_b[j])}"
+        f"{name} {'(new) ' * bool(new[j])}{link}{write_shares(in_a[j], in_b[j])}"
         for j, name in zip(shown, write_values(column, distinct[shown].tolist()), strict=True)
     )
     return f"levels: {'many changed, such as ' * is_diffuse}{', '.join(parts)}"

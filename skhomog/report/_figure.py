@@ -16,13 +16,14 @@ def draw_figure(
 ) -> Any:
     """Draw the ROC curve and the scores and, below them, the leading columns."""
     figure = import_pyplot().figure(figsize=(11, 7.2 if panels else 4), layout="constrained")
-    grid = figure.add_gridspec(2 if panels else 1, 3)
-    _draw_roc(figure.add_subplot(grid[0, 0]), summary)
-    ax = figure.add_subplot(grid[0, 1:])
+    grid = figure.add_gridspec(2 if panels else 1, 6)
+    _draw_roc(figure.add_subplot(grid[0, :2]), summary)
+    ax = figure.add_subplot(grid[0, 2:])
     ScoreDistributionDisplay(negative=scores[0], positive=scores[1]).plot(ax)
     ax.set_title("Held-out scores of rows: higher is more like b", fontsize="medium")
     for position, panel in enumerate(panels):
-        panel.draw(figure.add_subplot(grid[1, position]))
+        start = 3 - len(panels) + 2 * position
+        panel.draw(figure.add_subplot(grid[1, start : start + 2]))
     codes = ", ".join(warning.code for warning in summary.warnings)
     figure.suptitle(summary.verdict() + (f"\nWarnings: {codes}" if codes else ""))
     return figure
@@ -41,4 +42,4 @@ def _draw_roc(ax: Any, summary: Summary) -> None:
     ax.set_title(
         f"Held-out AUC {summary.held_out.auc:.3f} ({low:.3f} to {high:.3f})", fontsize="medium"
     )
-    ax.set(xlabel="Share of a above a score", ylabel="Share of b above it", aspect="auto")
+    ax.set(xlabel="Share of a above the cut", ylabel="Share of b above the cut", aspect="auto")

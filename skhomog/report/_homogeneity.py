@@ -65,7 +65,7 @@ def homogeneity_test(
     Examples
     --------
     >>> from sklearn.datasets import load_wine
-    >>> from skhomog.report import homogeneity_test
+    >>> from skhomog import homogeneity_test
     >>> X, cultivar = load_wine(return_X_y=True, as_frame=True)
     >>> report = homogeneity_test(X[cultivar == 0], X[cultivar == 1], random_state=0)
     >>> report.pvalue, report.auc > 0.9
@@ -100,10 +100,10 @@ def homogeneity_test(
     cautions += table_warnings(columns, findings, is_b, groups is not None)
     cautions += auc_warnings(held_out)
 
+    flagged = {name for each in cautions for name in each.columns}
     joint = []
     # Repeated subjects make every relation look changed.
     if fitted.reject_ and all(each.code != "repeated_rows" for each in cautions):
-        flagged = {name for each in cautions for name in each.columns}
         joint = find_pairs([x for x in columns if x.name not in flagged], is_b, units[:, 0], rng)
         if not joint and not any(finding.differs for finding in findings):
             joint = find_interaction(scorer._scores, X, is_b, columns, scorer._held_out[-1][0], rng)
@@ -129,7 +129,7 @@ def homogeneity_test(
     return HomogeneityReport(
         summary,
         {"sample": np.where(is_b[rows], "b", "a"), "row": row_labels(a, b)[rows], "score": scores},
-        choose_panels(columns, findings, joint, is_b, rng),
+        choose_panels(columns, findings, joint, cautions, is_b, rng),
         None if frame is None else frame.implementation.value,
     )
 

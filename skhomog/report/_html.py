@@ -8,6 +8,7 @@ from skhomog.report._words import shorten
 
 _MAX_COLUMNS = 20
 _CELL = "text-align:left;padding:0.2em 1em 0.2em 0;overflow-wrap:anywhere"
+_NAME = "text-align:left;padding:0.2em 1em 0.2em 0;white-space:pre"
 _NUMBER = "text-align:right;padding:0.2em 1em 0.2em 0;white-space:nowrap"
 _WARNING = "border-left:4px solid #e69f00;padding-left:0.7em"
 # The classes keep MathJax from reading a name with dollar signs as a formula.
@@ -51,7 +52,7 @@ def write_html(summary: Summary) -> str:
 def _row(tag: str, *texts: str) -> str:
     cells = (
         f'<{tag} style="{style}">{_escape(text)}</{tag}>'
-        for text, style in zip(texts, (_CELL, _NUMBER, _NUMBER, _CELL), strict=True)
+        for text, style in zip(texts, (_NAME, _NUMBER, _NUMBER, _CELL), strict=True)
     )
     return f'<tr style="border-bottom:1px solid #8884">{"".join(cells)}</tr>'
 

@@ -59,9 +59,8 @@ def find_pairs(
         if names[0] == names[1] or any(set(names) == set(each.columns) for each in findings):
             continue
         if abs(correlation_z[i, j]) >= abs(residual_z[i, j]):
-            change = (
-                f"correlation of {labels[i]} and {labels[j]}: {r_a[i, j]:.2f} -> {r_b[i, j]:.2f}"
-            )
+            change = f"rank correlation of {labels[i]} and {labels[j]}: "
+            change += f"{r_a[i, j]:.2f} -> {r_b[i, j]:.2f}"
         else:
             word = "higher" if residual_z[i, j] > 0 else "lower"
             change = f"{labels[i]} is {word} in b for the same {labels[j]}"

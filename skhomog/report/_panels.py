@@ -13,12 +13,14 @@ from skhomog.report._columns import ColumnFinding
 from skhomog.report._contrasts import tally
 from skhomog.report._joint import JointFinding
 from skhomog.report._table import Column
-from skhomog.report._words import as_moments, shorten
+from skhomog.report._warnings import ReportWarning
+from skhomog.report._words import as_moments, shorten, write_values
 
 _MAX_PANELS = 3
 _MAX_VALUES = 2000
 _MAX_POINTS = 400
-_MAX_LEVELS = 7
+_MAX_LEVELS = 8
+_N_BINS = 24
 
 
 @dataclass(frozen=True)
@@ -46,20 +48,34 @@ class Panel:
                 ax.scatter(*points, s=7, color=color, alpha=0.5, linewidths=0)
             ax.set(xlabel=labels[0], ylabel=labels[1])
         elif self.form == "dates":
-            _draw_dates(ax, self.a, self.b)
-            ax.set(xlabel=labels[0], ylabel="Share of the sample")
+            edges = np.histogram_bin_edges(np.concatenate([self.a, self.b]), _N_BINS)
+            self._draw_histograms(ax, edges, as_moments(edges))
+            ax.tick_params(axis="x", labelrotation=30, labelsize="small")
+        elif self.form == "counts":
+            # Bins that hold unequally many whole numbers would show peaks that are not there.
+            low, high = min(self.a[0], self.b[0]), max(self.a[-1], self.b[-1])
+            width = np.ceil((high - low + 1) / (1.5 * _N_BINS))
+            edges = np.arange(low - 0.5, high + width, width)
+            self._draw_histograms(ax, edges, edges)
         else:
-            ScoreDistributionDisplay(negative=self.a, positive=self.b).plot(ax, n_bins=24)
+            ScoreDistributionDisplay(negative=self.a, positive=self.b).plot(ax, n_bins=_N_BINS)
             ax.get_legend().remove()
             ax.set_xlabel(labels[0])
-        lines = textwrap.wrap(self.title, 44, max_lines=3, break_on_hyphens=False)
+        lines = textwrap.wrap(self.title, 38, max_lines=3, break_on_hyphens=False)
         ax.set_title("\n".join(map(plain_text, lines)), fontsize="medium")
+
+    def _draw_histograms(self, ax: Any, edges: np.ndarray, places: np.ndarray) -> None:
+        for values, color in (self.a, "C0"), (self.b, "C1"):
+            shares = np.histogram(values, edges)[0] / len(values)
+            ax.stairs(shares, places, fill=True, facecolor=(color, 0.4), edgecolor=color)
+        ax.set(xlabel=plain_text(self.labels[0]), ylabel="Share of the sample")
 
 
 def choose_panels(
     columns: list[Column],
     findings: list[ColumnFinding],
     joint: list[JointFinding],
+    warnings: list[ReportWarning],
     is_b: np.ndarray,
     rng: np.random.Generator,
 ) -> list[Panel]:
@@ -70,7 +86,11 @@ def choose_panels(
         for finding in joint
         if [by_name[name].kind for name in finding.columns] == [Kind.NUMBER] * 2
     ][:1]
-    leading = [finding for finding in findings if finding.differs][: _MAX_PANELS - len(pairs)]
+    # An id or a date that split the samples would take a panel to show what the user knows.
+    known = {name for x in warnings if x.code != "separating_column" for name in x.columns}
+    differing = [finding for finding in findings if finding.differs]
+    differing.sort(key=lambda x: x.column in known or x.change.startswith("constant"))
+    leading = differing[: _MAX_PANELS - len(pairs)]
     return [_column_panel(by_name[x.column], x.change, is_b) for x in leading] + pairs
 
 
@@ -94,21 +114,19 @@ def _column_panel(column: Column, change: str, is_b: np.ndarray) -> Panel:
         a, b = counts.negatives / (~is_b).sum(), counts.positives / is_b.sum()
         shown = np.argsort(-np.abs(b - a) / np.sqrt(a + b), kind="stable")[:_MAX_LEVELS]
         names = [*column.levels, "(missing)"]
-        labels = [shorten(names[int(code)], 18) for code in codes[shown]]
+        labels = [shorten(names[int(code)], 24) for code in codes[shown]]
         return Panel("levels", title, labels, a[shown], b[shown])
     a, b = (_thinned(column.values[present & side]) for side in (~is_b, is_b))
-    label = f"{name} (seconds)" if column.kind is Kind.DURATION else name
-    return Panel("dates" if column.is_date else "values", title, [label], a, b)
+    distinct = np.unique(np.concatenate([a, b]))
+    if len(distinct) <= _MAX_LEVELS:
+        a, b = ((side == distinct[:, None]).mean(axis=1) for side in (a, b))
+        return Panel("levels", title, write_values(column, distinct.tolist()), a, b)
+    form = "dates" if column.is_date else "values"
+    if not column.is_date and (np.rint(distinct) == distinct).all():
+        form = "counts" if distinct[-1] < distinct[0] + 5 * _N_BINS else form
+    return Panel(form, title, [name + " (seconds)" * (column.kind is Kind.DURATION)], a, b)
 
 
 def _thinned(values: np.ndarray) -> np.ndarray:
     n_kept = min(len(values), _MAX_VALUES)
     return np.sort(values)[((np.arange(n_kept) + 0.5) * len(values) / n_kept).astype(int)]
-
-
-def _draw_dates(ax: Any, a: np.ndarray, b: np.ndarray) -> None:
-    edges = np.histogram_bin_edges(np.concatenate([a, b]), 24)
-    for seconds, color in (a, "C0"), (b, "C1"):
-        shares = np.histogram(seconds, edges)[0] / len(seconds)
-        ax.stairs(shares, as_moments(edges), fill=True, facecolor=(color, 0.4), edgecolor=color)
-    ax.tick_params(axis="x", labelrotation=30, labelsize="small")

@@ -1,6 +1,6 @@
 """The object that ``homogeneity_test`` returns."""
 
-from typing import Any
+from typing import Any, Literal
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -23,7 +23,7 @@ class HomogeneityReport:
 
     Examples
     --------
-    >>> from skhomog.report import homogeneity_test
+    >>> from skhomog import homogeneity_test
     >>> report = homogeneity_test([0.0] * 20, [1.0] * 20, random_state=0)
     >>> report.reject, report.auc, report.columns["change"][0]
     (True, 1.0, 'constant: 0 -> 1')
@@ -36,7 +36,7 @@ class HomogeneityReport:
         summary: Summary,
         scores: dict[str, np.ndarray],
         panels: list[Panel],
-        library: str | None,
+        library: Literal["pandas", "polars"] | None,
     ) -> None:
         self._summary = summary
         self._scores = scores
@@ -139,4 +139,4 @@ class HomogeneityReport:
         if self._library == "polars":
             # polars would keep an array of Python strings as opaque objects.
             arrays = {k: x.astype(str) if x.dtype == object else x for k, x in arrays.items()}
-        return nw.from_dict(arrays, backend=nw.Implementation(self._library)).to_native()
+        return nw.from_dict(arrays, backend=self._library).to_native()

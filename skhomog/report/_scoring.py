@@ -42,7 +42,10 @@ def _standardised(scores: np.ndarray) -> np.ndarray:
     finite = scores[np.isfinite(scores)]
     if not len(finite) or finite.min() == finite.max():
         return np.where(np.isfinite(scores), 0.0, scores)
-    return (scores - finite.mean()) / finite.std()
+    # One far row must not shrink the scores of its whole half.
+    bulk = finite.clip(*np.quantile(finite, [0.02, 0.98]))
+    bulk = bulk if bulk.min() < bulk.max() else finite
+    return (scores - bulk.mean()) / bulk.std()
 
 
 def row_labels(a: Any, b: Any) -> np.ndarray:

@@ -57,7 +57,7 @@ class Summary:
         text = f"Held-out AUC {auc:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
         unit = "subject" if self.n_subjects else "row"
         meaning = (
-            f"A model ranks an unseen {unit} of b above one of a {auc:.{digits - 2}%} of the time; "
+            f"In {auc:.{digits - 2}%} of pairs of unseen {unit}s, a model scores b's above a's; "
             "50% is chance."
         )
         if self.reject and low > 0.5:
@@ -81,7 +81,7 @@ class Summary:
             return f"Columns that differ ({count}), from a to b:"
         if self.differing:
             return f"Columns that stand out alone ({count}), though the whole table does not:"
-        if self.reject and not self.joint:
+        if self.reject and not self.joint and not self.warnings:
             return "No single column stands out: the difference may be spread over several."
         return "No single column stands out."
 

@@ -46,7 +46,7 @@ def write_shares(in_a: float, in_b: float) -> str:
 def write_values(column: Column, values: list[float]) -> list[str]:
     """Write a column's values in its own terms, with digits enough to tell them apart."""
     if column.levels is not None:
-        return [repr(shorten(column.levels[int(value)], 18)) for value in values]
+        return [repr(shorten(column.levels[int(value)], 24)) for value in values]
     if column.kind is Kind.DURATION:
         return [str(datetime.timedelta(seconds=float(f"{value:.6g}"))) for value in values]
     if column.is_date:

@@ -6,8 +6,7 @@ import polars as pl
 import pytest
 from sklearn.base import BaseEstimator
 
-from skhomog import ScoreBasedMWWTest
-from skhomog.report import homogeneity_test
+from skhomog import ScoreBasedMWWTest, homogeneity_test
 
 
 class Indifferent(BaseEstimator):

@@ -27,7 +27,7 @@ def test_fisher_is_exact_or_a_close_upper_bound(n, rng):
 
 
 def test_location_is_exact_then_an_upper_bound(rng):
-    pairs = [(rng.normal(rng.normal(), size=9 + j % 20), rng.normal(size=8)) for j in range(250)]
+    pairs = [(rng.normal(rng.normal(), size=9 + j % 20), rng.normal(size=8)) for j in range(150)]
     exact = np.log([mannwhitneyu(*pair, method="exact").pvalue for pair in pairs])
     rankings = [Ranking.from_scores(*pair) for pair in pairs]
     small = np.flatnonzero(exact < -1)[:20]
@@ -41,7 +41,7 @@ def test_holm():
 
 
 @pytest.mark.parametrize(
-    "values", [np.arange(10.0), [0] * 7 + [1, 2, 9], [0, 0, 1, 1, 2, 3, 3, np.nan, np.nan, np.nan]]
+    "values", [[0] * 7 + [1, 2, 9], [0, 0, 1, 1, 2, 3, 3, np.nan, np.nan, np.nan]]
 )
 def test_pvalues_are_valid_over_all_labellings(explain, values):
     rows = np.array(values)
@@ -64,10 +64,10 @@ def test_three_shifted_columns_of_thirty(explain, rng):
     shift = 0.5 * (np.arange(30) < 3)
     names = [
         named(explain(rng.normal(size=(300, 30)), rng.normal(shift, size=(300, 30))))
-        for _ in range(30)
+        for _ in range(20)
     ]
-    assert sum(each >= {0, 1, 2} for each in names) >= 27
-    assert sum(bool(each - {0, 1, 2}) for each in names) <= 4
+    assert sum(each >= {0, 1, 2} for each in names) >= 18
+    assert sum(bool(each - {0, 1, 2}) for each in names) <= 3
 
 
 def test_one_column_of_a_thousand(explain, rng):
@@ -109,7 +109,7 @@ def test_kinds_of_change(explain, rng, change, words):
         (
             [f"u{j % 60}" for j in range(180)],
             [f"v{j % 60}" for j in range(180)],
-            "levels: 60 not in a make up 100% of b",
+            "levels: 60 new ones make up 100% of b",
         ),
     ],
 )

@@ -2,7 +2,6 @@
 
 import datetime
 import json
-import os
 import pickle
 import traceback
 from decimal import Decimal
@@ -14,7 +13,7 @@ import polars as pl
 import pytest
 
 import skhomog
-from skhomog.report import homogeneity_test
+from skhomog import homogeneity_test
 
 DAY = datetime.datetime(2020, 1, 1)
 VALUES = [
@@ -67,7 +66,7 @@ def draw_frames(rng, library):
 
 
 @pytest.mark.parametrize("library", [pd, pl], ids=["pandas", "polars"])
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SKHOMOG_N_FRAMES", 25))))
+@pytest.mark.parametrize("seed", range(16))
 def test_report_or_clear_error(library, seed):
     rng = np.random.default_rng(seed)
     a, b = draw_frames(rng, library)

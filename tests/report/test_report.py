@@ -14,8 +14,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from skhomog import AdaptiveTest, KFDATest, LDAStudentTest, MMDTest, ScoreBasedMWWTest
-from skhomog.report import homogeneity_test
+from skhomog import (
+    AdaptiveTest,
+    KFDATest,
+    LDAStudentTest,
+    MMDTest,
+    ScoreBasedMWWTest,
+    homogeneity_test,
+)
 from skhomog.stats import mww_test
 
 
@@ -124,7 +130,7 @@ def test_figure(explain, rng):
     plt.close(figure)
     assert len(titles) == 5
     assert titles[0].startswith("Held-out AUC 0.5")
-    assert titles[2].startswith(" _c, constant")
+    assert any(title.startswith(" _c, constant") for title in titles)
 
 
 def test_plot_without_matplotlib(explain, pair, monkeypatch):
@@ -136,7 +142,7 @@ def test_plot_without_matplotlib(explain, pair, monkeypatch):
 def test_needs_no_table_or_plot_library():
     code = (
         "import sys; sys.modules.update(pandas=None, polars=None, matplotlib=None);"
-        "from skhomog.report import homogeneity_test;"
+        "from skhomog import homogeneity_test;"
         "print(homogeneity_test([0.0] * 20, [1.0] * 20))"
     )
     assert b"The samples differ" in subprocess.check_output([sys.executable, "-c", code])

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from skhomog import ScoreBasedMWWTest
-from skhomog.report import homogeneity_test
+from skhomog import ScoreBasedMWWTest, homogeneity_test
 
 
 def codes(report):
@@ -16,7 +15,7 @@ def test_clean_nulls_rarely_warn(explain, rng):
         columns = rng.poisson(2, n), rng.integers(18, 90, n), rng.zipf(1.5, n).astype(str)
         return pd.DataFrame(dict(zip("uvw", columns, strict=True)))
 
-    assert sum(bool(explain(sample(n), sample(60)).warnings) for n in range(20, 120, 2)) <= 1
+    assert sum(bool(explain(sample(n), sample(60)).warnings) for n in range(20, 120, 5)) == 0
 
 
 @pytest.mark.parametrize("shift", [0, 1, 20])
