@@ -12,6 +12,9 @@ from skhomog.exceptions import SmallSampleWarning
 from skhomog.homogeneity import ScoreBasedMWWTest
 from skhomog.ranking._adaptive import AdaptiveRanker
 
+# Of each sample. The second model only points to rows, so it need not cost as much as the first.
+_MAX_LEARNING_ROWS = 4000
+
 
 def score_both_halves(
     X: Any, y: np.ndarray, groups: np.ndarray | None, rng: np.random.Generator
@@ -26,7 +29,8 @@ def score_both_halves(
         test = ScoreBasedMWWTest(random_state=seeds[0]).fit(X, y, groups)
     held_out = test._held_out[0][0]
     rest = np.delete(np.arange(len(y)), held_out)
-    ranker = AdaptiveRanker(random_state=seeds[1]).fit(take_rows(X, held_out), y[held_out])
+    learning = np.concatenate([held_out[y[held_out] == k][:_MAX_LEARNING_ROWS] for k in (0, 1)])
+    ranker = AdaptiveRanker(random_state=seeds[1]).fit(take_rows(X, learning), y[learning])
     return test, [*test._held_out, (rest, ranker.decision_function(take_rows(X, rest)))]
 
 
