@@ -64,7 +64,7 @@ def _linear_views(reference: Coordinates, n_rows: int) -> Iterator[View]:
         # Rare values may all lie outside the reference rows.
         if np.count_nonzero(np.ptp(getattr(reference, scale), axis=0) > 0.01) < 2:
             continue
-        yield (whitened := Whitened(reference, scale, n_rows, prior=24 / len(scales)))
+        yield (whitened := Whitened(reference, scale, n_rows, prior=48 / len(scales)))
         if scale == "normal":
             yield FactorPairs(reference, whitened.axes[:, :8])
         if n_coordinates <= min(n_reference / 2, MAX_NARROW):
@@ -78,7 +78,8 @@ def _product_views(
 ) -> Iterator[View]:
     columns = np.arange(reference.normal.shape[1])
     if len(columns) > 1:
-        yield Pairs(reference, np.sort(rng.permutation(columns)[:1000]), max_pairs=3000)
+        watched = columns if len(columns) <= 1000 else np.sort(rng.permutation(columns)[:400])
+        yield Pairs(reference, watched, max_pairs=3000)
     if 1 < len(columns) <= 40:
         yield CurvedPairs(reference, columns)
     if 2 < len(columns) <= 25:

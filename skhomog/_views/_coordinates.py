@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 COMMON_LEVELS = 12
-_MAX_KNOTS = 1024
+_KNOTS_PER_TABLE = 250_000
 _BLOCK_CELLS = 50_000  # what stays in cache
 _CLIP = 6.0
 _HUGE = 1e150  # stands in for infinity, whose differences are NaN
@@ -36,7 +36,9 @@ class CoordinateMap:
             [np.full(len(numeric) + len(incomplete), np.nan), *map(np.arange, n_levels)]
         )
 
-        knots, scores = zip(*(_fit_knots(block) for _, block in self._blocks(X)), strict=True)
+        n_knots = np.clip(_KNOTS_PER_TABLE // max(self.n_coordinates, 1), 33, 257)
+        fitted = (_fit_knots(block, n_knots) for _, block in self._blocks(X))
+        knots, scores = zip(*fitted, strict=True)
         self._knots, self._scores = np.vstack(knots), np.vstack(scores)
         varies = self._knots[:, -1] > self._knots[:, 0]
         for name in ("_sources", "_is_indicator", "_levels", "_knots", "_scores"):
@@ -75,15 +77,15 @@ class CoordinateMap:
             yield part, values.clip(-_HUGE, _HUGE, out=values)
 
 
-def _fit_knots(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _fit_knots(values: np.ndarray, n_knots: int) -> tuple[np.ndarray, np.ndarray]:
     """Return some order statistics of each line, and the normal scores of their mid-ranks."""
     values.sort()
     n_rows = values.shape[1]
     n_present = np.maximum(n_rows - np.isnan(values).sum(axis=1, keepdims=True), 1)
     places = np.arange(n_rows) + 0.5
-    if n_rows > _MAX_KNOTS:
+    if n_rows > n_knots:
         # Evenly spaced in normal score, so that the tails keep their detail.
-        places = n_rows * ndtr(np.linspace(1, -1, _MAX_KNOTS) * ndtri(0.5 / n_rows))
+        places = n_rows * ndtr(np.linspace(1, -1, n_knots) * ndtri(0.5 / n_rows))
     places = (places * (n_present / n_rows)).astype(int)
     knots = np.take_along_axis(values, places, axis=1)
     ranks = places + 0.5
@@ -100,7 +102,7 @@ def _interpolate(x: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> np.nd
     remaining = n_knots - 1
     while remaining > 1:
         half = remaining // 2
-        below += half * (knots.take(below + half) <= x)
+        below += half * (knots.ravel()[half:].take(below, mode="clip") <= x)
         remaining -= half
     left, right = knots.take(below), knots.take(below + 1)
     share = (x.clip(left, right) - left) / np.maximum(right - left, 1 / _HUGE)

@@ -12,7 +12,7 @@ from skhomog.stats._permutations import permuted_labels
 
 # Below 1, so that several views with fair evidence outweigh one that is lucky.
 SHARPNESS = 0.8
-_BATCH_CELLS = 3_000_000
+_BATCH_CELLS = 2_500_000
 
 
 class Evidence(NamedTuple):

@@ -15,8 +15,8 @@ def principal_axes(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     kept = np.flatnonzero(variances > max(1e-6 * variances[-1], 1e-9))[::-1]
     variances, axes = variances[kept], axes[:, kept]
     if d > n:
-        axes = centred.T @ axes / np.sqrt(n * variances)
-    return (axes / np.sqrt(variances)).astype(np.float32), variances
+        axes = centred.T.astype(np.float32) @ (axes / np.sqrt(n * variances)).astype(np.float32)
+    return np.divide(axes, np.sqrt(variances), dtype=np.float32), variances
 
 
 class Whitened(View):

@@ -51,7 +51,7 @@ class Bumps(View):
         self.form = distance_form(landmarks, plateau) / -width
         nearest = distances[: len(landmarks), 1 : distances.shape[1] // 4]
         mass = np.exp(-2 * np.clip((nearest - plateau) / width, 0, 12)).sum(axis=1)
-        self.poolings = [Dense(3, mass), Sparse(2, mass)]
+        self.poolings = [Dense(5, mass), Sparse(2, mass)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         exponents = lift(rows.scaled) @ self.form

@@ -26,7 +26,7 @@ class Side(View):
         self.poolings = [Dense(3), Sparse(1), Common(1)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        normal = rows.normal[:, self.columns]
+        normal = rows.normal.take(self.columns, axis=1)
         return normal / (1 + normal**2)
 
 
@@ -38,7 +38,7 @@ class Spread(View):
         self.poolings = [Dense(2), Sparse(2.5), Common(6)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        return rows.normal[:, self.columns] ** 2
+        return rows.normal.take(self.columns, axis=1) ** 2
 
 
 class Tails(View):
@@ -50,7 +50,7 @@ class Tails(View):
         self.poolings = [Sparse(2.5), Common(1)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        normal = rows.normal[:, self.columns]
+        normal = rows.normal.take(self.columns, axis=1)
         both_ways = np.hstack([normal, -normal])
         return np.hstack([both_ways - depth for depth in self.depths]).clip(0, 1.5)
 
@@ -63,7 +63,7 @@ class Extremes(View):
         self.poolings = [Sparse(3)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        return (np.abs(rows.scaled[:, self.columns]) - 4).clip(0, 1)
+        return (np.abs(rows.scaled.take(self.columns, axis=1)) - 4).clip(0, 1)
 
 
 class Shape(View):
@@ -75,7 +75,7 @@ class Shape(View):
         self.poolings = [Dense(2, 1 / frequencies), Sparse(6, 1 / np.maximum(frequencies, 4))]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        return rank_waves(rows.normal[:, self.columns], self.n_waves)
+        return rank_waves(rows.normal.take(self.columns, axis=1), self.n_waves)
 
 
 def rank_waves(normal: np.ndarray, n_waves: int) -> np.ndarray:

@@ -26,4 +26,4 @@ class Pool:
     def __getitem__(self, rows: np.ndarray) -> Coordinates:
         if self._places is None:
             return self.coordinates(self.X[rows])
-        return Coordinates(*(part[self._places[rows]] for part in self.reference))
+        return Coordinates(*(part.take(self._places[rows], axis=0) for part in self.reference))

@@ -11,6 +11,7 @@ from scipy.special import expit
 
 # The share of a large z that a prior for moderate effects takes to be real.
 _TRUST = 0.8
+_MAX_SETS = 23  # A prime, so that the features of one column fall in different sets.
 
 
 class Pooling(Protocol):
@@ -48,19 +49,21 @@ class Sparse:
     emphasis: np.ndarray | float = 1.0
 
     def statistics(self, z: np.ndarray) -> np.ndarray:
-        log_odds = self._log_odds(z)
-        np.minimum(log_odds, 80, out=log_odds)  # Far beyond chance, and short of overflow.
-        return np.log1p(np.exp(log_odds, out=log_odds), out=log_odds).sum(axis=0)
+        # At most one feature in each set moves, which spares a logarithm for every feature.
+        features = np.arange(len(z))
+        prior_odds = np.zeros((min(len(z), _MAX_SETS), len(z)), dtype=z.dtype)
+        prior_odds[features % _MAX_SETS, features] = self._prior_odds(len(z))
+        ratios = np.square(z)
+        ratios *= _TRUST / 2
+        np.minimum(ratios, 80, out=ratios)  # Far beyond chance, and short of overflow.
+        return np.log1p(prior_odds @ np.exp(ratios, out=ratios)).sum(axis=0)
 
     def direction(self, z: np.ndarray) -> np.ndarray:
-        return expit(self._log_odds(z[:, None])[:, 0]) * z
+        return expit(np.log(self._prior_odds(len(z))) + _TRUST / 2 * z**2) * z
 
-    def _log_odds(self, z: np.ndarray) -> np.ndarray:
-        emphasis = np.full(len(z), self.emphasis)
-        log_odds = np.square(z)
-        log_odds *= _TRUST / 2
-        log_odds += np.log(emphasis / emphasis.sum() * np.sqrt(1 - _TRUST), dtype=z.dtype)[:, None]
-        return log_odds
+    def _prior_odds(self, n_features: int) -> np.ndarray:
+        emphasis = np.full(n_features, self.emphasis)
+        return emphasis / emphasis.sum() * np.sqrt(1 - _TRUST)
 
 
 @dataclass

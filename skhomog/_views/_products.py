@@ -23,7 +23,7 @@ class Products(View):
 
     def features(self, rows: Coordinates) -> np.ndarray:
         first, second = self.factors(rows)
-        return first.take(self.left, axis=1) * second.take(self.right, axis=1)
+        return _multiply(first, self.left, second, self.right)
 
     def sums(self, rows: Coordinates, unit_size: int) -> np.ndarray:
         if unit_size < 8:
@@ -36,6 +36,15 @@ class Products(View):
         form = np.zeros((first.shape[1], second.shape[1]))
         form[self.left, self.right] = weights
         return np.einsum("ij,ij->i", first @ form, second)
+
+
+def _multiply(
+    first: np.ndarray, left: np.ndarray, second: np.ndarray, right: np.ndarray
+) -> np.ndarray:
+    # Whole columns are gathered several times faster once they are contiguous.
+    products = np.ascontiguousarray(first.T)[left]
+    products *= np.ascontiguousarray(second.T)[right]
+    return products.T
 
 
 class _ColumnProducts(Products):
@@ -101,7 +110,7 @@ class WavePairs(Products):
         self.poolings = [Dense(2), Sparse(3)]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
-        waves = rank_waves(rows.normal[:, self.columns], self.n_waves)
+        waves = rank_waves(rows.normal.take(self.columns, axis=1), self.n_waves)
         return waves, waves
 
 
@@ -116,7 +125,7 @@ class Triples(_ColumnProducts):
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         bounded = np.tanh(self._centred(rows))
-        return bounded.take(self.pairs[0], axis=1) * bounded.take(self.pairs[1], axis=1), bounded
+        return _multiply(bounded, self.pairs[0], bounded, self.pairs[1]), bounded
 
 
 class FactorPairs(Products):

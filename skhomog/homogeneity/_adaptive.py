@@ -30,6 +30,7 @@ from skhomog.stats import mww_test
 from skhomog.stats._permutations import permutation_pvalue
 
 _MAX_PERMUTATIONS = 199_999
+_MANY_COLUMNS = 5000
 # For the permutations, the trees and the strongest feature. The last two get little, so that power
 # does not drop where they come in: where they win, they win by far.
 _LEVEL_SHARES = np.array([0.96, 0.035, 0.005])
@@ -50,7 +51,8 @@ class AdaptiveTest(BaseHomogeneityTest):
     alpha : float, default=0.05
         The level of the test.
     n_permutations : int or "auto", default="auto"
-        ``"auto"`` is 999, or about ``10 / alpha`` if that is more. At most 199,999.
+        ``"auto"`` is 999 (399 past 5,000 columns), or about ``10 / alpha`` if that is more.
+        At most 199,999.
     n_jobs : int, default=None
         The number of threads that read large tables. It does not change the result.
     random_state : int, RandomState, Generator or None, default=None
@@ -121,7 +123,6 @@ class AdaptiveTest(BaseHomogeneityTest):
             The fitted test.
         """
         check_fraction("alpha", self.alpha)
-        n_permutations = self._count_permutations()
         self.classes_, positive = binary_target(y)
         check_consistent_length(X, positive)
         rng = as_generator(self.random_state)
@@ -136,6 +137,7 @@ class AdaptiveTest(BaseHomogeneityTest):
         validate_data(self, X, skip_check_array=True)
         check_sample_sizes(positive, 2, "row" if groups is None else "subject")
 
+        n_permutations = self._count_permutations(encoded.shape[1])
         pool = Pool(encoded, encoder.categorical, rng)
         views = build_views(pool, rng)
         units = bundle_rows(members, positive, rng)
@@ -162,9 +164,10 @@ class AdaptiveTest(BaseHomogeneityTest):
         warn_if_powerless(max(rarest, floor), self.alpha, remedy)
         return self
 
-    def _count_permutations(self) -> int:
+    def _count_permutations(self, n_columns: int) -> int:
         if self.n_permutations == "auto":
-            return min(max(math.ceil(10 / self.alpha) - 1, 999), _MAX_PERMUTATIONS)
+            usual = 999 if n_columns <= _MANY_COLUMNS else 399
+            return min(max(math.ceil(10 / self.alpha) - 1, usual), _MAX_PERMUTATIONS)
         check_count('n_permutations, unless it is "auto",', self.n_permutations)
         if int(self.n_permutations) > _MAX_PERMUTATIONS:
             raise ValueError(

@@ -145,6 +145,7 @@ class AdaptiveRanker(BaseRanker):
             np.bincount(part, minlength=2).min() for part in np.split(units.positive, [n_used])
         )
         enough_rows = 200 if surprise.max() > 2 * CONVINCING_SURPRISE else 1000
+        enough_rows = max(enough_rows, 5 * X.shape[1])
         if len(X) >= enough_rows and rarest >= 10 and X.shape[1] <= MAX_TREE_COLUMNS:
             unseen = units.rows[n_used:].ravel()
             trees = BoostedTrees(self._encoder.categorical, *spawn_seeds(rng, 1))

@@ -23,8 +23,8 @@ class BoostedTrees(BaseRanker):
         self.classes_, sizes = np.unique(y, return_counts=True)
         self.is_empty_ = np.isnan(np.fmax.reduce(X, axis=0))
         self.model_ = HistGradientBoostingClassifier(
-            learning_rate=0.2,
-            max_iter=40,
+            learning_rate=0.25,
+            max_iter=30,
             max_leaf_nodes=16,
             min_samples_leaf=int(max(10, np.sqrt(sizes.min()))),
             l2_regularization=5,

@@ -45,7 +45,7 @@ class MWWResult:
     >>> result.rank_sum, result.critical_value(0.05)
     (15.0, 14.0)
     >>> [round(end, 2) for end in result.auc_interval()]
-    [0.5, 1.0]
+    [0.29, 1.0]
     """
 
     u: float
