@@ -2,6 +2,7 @@
 
 from skhomog._tables._columns import Kind, as_frame
 from skhomog._tables._encoding import TableEncoder
+from skhomog._tables._hashing import hash_rows, value_bits
 from skhomog._tables._pooling import count_rows, pool_samples, take_rows
 from skhomog._tables._subjects import number_subjects
 
@@ -10,7 +11,9 @@ __all__ = [
     "TableEncoder",
     "as_frame",
     "count_rows",
+    "hash_rows",
     "number_subjects",
     "pool_samples",
     "take_rows",
+    "value_bits",
 ]

@@ -112,9 +112,8 @@ def _as_rows(sample: Any) -> np.ndarray:
 
 
 def _stack_groups(groups: Any, sizes: list[int]) -> np.ndarray:
-    if not isinstance(groups, list | tuple) or [np.shape(x) for x in groups] != [
-        (n,) for n in sizes
-    ]:
+    is_pair = isinstance(groups, list | tuple) and len(groups) == 2
+    if not is_pair or any(np.shape(side) != (n,) for side, n in zip(groups, sizes, strict=True)):
         raise ValueError(
             "Beside two samples, groups must be a column name or a pair of arrays, here with "
             f"{sizes[0]} and {sizes[1]} values."

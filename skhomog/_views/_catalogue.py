@@ -44,7 +44,7 @@ def _marginal_views(graded: np.ndarray, n_rows: int) -> Iterator[View]:
 
 def _discrete_views(X: np.ndarray, categorical: np.ndarray) -> Iterator[View]:
     repeated = {}
-    for column in np.flatnonzero(categorical | (X.shape[1] <= _MAX_DETAILED_COLUMNS)):
+    for column in np.flatnonzero(categorical | (X.shape[1] <= _MAX_DETAILED_COLUMNS)).tolist():
         values, counts = np.unique(X[:, column], return_counts=True, equal_nan=True)
         repeats = (counts > 1) & ~np.isnan(values)
         if len(values) > COMMON_LEVELS and repeats.any():

@@ -28,7 +28,7 @@ def bundle_rows(members: np.ndarray, positive: np.ndarray, rng: np.random.Genera
     What does not fill a bundle, or is past the limit in a much larger sample, is spare. It counts
     in the statistic, and keeps its label in every permutation.
     """
-    smaller = min(np.count_nonzero(positive), np.count_nonzero(~positive))
+    smaller = int(np.bincount(positive).min())
     size = max(min(-(-len(members) // MAX_SINGLE_UNITS), smaller // _MIN_BUNDLES), 1)
     bundles, spares = [], []
     for sample in (~positive, positive):

@@ -23,7 +23,7 @@ from skhomog._views import (
 )
 from skhomog.homogeneity._base import BaseHomogeneityTest
 from skhomog.homogeneity._blocks import check_sample_sizes, rows_per_subject
-from skhomog.homogeneity._permutations import rarest_arrangement, warn_if_powerless
+from skhomog.homogeneity._permutations import warn_if_too_few_labellings
 from skhomog.homogeneity._score_based import ScoreBasedMWWTest
 from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
 from skhomog.stats import mww_test
@@ -146,8 +146,8 @@ class AdaptiveTest(BaseHomogeneityTest):
         # On a log scale, or one huge value would make all the others look tied.
         pvalue, floor = permutation_pvalue(np.log1p(fused)), 1 / (n_permutations + 1)
 
-        sizes = np.bincount(positive)
-        if len(positive) > MAX_SINGLE_UNITS and sizes.min() >= _MIN_UNITS_FOR_TREES:
+        smaller = np.bincount(positive).min()
+        if len(positive) > MAX_SINGLE_UNITS and smaller >= _MIN_UNITS_FOR_TREES:
             parts = (
                 pvalue,
                 _test_trees(pool, positive, members.shape[1], rng),
@@ -158,10 +158,7 @@ class AdaptiveTest(BaseHomogeneityTest):
                 floor = _SMALLEST_REPORTED
                 pvalue = max(pvalue, floor)
         self._conclude(fused[0], pvalue, floor)
-        # With equal sizes, swapping the samples gives the same statistic.
-        rarest = rarest_arrangement(*sizes) * (2 if sizes[0] == sizes[1] else 1)
-        remedy = "Collect more rows." if rarest > floor else "Raise n_permutations."
-        warn_if_powerless(max(rarest, floor), self.alpha, remedy)
+        warn_if_too_few_labellings(positive, floor, self.alpha)
         return self
 
     def _count_permutations(self, n_columns: int) -> int:

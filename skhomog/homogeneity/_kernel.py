@@ -13,7 +13,7 @@ from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._validation import check_count, check_fraction
 from skhomog.homogeneity._base import BaseHomogeneityTest
 from skhomog.homogeneity._numeric import check_numeric_samples
-from skhomog.homogeneity._permutations import rarest_arrangement, warn_if_powerless
+from skhomog.homogeneity._permutations import warn_if_too_few_labellings
 from skhomog.stats._permutations import permutation_pvalue
 
 # Up to here double precision costs little. Beyond, single precision halves time and memory.
@@ -80,11 +80,7 @@ class BaseKernelTest(BaseHomogeneityTest):
         ``resample(count)`` returns the observed statistic and then ``count`` resampled ones.
         """
         floor = 1 / (self.n_permutations + 1)
-        n, m = int(positive.sum()), int((~positive).sum())
-        # Swapping samples of equal size leaves either statistic as it is.
-        rarest = rarest_arrangement(n, m) * (2 if n == m else 1)
-        remedy = "Raise n_permutations." if floor > rarest else "Collect more rows."
-        warn_if_powerless(max(floor, rarest), self.alpha, remedy)
+        warn_if_too_few_labellings(positive, floor, self.alpha)
 
         batches = [
             resample(min(left, _RESAMPLES_PER_PRODUCT))

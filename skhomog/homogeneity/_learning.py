@@ -89,5 +89,5 @@ def _takes_groups(estimator: Any, is_routed: bool) -> bool:
 
 
 def _has_one_per_row(value: Any, n_rows: int) -> bool:
-    is_sequence = isinstance(value, list | tuple) or getattr(value, "shape", ())
-    return bool(is_sequence) and count_rows(value) == n_rows
+    is_sequence = isinstance(value, list | tuple) or len(getattr(value, "shape", ())) > 0
+    return is_sequence and count_rows(value) == n_rows

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import validate_data
 
+from skhomog._tables import as_frame
 from skhomog._validation import binary_target
 from skhomog.homogeneity._blocks import check_sample_sizes
 
@@ -20,8 +21,12 @@ def check_numeric_samples(test: Any, X: Any, y: ArrayLike | None) -> tuple[np.nd
     try:
         rows = validate_data(test, X, dtype=np.float64, ensure_all_finite=False)
     except (ValueError, np.exceptions.DTypePromotionError) as error:
+        frame = as_frame(X)
+        schema = {} if frame is None else frame.schema
+        others = [column for column, dtype in schema.items() if not dtype.is_numeric()]
+        cause = f"Columns {others[:5]} hold something else." if others else error
         raise ValueError(
-            f"{name} needs a table of numbers; AdaptiveTest also takes text and dates. {error}"
+            f"{name} needs a table of numbers; AdaptiveTest also takes text and dates. {cause}"
         ) from error
     is_finite = (np.abs(rows) <= _MAX_VALUE).all(axis=0)
     if not is_finite.all():

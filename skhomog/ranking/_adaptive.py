@@ -7,24 +7,14 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
+from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._tables import TableEncoder
 from skhomog._validation import binary_target, check_weights
-from skhomog._views import Evidence, Pool, Units, build_views, bundle_rows, summarise, weigh_views
+from skhomog._views import Pool, build_views, bundle_rows, summarise, weigh_views
 from skhomog.ranking._base import BaseRanker
-from skhomog.ranking._blend import (
-    CONVINCING_SURPRISE,
-    evidence_shares,
-    learn_term,
-    merge_terms,
-    shares_with_trees,
-    term_scores,
-)
-from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
+from skhomog.ranking._blend import learn_blend
 
 _N_PERMUTATIONS = 99
-_MAX_CANDIDATES = 12
-_MAX_VALIDATION_ROWS = 20_000
 
 
 class AdaptiveRanker(BaseRanker):
@@ -91,14 +81,11 @@ class AdaptiveRanker(BaseRanker):
         encoded, positive = encoded[rows], positive[rows]
 
         pool = Pool(encoded, self._encoder.categorical, rng)
-        views, self._coordinates = build_views(pool, rng), pool.coordinates
+        views = build_views(pool, rng)
         units = bundle_rows(np.arange(len(rows))[:, None], positive, rng)
         summaries = summarise(pool, views, units, n_jobs=None)
         evidence = weigh_views(summaries, units.positive, _N_PERMUTATIONS, rng)
-        self._trees, self._tree_share, self._tree_midpoint = None, 0.0, 0.0
-        self._terms = []
-        if evidence.sources:
-            self._blend(encoded, positive, units, evidence, rng)
+        self._blend = learn_blend(pool, positive, units, evidence, rng)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -118,46 +105,7 @@ class AdaptiveRanker(BaseRanker):
         if getattr(X, "ndim", 2) == 1:
             raise ValueError("X has one dimension. Reshape your data into rows and columns.")
         validate_data(self, X, skip_check_array=True, reset=False)
-        encoded = self._encoder.transform(X)
-        scores = term_scores(self._terms, self._coordinates, encoded).sum(axis=1)
-        if self._trees is not None:
-            log_odds = self._trees.decision_function(encoded)
-            scores += self._tree_share * (log_odds - self._tree_midpoint)
-        # Identical rows must tie, wherever a matrix product puts its round-off.
-        return scores.round(9)
-
-    def _blend(
-        self,
-        X: np.ndarray,
-        positive: np.ndarray,
-        units: Units,
-        evidence: Evidence,
-        rng: np.random.Generator,
-    ) -> None:
-        shares = evidence_shares(evidence.priors, evidence.surprise[:, 0])
-        best = np.argsort(-shares)[: min(np.sum(shares > 0.01 * shares.max()), _MAX_CANDIDATES)]
-        shares, surprise = shares[best], evidence.surprise[best, 0]
-        sources = [evidence.sources[line] for line in best]
-
-        n_units, unit_size = units.rows.shape
-        n_used = n_units - min(n_units // 4, _MAX_VALIDATION_ROWS // unit_size + 1)
-        rarest = min(
-            np.bincount(part, minlength=2).min() for part in np.split(units.positive, [n_used])
-        )
-        enough_rows = 200 if surprise.max() > 2 * CONVINCING_SURPRISE else 1000
-        enough_rows = max(enough_rows, 5 * X.shape[1])
-        if len(X) >= enough_rows and rarest >= 10 and X.shape[1] <= MAX_TREE_COLUMNS:
-            unseen = units.rows[n_used:].ravel()
-            trees = BoostedTrees(self._encoder.categorical, *spawn_seeds(rng, 1))
-            trees.fit(np.delete(X, unseen, axis=0), np.delete(positive, unseen))
-            log_odds, is_positive = trees.decision_function(X[unseen]), positive[unseen]
-            trial_terms = [learn_term(*source, units, n_used) for source in sources]
-            scores = np.c_[term_scores(trial_terms, self._coordinates, X[unseen]), log_odds]
-            shares = shares_with_trees(evidence.priors[best], surprise, scores, is_positive)
-            shares, self._tree_share = shares[:-1], shares[-1]
-            self._tree_midpoint = (log_odds[is_positive].mean() + log_odds[~is_positive].mean()) / 2
-            self._trees = trees if self._tree_share else None
-        self._terms = merge_terms([learn_term(*x, units, n_units) for x in sources], shares)
+        return self._blend(self._encoder.transform(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

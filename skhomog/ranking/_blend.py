@@ -1,4 +1,4 @@
-"""Turn the views' evidence into one score."""
+"""Turn the evidence of the views, and of boosted trees, into one score."""
 
 from dataclasses import dataclass
 
@@ -6,59 +6,83 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import log_ndtr, softmax
 
-from skhomog._views import (
-    CHUNK_ROWS,
-    SHARPNESS,
-    CoordinateMap,
-    Coordinates,
-    Pooling,
-    Summary,
-    Units,
-    View,
-    chunks_of,
-)
+from skhomog._seeding import spawn_seeds
+from skhomog._views import SHARPNESS, CoordinateMap, Evidence, Pool, Units
+from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
+from skhomog.ranking._terms import Term, learn_term, merge_terms, term_scores
 
 # Past a tail probability of about 1e-4 a view is surely real, and its size matters instead.
-CONVINCING_SURPRISE = 9.0
+_CONVINCING_SURPRISE = 9.0
 _TREE_PRIOR = 15.0
+_MAX_CANDIDATES = 12
+_MAX_VALIDATION_ROWS = 20_000
 
 
 @dataclass
-class Term:
-    """A score that is linear in one view's features, and 0 midway between the classes."""
+class Blend:
+    """A sum of terms and, perhaps, of trees' centred log odds."""
 
-    view: View
-    weights: np.ndarray
-    intercept: float
+    coordinates: CoordinateMap
+    terms: list[Term]
+    trees: BoostedTrees | None = None
+    tree_share: float = 0.0
+    tree_midpoint: float = 0.0
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        scores = term_scores(self.terms, self.coordinates, X).sum(axis=1)
+        if self.trees is not None:
+            scores += self.tree_share * (self.trees.decision_function(X) - self.tree_midpoint)
+        # Identical rows must tie, wherever a matrix product puts its round-off.
+        return scores.round(9)
 
 
-def learn_term(summary: Summary, pooling: Pooling, units: Units, n_used: int) -> Term:
-    """Learn a score of unit variance from the first ``n_used`` units."""
+def learn_blend(
+    pool: Pool, positive: np.ndarray, units: Units, evidence: Evidence, rng: np.random.Generator
+) -> Blend:
+    """Blend the best candidates. Trees have no permutation evidence, so rows are kept from them."""
+    blend = Blend(pool.coordinates, [])
+    if not evidence.sources:
+        return blend
+    shares = _evidence_shares(evidence.priors, evidence.surprise[:, 0])
+    best = np.argsort(-shares)[: min(np.sum(shares > 0.01 * shares.max()), _MAX_CANDIDATES)]
+    shares, surprise = shares[best], evidence.surprise[best, 0]
+    sources = [evidence.sources[line] for line in best]
+
     n_units, unit_size = units.rows.shape
-    positive, standardised = units.positive[:n_used], summary.standardised[:n_used]
-    share = positive.mean()
-    z = (positive - share).astype(np.float32) @ standardised * np.sqrt(n_units / n_used)
-    z += summary.spare * (n_used == n_units)
-    # A strong difference inflates the pooled spread, the more so the larger the bundles.
-    within = np.maximum(1 - z**2 / n_used, 1 / (1 + unit_size)) ** 0.5
-    direction = (pooling.direction(z / within) / within).astype(np.float32)
-    scores = standardised @ direction
-    if not scores.std() > 1e-12:
-        return Term(summary.view, np.zeros(len(direction)), 0.0)
-    norm = scores.std() / np.sqrt(unit_size)
-    weights = direction.astype(float) / summary.scale / norm
-    midpoint = (scores[positive].mean() + scores[~positive].mean()) / (2 * unit_size * norm)
-    return Term(summary.view, weights, -summary.centre @ weights - midpoint)
+    n_used = n_units - min(n_units // 4, _MAX_VALIDATION_ROWS // unit_size + 1)
+    if _are_trees_worthwhile(pool.X, np.split(units.positive, [n_used]), surprise.max()):
+        unseen = units.rows[n_used:].ravel()
+        rows, is_positive = pool.X[unseen], positive[unseen]
+        trees = BoostedTrees(pool.categorical, spawn_seeds(rng, 1)[0])
+        trees.fit(np.delete(pool.X, unseen, axis=0), np.delete(positive, unseen))
+        log_odds = trees.decision_function(rows)
+        trials = [learn_term(summary, pooling, units, n_used) for summary, pooling in sources]
+        scores = np.column_stack([term_scores(trials, pool.coordinates, rows), log_odds])
+        shares = _shares_with_trees(evidence.priors[best], surprise, scores, is_positive)
+        shares, tree_share = shares[:-1], shares[-1]
+        if tree_share:
+            midpoint = (log_odds[is_positive].mean() + log_odds[~is_positive].mean()) / 2
+            blend = Blend(pool.coordinates, [], trees, tree_share, midpoint)
+    terms = [learn_term(summary, pooling, units, n_units) for summary, pooling in sources]
+    blend.terms = merge_terms(terms, shares)
+    return blend
 
 
-def evidence_shares(priors: np.ndarray, surprise: np.ndarray) -> np.ndarray:
+def _are_trees_worthwhile(X: np.ndarray, parts: list[np.ndarray], surprise: float) -> bool:
+    n_rows, n_columns = X.shape
+    enough_rows = max(200 if surprise > 2 * _CONVINCING_SURPRISE else 1000, 5 * n_columns)
+    rarest = min(np.bincount(labels, minlength=2).min() for labels in parts)
+    return bool(n_rows >= enough_rows and rarest >= 10 and n_columns <= MAX_TREE_COLUMNS)
+
+
+def _evidence_shares(priors: np.ndarray, surprise: np.ndarray) -> np.ndarray:
     """Share the score among candidates, by their priors and their evidence."""
-    capped = np.minimum(surprise, CONVINCING_SURPRISE)
-    size = np.maximum(surprise / CONVINCING_SURPRISE, 1)
+    capped = np.minimum(surprise, _CONVINCING_SURPRISE)
+    size = np.maximum(surprise / _CONVINCING_SURPRISE, 1)
     return softmax(np.log(priors * size**2) + SHARPNESS * capped)
 
 
-def shares_with_trees(
+def _shares_with_trees(
     priors: np.ndarray, surprise: np.ndarray, scores: np.ndarray, positive: np.ndarray
 ) -> np.ndarray:
     """Share the score among views and, last, trees, given all their scores of unseen rows."""
@@ -70,28 +94,8 @@ def shares_with_trees(
         # The difference is plain enough for those rows to tell the best mixture.
         penalty = np.sqrt(20) * np.eye(len(z))
         return nnls(np.vstack([scores, penalty]), np.append(target, 0 * z))[0] / spread
-    shares = evidence_shares(np.append(priors, _TREE_PRIOR), np.append(surprise, -log_ndtr(-z[-1])))
+    shares = _evidence_shares(
+        np.append(priors, _TREE_PRIOR), np.append(surprise, -log_ndtr(-z[-1]))
+    )
     shares[-1] /= spread[-1]
     return shares
-
-
-def merge_terms(terms: list[Term], shares: np.ndarray) -> list[Term]:
-    """Weigh the terms and join those of one view, whose features are then computed once."""
-    merged: dict[View, Term] = {}
-    for term, share in zip(terms, shares.tolist(), strict=True):
-        if share > 0:
-            total = merged.setdefault(term.view, Term(term.view, 0 * term.weights, 0.0))
-            total.weights += share * term.weights
-            total.intercept += share * term.intercept
-    return list(merged.values())
-
-
-def term_scores(terms: list[Term], coordinates: CoordinateMap, X: np.ndarray) -> np.ndarray:
-    """Return a line for each row and a column for each term."""
-    scores = np.empty((len(X), len(terms)))
-    for chunk, out in zip(chunks_of(X, CHUNK_ROWS), chunks_of(scores, CHUNK_ROWS), strict=True):
-        # In double precision, or a score would depend on the rows scored beside it.
-        rows = Coordinates(*(part.astype(float) for part in coordinates(chunk)))
-        for column, term in enumerate(terms):
-            out[:, column] = term.view.project(rows, term.weights)
-    return scores + [term.intercept for term in terms]

@@ -67,8 +67,7 @@ class RankingForest(BaseRanker):
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
-    >>> from skhomog import rank_auc_score
-    >>> from skhomog import RankingForest
+    >>> from skhomog import RankingForest, rank_auc_score
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> forest = RankingForest(20, random_state=0).fit(X[::2], y[::2])
     >>> rank_auc_score(y[1::2], forest.decision_function(X[1::2])) > 0.97

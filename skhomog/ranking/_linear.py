@@ -47,8 +47,7 @@ class LinearAUCRanker(BaseRanker):
     Examples
     --------
     >>> from sklearn.datasets import load_iris
-    >>> from skhomog import rank_auc_score
-    >>> from skhomog import LinearAUCRanker
+    >>> from skhomog import LinearAUCRanker, rank_auc_score
     >>> X, species = load_iris(return_X_y=True)
     >>> ranker = LinearAUCRanker(random_state=0).fit(X, species == 1)
     >>> round(rank_auc_score(species == 1, ranker.decision_function(X)), 2)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_consistent_length, get_tags
+from sklearn.utils import check_consistent_length, gen_batches, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skhomog._tables import hash_rows, value_bits
 from skhomog._validation import binary_target, check_count, check_option, check_weights
 
-_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HASH_BLOCK = 2048
 
 
@@ -70,7 +70,7 @@ def distinct_rows(X: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -
 
     Whatever is fitted on the result, by random draws too, treats a weight as so many repeats.
     """
-    keys = _hash_rows(X)
+    keys = np.concatenate([hash_rows(X[block].T) for block in gen_batches(len(X), _HASH_BLOCK)])
     classes = [np.flatnonzero((is_positive == label) & (weights > 0)) for label in (False, True)]
     if not all(map(len, classes)):
         raise ValueError("y has only one class with any weight. Pass rows of both.")
@@ -79,25 +79,9 @@ def distinct_rows(X: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -
 
     later = 1 + np.flatnonzero((keys[1:] == keys[:-1]) & (is_positive[1:] == is_positive[:-1]))
     is_first = np.ones(len(X), dtype=bool)
-    is_first[later] = (_bits(X[later]) != _bits(X[later - 1])).any(axis=1)
+    is_first[later] = (value_bits(X[later]) != value_bits(X[later - 1])).any(axis=1)
     weights = np.add.reduceat(weights[order], np.flatnonzero(is_first))
     if len(later):
         X, is_positive = X[is_first], is_positive[is_first]
     # Weights that sum to 1 must not read as a table of one row.
     return Rows(X, is_positive, weights / min(1.0, weights.mean()))
-
-
-def _bits(X: np.ndarray) -> np.ndarray:
-    """Return each value's bits, with one spelling for zero and one for NaN."""
-    return np.where(np.isnan(X), np.nan, X + 0.0).view(np.uint64)
-
-
-def _hash_rows(X: np.ndarray) -> np.ndarray:
-    keys = np.zeros(len(X), dtype=np.uint64)
-    for start in range(0, len(X), _HASH_BLOCK):
-        block = keys[start : start + _HASH_BLOCK]
-        for column in _bits(X[start : start + _HASH_BLOCK]).T:
-            block ^= column
-            block ^= block >> np.uint64(32)
-            block *= _HASH_MULTIPLIER
-    return keys

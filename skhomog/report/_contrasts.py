@@ -10,7 +10,7 @@ import numpy as np
 
 from skhomog._tables import Kind
 from skhomog.report._table import Column
-from skhomog.stats._ranking import Ranking
+from skhomog.stats._ranking import Ranking, rank_together
 
 _FEW_VALUES = 12
 _CUTS = np.array([0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.99, 1])
@@ -36,9 +36,7 @@ def tally(values: np.ndarray, is_b: np.ndarray) -> tuple[np.ndarray, Ranking]:
     present = values == values
     if not present.all():
         values, is_b = values[present], is_b[present]
-    distinct, counts = np.unique(values, return_counts=True)
-    in_b = np.bincount(distinct.searchsorted(np.sort(values[is_b])), minlength=len(distinct))
-    return distinct, Ranking(in_b, counts - in_b)
+    return rank_together(values, values[is_b])
 
 
 def list_contrasts(

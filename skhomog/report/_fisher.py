@@ -1,7 +1,8 @@
 """Fisher's exact test, for many two-by-two tables at once."""
 
 import numpy as np
-from scipy.special import betaln
+
+from skhomog.stats._urn import log_binomial
 
 _N_TERMS = 48
 
@@ -17,7 +18,9 @@ def fisher_log_pvalues(
     is_low = marked_b * n < marked * n_b
     drawn = np.where(is_low, n - n_b, n_b)
     k = np.where(is_low, marked - marked_b, marked_b).astype(float)
-    log_first = _log_ways(marked, k) + _log_ways(n - marked, drawn - k) - _log_ways(n, drawn)
+    log_first = (
+        log_binomial(marked, k) + log_binomial(n - marked, drawn - k) - log_binomial(n, drawn)
+    )
     total, term = np.zeros(len(k)), np.ones(len(k))
     for _ in range(_N_TERMS):
         ratio = np.maximum(marked - k, 0) * np.maximum(drawn - k, 0)
@@ -26,7 +29,3 @@ def fisher_log_pvalues(
         term *= ratio
         k += 1
     return np.minimum(np.log(2 * (total + term / (1 - ratio))) + log_first, 0)
-
-
-def _log_ways(n: np.ndarray, k: np.ndarray) -> np.ndarray:
-    return -betaln(n - k + 1, k + 1) - np.log(n + 1)

@@ -52,18 +52,6 @@ def count_repeats(values: np.ndarray, is_b: np.ndarray) -> Repeats:
     return Repeats(ranking.negatives, ranking.positives)
 
 
-def hash_rows(columns: list[Column]) -> np.ndarray:
-    """Return a number for each row, the same for equal rows."""
-    keys = np.zeros(len(columns[0].values), dtype=np.uint64)
-    for column in columns:
-        # Adding 0 joins the two zeros, and NaN has many bit patterns.
-        keys ^= np.where(np.isnan(column.values), np.nan, column.values + 0.0).view(np.uint64)
-        keys ^= keys >> np.uint64(32)
-        keys *= np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(29)
-    return keys
-
-
 def exceeds_chance(repeats: Repeats, columns: list[Column], is_b: np.ndarray) -> bool:
     """Tell whether rows repeat far more than their sample's own coarse values would make them."""
     sizes = np.array([repeats.in_a.sum(), repeats.in_b.sum()])

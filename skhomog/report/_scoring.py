@@ -10,7 +10,7 @@ from skhomog._seeding import spawn_seeds
 from skhomog._tables import count_rows, take_rows
 from skhomog.exceptions import SmallSampleWarning
 from skhomog.homogeneity import ScoreBasedMWWTest
-from skhomog.ranking._adaptive import AdaptiveRanker
+from skhomog.ranking import AdaptiveRanker
 
 # Of each sample. The second model only points to rows, so it need not cost as much as the first.
 _MAX_LEARNING_ROWS = 4000

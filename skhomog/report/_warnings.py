@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from skhomog._tables import Kind
+from skhomog._tables import Kind, hash_rows
 from skhomog.homogeneity._held_out import ScoreBasedResult
 from skhomog.report._columns import ColumnFinding
-from skhomog.report._repeats import count_repeats, exceeds_chance, hash_rows
+from skhomog.report._repeats import count_repeats, exceeds_chance
 from skhomog.report._table import Column
 from skhomog.report._words import count_of, list_names
 from skhomog.stats import mww_test
@@ -48,7 +48,7 @@ def table_warnings(
     if not ordinary:
         return
 
-    repeats = count_repeats(hash_rows(ordinary), is_b)
+    repeats = count_repeats(hash_rows([column.values for column in ordinary]), is_b)
     if repeats.is_overlap():
         yield ReportWarning(
             "overlapping_samples",

@@ -51,7 +51,7 @@ def listed_tail(urn: Urn, threshold: int, tilt: Tilt) -> float | None:
         return np.exp(log_binomial(size, numbers) + numbers * taken + (size - numbers) * left)
 
     drawn, sums, chances = np.zeros(1, dtype=int), np.zeros(1, dtype=int), np.ones(1)
-    for group in others:
+    for group in others.tolist():
         numbers = np.arange(fewest[group], most[group] + 1)[:, None]
         drawn, sums = drawn + numbers, sums + numbers * values[group]
         chances = chances * tilted_chances(group, numbers)

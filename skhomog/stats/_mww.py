@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from skhomog._validation import check_fraction, check_option, check_scores
 from skhomog.stats._interval import auc_interval
-from skhomog.stats._ranking import Ranking
+from skhomog.stats._ranking import Ranking, rank_together
 from skhomog.stats._tail import PVALUE_METHODS, SMALLEST_PVALUE, upper_quantile
 
 
@@ -147,9 +148,8 @@ def mww_test(
     """
     check_option("alternative", alternative, ("greater", "less", "two-sided"))
     check_option("pvalue_method", pvalue_method, PVALUE_METHODS)
-    ranking = Ranking.from_scores(
-        check_scores(positive, "positive"), check_scores(negative, "negative")
-    )
+    positive, negative = check_scores(positive, "positive"), check_scores(negative, "negative")
+    _, ranking = rank_together(np.concatenate([positive, negative]), positive)
     n, m = ranking.sizes
     statistic = ranking.statistic()
     rank_sum = statistic.observed / 2

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy.special import ndtri
@@ -32,13 +32,6 @@ class Ranking:
     positives: np.ndarray
     negatives: np.ndarray
 
-    @classmethod
-    def from_scores(cls, positive: np.ndarray, negative: np.ndarray) -> Self:
-        """Rank the scores of two samples together."""
-        levels, counts = np.unique(np.concatenate([positive, negative]), return_counts=True)
-        positives = np.bincount(np.searchsorted(levels, np.sort(positive)), minlength=len(levels))
-        return cls(positives, counts - positives)
-
     @property
     def sizes(self) -> tuple[int, int]:
         """The numbers of positive and negative rows."""
@@ -64,6 +57,13 @@ class Ranking:
         distinct, positions = np.unique(values, return_inverse=True)
         urn = Urn(distinct, np.bincount(positions, counts).astype(int), n_positive)
         return RankStatistic(urn, int(values @ self.positives), slack)
+
+
+def rank_together(pooled: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, Ranking]:
+    """Return the distinct pooled scores and their ranking, given the positive ones among them."""
+    distinct, counts = np.unique(pooled, return_counts=True)
+    positives = np.bincount(distinct.searchsorted(np.sort(positive)), minlength=len(distinct))
+    return distinct, Ranking(positives, counts - positives)
 
 
 @dataclass(frozen=True)

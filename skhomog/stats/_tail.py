@@ -55,7 +55,7 @@ def format_pvalue(pvalue: float, floor: float = 0.0) -> str:
 
 
 def _tail(urn: Urn, threshold: int, method: str, lean: int = 1) -> float:
-    """Take the first route that applies. Any doubt raises the result, or lowers it if lean is -1."""
+    """Take the first route that applies. Doubt raises the result, or lowers it if lean is -1."""
     if not urn.smallest_sum < threshold <= urn.largest_sum:
         return float(threshold <= urn.smallest_sum)
     urn, threshold = in_lowest_terms(urn, threshold)

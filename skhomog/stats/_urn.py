@@ -58,6 +58,6 @@ class Urn:
         return type(self)(-self.values[::-1], self.counts[::-1], self.n_drawn)
 
 
-def log_binomial(n: int, k: np.ndarray | int) -> np.ndarray:
+def log_binomial(n: np.ndarray | int, k: np.ndarray | int) -> np.ndarray:
     """Return the logarithm of n choose k."""
     return -betaln(n - k + 1, k + 1) - np.log(n + 1)

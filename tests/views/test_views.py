@@ -12,11 +12,12 @@ def pool(rng):
     return Pool(X, np.arange(5) == 4, rng)
 
 
-@pytest.mark.parametrize("n_rows", [50, 5000])
-def test_normal_scores_are_those_of_the_mid_ranks(n_rows, rng):
+@pytest.mark.parametrize(("n_rows", "error"), [(50, 1e-6), (5000, 0.03)])
+def test_normal_scores_are_those_of_the_mid_ranks(n_rows, error, rng):
+    """They are exact in a short column, and interpolated in a long one."""
     X = np.column_stack([rng.standard_cauchy(n_rows), rng.poisson(2, n_rows), np.ones(n_rows)])
     expected = stats.norm.ppf((stats.rankdata(X[:, :2], axis=0) - 0.5) / n_rows)
-    assert CoordinateMap(X, np.zeros(3, dtype=bool))(X).normal == pytest.approx(expected, abs=0.01)
+    assert CoordinateMap(X, np.zeros(3, dtype=bool))(X).normal == pytest.approx(expected, abs=error)
 
 
 def test_coordinates_ignore_row_order(pool, rng):
