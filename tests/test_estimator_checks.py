@@ -1,7 +1,7 @@
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from skhomog import (
     AdaptiveRanker,
@@ -15,22 +15,27 @@ from skhomog import (
     TreeRank,
 )
 
+ESTIMATORS = [
+    AdaptiveRanker(),
+    AdaptiveTest(n_permutations=39),
+    KFDATest(n_permutations=39),
+    LDAStudentTest(),
+    LinearAUCRanker(),
+    MMDTest(n_permutations=39),
+    RankingForest(n_estimators=10),
+    ScoreBasedMWWTest(),
+    ScoreBasedMWWTest(LogisticRegression()),
+    ScoreBasedMWWTest(DecisionTreeClassifier(), n_splits=2),
+    TreeRank(),
+]
+CHECKS = [
+    pytest.param(*pair, id=f"{estimator!r}-{getattr(pair[1], 'func', pair[1]).__name__}")
+    for estimator in ESTIMATORS
+    for pair in estimator_checks_generator(estimator)
+]
+
 
 @pytest.mark.filterwarnings("ignore::skhomog.exceptions.SmallSampleWarning")
-@parametrize_with_checks(
-    [
-        AdaptiveRanker(),
-        AdaptiveTest(n_permutations=39),
-        KFDATest(n_permutations=39),
-        LDAStudentTest(),
-        LinearAUCRanker(),
-        MMDTest(n_permutations=39),
-        RankingForest(n_estimators=10),
-        ScoreBasedMWWTest(),
-        ScoreBasedMWWTest(LogisticRegression()),
-        ScoreBasedMWWTest(DecisionTreeClassifier(), n_splits=2),
-        TreeRank(),
-    ]
-)
+@pytest.mark.parametrize(("estimator", "check"), CHECKS)
 def test_estimator_checks(estimator, check):
     check(estimator)

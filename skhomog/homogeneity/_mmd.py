@@ -52,7 +52,7 @@ class MMDTest(BaseKernelTest):
         The labels of the samples.
     n_features_in_ : int
         The number of columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_columns,)
         The column names, if ``X`` had them.
 
     Examples
@@ -84,7 +84,7 @@ class MMDTest(BaseKernelTest):
 
         Parameters
         ----------
-        X : array-like of shape (n_rows, n_features)
+        X : array-like of shape (n_rows, n_columns)
             The rows of both samples.
         y : array-like of shape (n_rows,)
             The sample of each row.

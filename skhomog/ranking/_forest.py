@@ -57,7 +57,7 @@ class RankingForest(BaseRanker):
         The labels. The second is ranked higher.
     n_features_in_ : int
         The number of columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_columns,)
         The column names, if ``X`` had them.
 
     See Also

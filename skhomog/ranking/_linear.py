@@ -34,14 +34,14 @@ class LinearAUCRanker(BaseRanker):
     ----------
     classes_ : ndarray of shape (2,)
         The labels. The second is ranked higher.
-    coef_ : ndarray of shape (1, n_features_in_)
+    coef_ : ndarray of shape (1, n_columns)
         The weights. The AUC ignores their scale, which is set to give the training scores a
         standard deviation of 1.
     intercept_ : ndarray of shape (1,)
         Set so that as many training rows score above zero as are positive, ties allowing.
     n_features_in_ : int
         The number of columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_columns,)
         The column names, if ``X`` had them.
 
     Examples

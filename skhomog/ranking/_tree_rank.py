@@ -61,7 +61,7 @@ class TreeRank(BaseRanker):
         The number of leaves after pruning.
     n_features_in_ : int
         The number of columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_columns,)
         The column names, if ``X`` had them.
 
     See Also

@@ -98,7 +98,7 @@ def test_subjects_keep_their_power(rng):
 def test_large_samples_count_every_row_and_ignore_n_jobs(rng):
     a, b = rng.normal(size=(2, 8000, 2))
     b[-25:, 0] = 9
-    assert pvalue(a, b, n_jobs=2) == pvalue(a, b) <= 0.01
+    assert pvalue(a, b, n_permutations=999, n_jobs=2) == pvalue(a, b, n_permutations=999) <= 0.01
 
 
 def test_large_samples_go_below_the_floor(rng):

@@ -34,8 +34,8 @@ def test_forest_ranks_better_than_a_tree():
 
 
 def test_defaults_reach_the_papers_power_on_its_hardest_example():
-    test = example(3, 2500, 100)
-    aucs = [auc(RankingForest(random_state=k).fit(*example(3, 1000, k)), *test) for k in range(5)]
+    forests = [RankingForest(random_state=k).fit(*example(3, 1000, k)) for k in range(8)]
+    aucs = [auc(forest, *example(3, 4000, 100 + k)) for k, forest in enumerate(forests)]
     # The normal power of the rank-sum test on 500 rows a side, given each scorer's AUC.
     power = norm.cdf((np.array(aucs) - 0.5) * np.sqrt(6 * 500) - norm.isf(0.05))
     assert power.mean() > 0.45

@@ -8,7 +8,7 @@ from scipy.stats import hypergeom, mannwhitneyu
 from skhomog.report._columns import holm
 from skhomog.report._fisher import fisher_log_pvalues
 from skhomog.report._location import location_log_pvalues
-from skhomog.stats._ranking import Ranking
+from skhomog.stats._ranking import rank_together
 
 
 def named(report):
@@ -29,7 +29,7 @@ def test_fisher_is_exact_or_a_close_upper_bound(n, rng):
 def test_location_is_exact_then_an_upper_bound(rng):
     pairs = [(rng.normal(rng.normal(), size=9 + j % 20), rng.normal(size=8)) for j in range(150)]
     exact = np.log([mannwhitneyu(*pair, method="exact").pvalue for pair in pairs])
-    rankings = [Ranking.from_scores(*pair) for pair in pairs]
+    rankings = [rank_together(np.concatenate(pair), pair[0])[1] for pair in pairs]
     small = np.flatnonzero(exact < -1)[:20]
     np.testing.assert_allclose(location_log_pvalues([rankings[j] for j in small]), exact[small])
     assert (location_log_pvalues(rankings) >= exact - 1e-9).all()

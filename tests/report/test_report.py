@@ -141,7 +141,11 @@ def test_plot_without_matplotlib(explain, pair, monkeypatch):
 
 def test_needs_no_table_or_plot_library():
     code = (
-        "import sys; sys.modules.update(pandas=None, polars=None, matplotlib=None);"
+        "import builtins; load = builtins.__import__\n"
+        "def refuse(name, *args, **options):\n"
+        "    if name.split('.')[0] in ('pandas', 'polars', 'matplotlib'): raise ImportError(name)\n"
+        "    return load(name, *args, **options)\n"
+        "builtins.__import__ = refuse\n"
         "from skhomog import homogeneity_test;"
         "print(homogeneity_test([0.0] * 20, [1.0] * 20))"
     )
