@@ -42,9 +42,10 @@ for ax, measure in zip(axes, scoring, strict=True):
     folds = np.array([result[f"test_{measure}"] for result in results.values()])
     ax.errorbar(folds.mean(axis=1), list(models), xerr=folds.std(axis=1), fmt="o")
     ax.set_xlabel(measure)
+    ax.locator_params(axis="x", nbins=4)
 
 # %%
-# The bars are one standard deviation over the folds, and the models are close on every measure.
+# The bars are one standard deviation over the folds, and they overlap on every measure.
 # The AUC and the best accuracy judge only the order of the scores. The Brier loss also judges their
 # size, so it marks down naive Bayes for being overconfident. A test needs only the order: choose
 # its scorer by AUC.
