@@ -46,6 +46,12 @@ def binary_target(y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
             "This estimator requires y to be passed, but the target y is None. "
             "Pass the label of each row."
         )
+    shape: tuple[int, ...] = getattr(y, "shape", ())
+    if len(shape) == 2 and shape[1] > 1:
+        raise ValueError(
+            f"y should be a 1d array of labels; got shape {shape}. To compare two tables, call a "
+            "test's test(a, b), or homogeneity_test(a, b)."
+        )
     labels = column_or_1d(y, warn=True)
     classes = distinct_labels(labels, "y")
     if len(classes) > 2:

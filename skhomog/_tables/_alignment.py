@@ -68,7 +68,7 @@ def _check_names(own: list[Any], other: list[Any], side: str, other_side: str) -
 
 
 def _reconcile(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]:
-    """Return both sides of a column in types that stack without changing their values."""
+    """Return both sides of a column in types that stack into comparable values."""
     kinds = [column_kind(a), column_kind(b)]
     if Kind.NESTED in kinds and a.dtype == b.dtype:
         return a, b
@@ -88,6 +88,9 @@ def _reconcile(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]:
         )
     if a.dtype == b.dtype:
         return a, b
+    if {a.dtype, b.dtype} == {nw.Float32(), nw.Float64()}:
+        # 0.1 is another number in single precision, which alone would tell the samples apart.
+        return a.cast(nw.Float32), b.cast(nw.Float32)
     if kinds[0] is Kind.ZONED_DATE and a.dtype == nw.Datetime and b.dtype == nw.Datetime:
         return a.dt.convert_time_zone("UTC"), b.dt.convert_time_zone("UTC")
     if kinds[0] is Kind.LEVEL and a.implementation.is_polars():

@@ -42,6 +42,16 @@ def as_frame(table: Any) -> nw.DataFrame | None:
     return frame
 
 
+def name_other_columns(table: Any) -> str:
+    """Name a frame's first columns that do not hold numbers, for an error message."""
+    frame = as_frame(table)
+    schema = {} if frame is None else frame.schema
+    others = [
+        name for name, dtype in schema.items() if not (dtype.is_numeric() or dtype == nw.Boolean)
+    ]
+    return f"Columns {others[:5]} do not hold numbers." if others else ""
+
+
 def present_values(column: nw.Series) -> list[Any]:
     """Return the values that are not missing, as Python objects."""
     return column.drop_nulls().to_list()
@@ -114,11 +124,12 @@ def read_numbers(column: nw.Series) -> np.ndarray:
         moments = column.drop_nulls().to_native().to_numpy(dtype="datetime64[us]")
         numbers[present] = moments.astype(np.int64) / 1e6
     else:
-        numbers[present] = [_as_number(value) for value in present_values(column)]
+        numbers[present] = [as_number(value) for value in present_values(column)]
     return numbers
 
 
-def _as_number(value: Any) -> float:
+def as_number(value: Any) -> float:
+    """Return one value as a float. A date or a duration is in seconds."""
     if isinstance(value, datetime.date):
         if not isinstance(value, datetime.datetime):
             value = datetime.datetime.combine(value, datetime.time())

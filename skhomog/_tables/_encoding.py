@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from skhomog._tables._columns import Kind, as_frame, column_kind, read_levels, read_numbers
+from skhomog._tables._text import MAX_STRAY_WORDS, parse_text, text_kind
 
 MAX_SPARSE_CELLS = 100_000_000
 
@@ -16,7 +17,8 @@ class TableEncoder:
     """Encode a table in a way that depends on the order of neither its rows nor its columns.
 
     Missing values become NaN, dates become seconds, and levels are numbered from the most common.
-    A level that ``fit_transform`` did not see gets the next number.
+    A level that ``fit_transform`` did not see gets the next number. Text that spells dates or
+    measurements is read as such, with a stray word among numbers as missing.
 
     Attributes
     ----------
@@ -58,6 +60,8 @@ class TableEncoder:
                 f"Column {self.names[self.kinds.index(Kind.NESTED)]!r} holds {Kind.NESTED}, which "
                 "cannot be compared. Spread it over columns of numbers or text, or leave it out."
             )
+        for position in np.flatnonzero(self.categorical).tolist():
+            self._learn_text(frame.get_column(self.names[position]), position)
         return self.transform(table)
 
     def transform(self, table: Any) -> np.ndarray:
@@ -77,22 +81,27 @@ class TableEncoder:
         kind = self.kinds[position]
         if kind is Kind.EMPTY:
             return np.full(len(column), np.nan)
-        if kind is Kind.LEVEL:
-            return self._number_levels(*read_levels(column), position)
-        try:
+        if kind is not Kind.LEVEL and column_kind(column) is not Kind.LEVEL:
             return read_numbers(column)
-        except (TypeError, ValueError) as error:
-            raise ValueError(
-                f"Column {column.name!r} held {kind} when fitted and now holds text. "
-                "Convert it to the same type."
-            ) from error
+        names, places = read_levels(column)
+        if kind is Kind.LEVEL:
+            numbering = {level: code for code, level in enumerate(self.levels[position])}
+            values = np.array([numbering.get(name, len(numbering)) for name in names])
+        else:
+            values = parse_text(names, kind)
+            if len(names) > MAX_STRAY_WORDS and np.isnan(values).all():
+                raise ValueError(
+                    f"Column {column.name!r} held {kind} when fitted and now holds text. "
+                    "Convert it to the same type."
+                )
+        return np.append(values, np.nan)[places]
 
-    def _number_levels(self, names: list[str], places: np.ndarray, position: int) -> np.ndarray:
-        if position not in self.levels:  # The first rows to come are those of fit_transform.
+    def _learn_text(self, column: nw.Series, position: int) -> None:
+        names, places = read_levels(column)
+        self.kinds[position] = text_kind(names)
+        if self.kinds[position] is Kind.LEVEL:
             counts = dict(zip(names, np.bincount(places + 1)[1:].tolist(), strict=True))
             self.levels[position] = sorted(sorted(names), key=counts.__getitem__, reverse=True)
-        numbering = {level: code for code, level in enumerate(self.levels[position])}
-        return np.array([*(numbering.get(name, len(numbering)) for name in names), np.nan])[places]
 
 
 def _as_matrix(table: Any) -> np.ndarray:

@@ -93,6 +93,8 @@ def _stack_arrays(a: Any, b: Any) -> Any:
         raise ValueError(
             f"a has shape {a.shape} and b has shape {b.shape}. Pass the same columns in both."
         )
+    if {a.dtype.name, b.dtype.name} == {"float32", "float64"}:
+        a, b = a.astype(np.float32), b.astype(np.float32)  # As for a frame's columns.
     if is_sparse:
         sides = [side if sparse.issparse(side) else sparse.csr_array(side) for side in (a, b)]
         return sparse.vstack(sides, format="csr")

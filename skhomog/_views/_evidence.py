@@ -46,6 +46,7 @@ def weigh_views(
         batch = statistics[:, start : start + batch_size]
         first = rng.permutation(positive) if start else positive
         labels = permuted_labels(first, batch.shape[1] - 1, rng)
+        labels -= np.float32(positive.mean())  # Swapping equal samples then flips z exactly.
         lines = iter(batch)
         for summary in summaries:
             z = summary.differences(labels)
@@ -75,7 +76,7 @@ def _join_near_ties(statistics: np.ndarray) -> np.ndarray:
     """Give one value to the statistics of a line that differ by round-off alone."""
     order = np.argsort(statistics, axis=1)
     ordered = np.take_along_axis(statistics, order, axis=1)
-    is_new = np.diff(ordered, prepend=-np.inf) > 3e-6 * np.abs(ordered)
+    is_new = np.diff(ordered, prepend=-np.inf) > 3e-6 * np.abs(ordered) + 1e-9
     joined = np.empty_like(statistics)
     firsts = np.maximum.accumulate(np.where(is_new, ordered, -np.inf), axis=1)
     np.put_along_axis(joined, order, firsts, axis=1)

@@ -26,7 +26,7 @@ class Summary:
     centre: np.ndarray  # the features of the mean row
 
     def differences(self, labels: np.ndarray) -> np.ndarray:
-        """Return the z of each feature under each column of 0/1 labels."""
+        """Return the z of each feature under each column of labels."""
         z = self.standardised.T @ labels
         z += self.spare[:, None]
         return z

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import validate_data
 
-from skhomog._tables import as_frame
+from skhomog._tables import name_other_columns
 from skhomog._validation import binary_target
 from skhomog.homogeneity._blocks import check_sample_sizes
 
@@ -21,10 +21,7 @@ def check_numeric_samples(test: Any, X: Any, y: ArrayLike | None) -> tuple[np.nd
     try:
         rows = validate_data(test, X, dtype=np.float64, ensure_all_finite=False)
     except (ValueError, np.exceptions.DTypePromotionError) as error:
-        frame = as_frame(X)
-        schema = {} if frame is None else frame.schema
-        others = [column for column, dtype in schema.items() if not dtype.is_numeric()]
-        cause = f"Columns {others[:5]} hold something else." if others else error
+        cause = name_other_columns(X) or error
         raise ValueError(
             f"{name} needs a table of numbers; AdaptiveTest also takes text and dates. {cause}"
         ) from error

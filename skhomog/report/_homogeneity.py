@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import clone
 
@@ -80,6 +81,8 @@ def homogeneity_test(
     # Streams of their own, so that nothing here is tied to the test's draws.
     scoring_rng, rng = map(as_generator, spawn_seeds(seed, 2))
     exclude = _as_list(exclude)
+    if getattr(test, "estimator", None) is None:  # A user's model may want a series of documents.
+        a, b = _series_as_frames(a, b)
     X, y, pooled_groups = pool_samples(a, b, groups=groups, exclude=exclude)
     is_b = y == 1
     fitted, cautions = _fit(test, X, y, pooled_groups)
@@ -151,6 +154,16 @@ def _as_list(names: Any) -> list[Any]:
     if names is None:
         return []
     return [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+
+
+def _series_as_frames(a: Any, b: Any) -> tuple[Any, Any]:
+    if not all(len(getattr(x, "shape", ())) == 1 for x in (a, b)):
+        return a, b
+    first, second = (nw.from_native(x, allow_series=True, pass_through=True) for x in (a, b))
+    if not (isinstance(first, nw.Series) and isinstance(second, nw.Series)):
+        return a, b
+    name = "value" if first.name in (None, "") else first.name
+    return first.alias(name).to_frame().to_native(), second.alias(name).to_frame().to_native()
 
 
 def _fit(test: Any, X: Any, y: np.ndarray, groups: Any) -> tuple[Any, list[ReportWarning]]:

@@ -57,12 +57,14 @@ class Summary:
         text = f"Held-out AUC {auc:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
         unit = "subject" if self.n_subjects else "row"
         meaning = (
-            f"In {auc:.{digits - 2}%} of pairs of unseen {unit}s, a model scores b's above a's; "
-            "50% is chance."
+            f"In {round(auc, digits):.{digits - 2}%} of pairs of unseen {unit}s, a model scores "
+            "b's above a's; 50% is chance."
         )
         if self.reject and low > 0.5:
             words = dict.fromkeys(_size_word(end) for end in (low, high))
             return f"{text}: a {' to '.join(words)} difference. {meaning}"
+        if self.reject and high > 0.9:
+            return f"{text}: the {unit}s are too few to measure the difference's size. {meaning}"
         if self.reject:
             return (
                 f"{text}: the difference is too small, or the {unit}s too few, for a model to "
@@ -81,7 +83,7 @@ class Summary:
             return f"Columns that differ ({count}), from a to b:"
         if self.differing:
             return f"Columns that stand out alone ({count}), though the whole table does not:"
-        if self.reject and not self.joint and not self.warnings:
+        if self.reject and len(self.columns) > 1 and not (self.joint or self.warnings):
             return "No single column stands out: the difference may be spread over several."
         return "No single column stands out."
 

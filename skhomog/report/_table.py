@@ -1,7 +1,5 @@
 """The pooled rows, column by column, as the explanations read them."""
 
-import datetime
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,8 +8,6 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from skhomog._tables import Kind, TableEncoder, as_frame
-
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass
@@ -49,18 +45,5 @@ def read_columns(X: Any, left_out: list[Any]) -> list[Column]:
         column = Column(name, kind, values, encoder.levels.get(position))
         if kind is Kind.NUMBER and schema.get(name) == nw.Boolean:
             column = Column(name, Kind.LEVEL, values, ["False", "True"])
-        columns.append(_with_dates_read(column))
+        columns.append(column)
     return columns
-
-
-def _with_dates_read(column: Column) -> Column:
-    """Read text as dates if all of it is in ISO form, which is how CSV readers leave dates."""
-    if not column.levels or not all(map(_ISO_DATE.match, column.levels)):
-        return column
-    try:
-        moments = list(map(datetime.datetime.fromisoformat, column.levels))
-    except ValueError:
-        return column
-    seconds = [each.replace(tzinfo=each.tzinfo or datetime.UTC).timestamp() for each in moments]
-    codes = np.nan_to_num(column.values, nan=-1).astype(int)
-    return Column(column.name, Kind.DATE, np.append(seconds, np.nan)[codes])

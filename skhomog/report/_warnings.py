@@ -74,7 +74,8 @@ def table_warnings(
 _COLUMN_MESSAGES = {
     "repeated_rows": (
         "Values of {names} repeat within a sample and never across, as subject ids do. If rows "
-        "share subjects, the p-values are too small: pass groups={first!r}."
+        "share subjects, the p-values are too small: pass groups={first!r}. If it only records how "
+        "the samples were chosen, list it in exclude."
     ),
     "id_column": (
         "Every row has its own value of {names}, as with an id. Ids can tell samples apart that "
