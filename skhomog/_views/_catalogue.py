@@ -91,8 +91,9 @@ def _product_views(
 def _local_views(reference: np.ndarray, n_rows: int) -> Iterator[View]:
     landmarks = reference[: np.clip(20_000_000 // n_rows, 192, 1024)]
     distances = np.sort(distance_form(landmarks).T @ lift(reference).T, axis=1)
-    for n_cells, prior in ((4, 2), (16, 4), (64, 6), (256, 3)):
+    is_vast = reference.shape[1] > _MAX_DETAILED_COLUMNS
+    for n_cells, prior in ((16, 10),) if is_vast else ((4, 2), (16, 4), (64, 6), (256, 3)):
         if len(reference) >= n_cells:
             yield Neighbourhoods(landmarks[: 16 * n_cells], distances, n_cells, prior)
-    if len(reference) >= 48:
+    if len(reference) >= 48 and not is_vast:
         yield Bumps(landmarks[:512], distances, n_cells=48)

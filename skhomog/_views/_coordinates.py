@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 COMMON_LEVELS = 12
-_KNOTS_PER_TABLE = 250_000
+_KNOTS_PER_TABLE = 150_000
 _BLOCK_CELLS = 50_000  # what stays in cache
 _CLIP = 6.0
 _HUGE = 1e150  # stands in for infinity, whose differences are NaN
@@ -36,7 +36,7 @@ class CoordinateMap:
             [np.full(len(numeric) + len(incomplete), np.nan), *map(np.arange, n_levels)]
         )
 
-        n_knots = np.clip(_KNOTS_PER_TABLE // max(self.n_coordinates, 1), 33, 257)
+        n_knots = np.clip(_KNOTS_PER_TABLE // max(self.n_coordinates, 1), 17, 257)
         fitted = (_fit_knots(block, n_knots) for _, block in self._blocks(X))
         knots, scores = zip(*fitted, strict=True)
         self._knots, self._scores = np.vstack(knots), np.vstack(scores)

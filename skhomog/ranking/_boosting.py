@@ -4,11 +4,13 @@ from typing import Self
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_limits
 
 from skhomog.ranking._base import BaseRanker
 
 MAX_TREE_COLUMNS = 500
 _LAST_LEVEL = 253
+_MIN_CELLS_FOR_THREADS = 200_000
 
 
 class BoostedTrees(BaseRanker):
@@ -31,12 +33,15 @@ class BoostedTrees(BaseRanker):
             categorical_features=self.categorical if self.categorical.any() else None,
             early_stopping=False,
             random_state=self.random_state,
-        ).fit(self._prepared(X), y)
+        )
+        with _threads_for(X):
+            self.model_.fit(self._prepared(X), y)
         return self
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
         """Return the log odds of the second class."""
-        return self.model_.decision_function(self._prepared(X))
+        with _threads_for(X):
+            return self.model_.decision_function(self._prepared(X))
 
     def _prepared(self, X: np.ndarray) -> np.ndarray:
         if not (self.categorical.any() or self.is_empty_.any()):
@@ -45,3 +50,8 @@ class BoostedTrees(BaseRanker):
         X = np.minimum(X, np.where(self.categorical, _LAST_LEVEL, np.inf))
         X[:, self.is_empty_] = 0
         return X
+
+
+def _threads_for(X: np.ndarray) -> threadpool_limits:
+    """Keep small tables on one thread: more would wait on BLAS's, which are still spinning."""
+    return threadpool_limits(1 if X.size < _MIN_CELLS_FOR_THREADS else None, user_api="openmp")
