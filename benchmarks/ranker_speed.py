@@ -12,8 +12,8 @@ from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
+from skhomog import AdaptiveRanker, LinearAUCRanker, RankingForest, TreeRank
 from skhomog.metrics import RankAUCScorer
-from skhomog.ranking import LinearAUCRanker, RankingForest, TreeRank
 
 N_ROWS, N_HELD_OUT, N_COLUMNS = 100_000, 50_000, 20
 
@@ -57,7 +57,7 @@ def compare_with_decision_tree(problems):
 
 def compare_sizes(X, y):
     print(f"{N_ROWS:,} rows against {N_ROWS // 10:,}, default settings")
-    for ranker in (TreeRank, RankingForest, LinearAUCRanker):
+    for ranker in (TreeRank, RankingForest, LinearAUCRanker, AdaptiveRanker):
         small, large = (
             fit_seconds(ranker(random_state=0), X, y, n) for n in (N_ROWS // 10, N_ROWS)
         )
