@@ -10,6 +10,4 @@ if __name__ == "__main__":
         sampler = partial(sample_truncated_gaussians, n_rows // 2, example=3)
         result = estimate_power(AdaptiveTest(), sampler, n_runs=150, random_state=0)
         low, high = result.interval()
-        print(
-            f"{n_rows} rows: {result.rate:.0%} ({low:.0%} to {high:.0%}); best printed {printed:.0%}"
-        )
+        print(f"{n_rows} rows: {result.rate:.0%} ({low:.0%} to {high:.0%}); printed {printed:.0%}")
