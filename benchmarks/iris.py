@@ -9,9 +9,16 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 
 from skhomog.metrics import best_accuracy_score, brier_loss, rank_auc_score
 from skhomog.ranking import LinearAUCRanker
+
+# On columns this large the penalty is negligible, in any version of scikit-learn.
+UNPENALISED = make_pipeline(
+    MinMaxScaler((0, 1e4)), LogisticRegression(solver="newton-cholesky", tol=1e-10)
+)
 
 N_SEEDS = 100
 X, species = load_iris(return_X_y=True)
@@ -31,7 +38,7 @@ def held_out_brier(model):
 
 def models(calibration_cv):
     ranker = LinearAUCRanker(random_state=0)
-    yield "Logistic regression", LogisticRegression(C=1e10, tol=1e-10, max_iter=1000)
+    yield "Logistic regression", UNPENALISED
     yield "LinearAUCRanker", ranker
     for method in ("sigmoid", "isotonic"):
         calibrated = CalibratedClassifierCV(ranker, method=method, cv=calibration_cv)

@@ -14,16 +14,23 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_iris
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 
 from skhomog import LinearAUCRanker, best_accuracy_score, brier_loss, rank_auc_score
 from skhomog.plot import ScoreDistributionDisplay
+
+# On columns this large the penalty is negligible, in any version of scikit-learn.
+UNPENALISED = make_pipeline(
+    MinMaxScaler((0, 1e4)), LogisticRegression(solver="newton-cholesky", tol=1e-10)
+)
 
 X, species = load_iris(return_X_y=True)
 y = np.where(species == 1, "versicolor", "other")
 
 ranker = LinearAUCRanker(random_state=0).fit(X, y)
 models = {
-    "Logistic regression": LogisticRegression(C=1e10, tol=1e-10, max_iter=1000).fit(X, y),
+    "Logistic regression": UNPENALISED.fit(X, y),
     "LinearAUCRanker": ranker,
     "LinearAUCRanker, calibrated": CalibratedClassifierCV(FrozenEstimator(ranker)).fit(X, y),
 }

@@ -9,10 +9,17 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_iris
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 
 from skhomog.metrics import RankAUCScorer, best_accuracy_score, brier_loss, rank_auc_score
 from skhomog.ranking import LinearAUCRanker
 from skhomog.ranking._auc_ascent import best_step, smooth_auc
+
+# On columns this large the penalty is negligible, in any version of scikit-learn.
+UNPENALISED = make_pipeline(
+    MinMaxScaler((0, 1e4)), LogisticRegression(solver="newton-cholesky", tol=1e-10)
+)
 
 auc = RankAUCScorer()
 IRIS, SPECIES = load_iris(return_X_y=True)
@@ -30,7 +37,7 @@ def class_shares(rng):
 
 
 def test_iris_logistic_regression_has_the_printed_figures():
-    figures = iris_figures(LogisticRegression(C=1e10, tol=1e-10, max_iter=1000))
+    figures = iris_figures(UNPENALISED)
     assert_allclose(figures, [0.8258, 0.1628, 0.7667], atol=5e-5)
 
 
