@@ -16,6 +16,7 @@ exclude_patterns = ["_build", "_templates"]
 templates_path = ["_templates"]
 
 autodoc_typehints = "none"
+toc_object_entries_show_parents = "hide"
 numpydoc_show_class_members = False
 
 html_theme = "pydata_sphinx_theme"
