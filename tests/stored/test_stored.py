@@ -34,20 +34,8 @@ def test_pickles_open_and_give_the_same_answers(path):
         assert repr(clone(stored)) == repr(stored)
 
 
-def assert_holds(new, old):
-    """Later versions may add keys, and may not drop or change one."""
-    if isinstance(old, dict):
-        for key, value in old.items():
-            assert_holds(new[key], value)
-    elif isinstance(old, list):
-        for pair in zip(new, old, strict=True):
-            assert_holds(*pair)
-    else:
-        assert new == pytest.approx(old)
-
-
 @pytest.mark.parametrize("path", sorted(HERE.glob("*/report.json")), ids=lambda x: x.parent.name)
-def test_a_stored_report_gives_its_stored_dict(path):
+def test_a_stored_report_gives_its_stored_dict(path, assert_holds):
     report = pickle.loads(path.with_name("HomogeneityReport.pickle").read_bytes())
     assert_holds(report.to_dict(), json.loads(path.read_text()))
     assert str(report).startswith("The samples differ")
