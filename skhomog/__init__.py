@@ -1,5 +1,6 @@
 """Tell whether two samples come from the same distribution, how far apart they are, and where."""
 
+from skhomog._compat import restore_moved_names as _restore_moved_names
 from skhomog.homogeneity import AdaptiveTest, KFDATest, LDAStudentTest, MMDTest, ScoreBasedMWWTest
 from skhomog.metrics import RankAUCScorer, best_accuracy_score, brier_loss, rank_auc_score
 from skhomog.ranking import AdaptiveRanker, LinearAUCRanker, RankingForest, TreeRank
@@ -27,3 +28,5 @@ __all__ = [
     "power_curve",
     "rank_auc_score",
 ]
+
+_restore_moved_names()

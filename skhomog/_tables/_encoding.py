@@ -7,13 +7,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from skhomog._compat import Stored
 from skhomog._tables._columns import Kind, as_frame, column_kind, read_levels, read_numbers
 from skhomog._tables._text import MAX_STRAY_WORDS, parse_text, text_kind
 
 MAX_SPARSE_CELLS = 100_000_000
 
 
-class TableEncoder:
+class TableEncoder(Stored):
     """Encode a table in a way that depends on the order of neither its rows nor its columns.
 
     Missing values become NaN, dates become seconds, and levels are numbered from the most common.

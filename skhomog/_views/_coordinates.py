@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from skhomog._compat import Stored
+
 COMMON_LEVELS = 12
 _KNOTS_PER_TABLE = 150_000
 _BLOCK_CELLS = 50_000  # what stays in cache
-_CLIP = 6.0
+_REACH = 6.0  # robust standard deviations, past which one wild value would set every distance
 _HUGE = 1e150  # stands in for infinity, whose differences are NaN
 
 
@@ -21,7 +23,7 @@ class Coordinates(NamedTuple):
     scaled: np.ndarray  # robustly standardised values, which keep distances and linear relations
 
 
-class CoordinateMap:
+class CoordinateMap(Stored):
     """Learn each column's distribution from all the pooled rows; their order does not matter."""
 
     def __init__(self, X: np.ndarray, categorical: np.ndarray) -> None:
@@ -48,6 +50,7 @@ class CoordinateMap:
         deciles = np.tile(ndtri([0.1, 0.5, 0.9]), (len(self._knots), 1))
         low, self._centres, high = _interpolate(deciles, self._scores, self._knots).T
         self._scales = np.where(high > low, high - low, np.ptp(self._knots, axis=1)) / 2.56
+        self._reach = _REACH
         self.is_graded = np.count_nonzero(np.diff(self._knots), axis=1) > 1
 
     @property
@@ -61,7 +64,8 @@ class CoordinateMap:
         for part, values in self._blocks(X):
             centres, scales = self._centres[part, None], self._scales[part, None]
             normal[:, part] = _interpolate(values, self._knots[part], self._scores[part]).T
-            scaled[:, part] = ((values - centres).clip(-_CLIP * scales, _CLIP * scales) / scales).T
+            reach = self._reach * scales
+            scaled[:, part] = ((values - centres).clip(-reach, reach) / scales).T
         normal[np.isnan(normal)] = scaled[np.isnan(scaled)] = 0
         return Coordinates(X, normal, scaled)
 

@@ -6,6 +6,10 @@ from skhomog._views._coordinates import Coordinates
 from skhomog._views._pooling import Common, Dense, Sparse
 from skhomog._views._view import View
 
+_MIN_STEP_WIDTH = 0.01  # between quantiles of the radius, which coincide on coarse data
+_MAX_SQUARED_RESIDUAL = 9  # three standard deviations: farther rows are for the views of outliers
+_LOG_OFFSET = 0.05  # keeps the logarithm of an exact fit finite
+
 
 def principal_axes(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return axes that give uncorrelated unit scores, and their variances, largest first."""
@@ -40,10 +44,11 @@ class Radius(View):
         self.axes, self.centre = axes, reference.scaled.mean(axis=0)
         shares = [0.005, 0.02, 0.08, 0.3, 0.7, 0.9, 0.96, 0.985, 0.995, 0.999, 1]
         self.steps = np.quantile(self._radii(reference), shares).astype(np.float32)
+        self.min_width = _MIN_STEP_WIDTH
         self.poolings = [Sparse(3)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        widths = np.maximum(np.diff(self.steps), 0.01)
+        widths = np.maximum(np.diff(self.steps), self.min_width)
         return ((self._radii(rows)[:, None] - self.steps[:-1]) / widths).clip(0, 1)
 
     def _radii(self, rows: Coordinates) -> np.ndarray:
@@ -59,10 +64,11 @@ class Residuals(View):
         self.centre = values.mean(axis=0)
         precision = np.linalg.inv(np.cov(values.T) + 1e-4 * np.eye(values.shape[1]))
         self.weights = (precision / np.sqrt(np.diag(precision))).astype(np.float32)
+        self.cap, self.log_offset = _MAX_SQUARED_RESIDUAL, _LOG_OFFSET
         self.poolings = [Sparse(2), Common(1)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         residuals = (getattr(rows, self.scale) - self.centre) @ self.weights
-        squares = np.minimum(residuals**2, 9)
+        squares = np.minimum(residuals**2, self.cap)
         # Exact relations between raw values break by small amounts, which a logarithm shows.
-        return np.log(squares + 0.05) if self.scale == "scaled" else squares
+        return np.log(squares + self.log_offset) if self.scale == "scaled" else squares

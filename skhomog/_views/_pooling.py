@@ -9,6 +9,8 @@ from typing import Protocol
 import numpy as np
 from scipy.special import expit
 
+from skhomog._compat import Stored
+
 # The share of a large z that a prior for moderate effects takes to be real.
 _TRUST = 0.8
 _MAX_SETS = 23  # A prime, so that the features of one column fall in different sets.
@@ -27,7 +29,7 @@ class Pooling(Protocol):
 
 
 @dataclass
-class Dense:
+class Dense(Stored):
     """Many features move a little, each its own way."""
 
     prior: float
@@ -42,7 +44,7 @@ class Dense:
 
 
 @dataclass
-class Sparse:
+class Sparse(Stored):
     """One feature moves, or a few. The statistic is the log Bayes factor of that."""
 
     prior: float
@@ -67,7 +69,7 @@ class Sparse:
 
 
 @dataclass
-class Common:
+class Common(Stored):
     """All features move the same way, as in O'Brien's test of several outcomes."""
 
     prior: float

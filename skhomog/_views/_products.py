@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from skhomog._views._coordinates import Coordinates
-from skhomog._views._marginal import rank_waves
+from skhomog._views._marginal import RankWaves
 from skhomog._views._pooling import Common, Dense, Sparse
 from skhomog._views._view import View
 
@@ -100,17 +100,17 @@ class CurvedPairs(_ColumnProducts):
         return sizes, np.hstack([centred, sizes])
 
 
-class WavePairs(Products):
+class WavePairs(Products, RankWaves):
     """Products of two columns' waves: dependence of any shape, such as a chequerboard."""
 
     def __init__(self, columns: np.ndarray, n_waves: int) -> None:
-        self.columns, self.n_waves = columns, n_waves
+        super().__init__(columns, n_waves)
         owners = np.tile(np.arange(len(columns)), n_waves)
         self.left, self.right = np.nonzero(owners[:, None] < owners)
         self.poolings = [Dense(2), Sparse(3)]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
-        waves = rank_waves(rows.normal.take(self.columns, axis=1), self.n_waves)
+        waves = self.waves(rows)
         return waves, waves
 
 

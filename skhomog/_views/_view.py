@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from skhomog._compat import Stored
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._pooling import Pooling
 
 
-class View(ABC):
+class View(Stored, ABC):
     """Features of a row, built without labels, and the ways to pool their differences."""
 
     poolings: list[Pooling]

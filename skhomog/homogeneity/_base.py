@@ -7,12 +7,13 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import has_fit_parameter
 
+from skhomog._compat import Stored
 from skhomog._tables import pool_samples
 from skhomog.stats._mww import result_repr
 
 
 @dataclass(frozen=True, repr=False)
-class HomogeneityResult:
+class HomogeneityResult(Stored):
     """The outcome of a two-sample test.
 
     Attributes
@@ -38,7 +39,7 @@ class HomogeneityResult:
     __repr__ = result_repr
 
 
-class BaseHomogeneityTest(BaseEstimator):
+class BaseHomogeneityTest(Stored, BaseEstimator):
     """A test whose ``fit(X, y)`` ends by calling ``_conclude``."""
 
     alpha: float

@@ -6,13 +6,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from skhomog._compat import Stored
 from skhomog._response import RESPONSE_METHODS, response_scores
 from skhomog._validation import check_option
 from skhomog.metrics._scores import rank_auc_score
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankAUCScorer:
+class RankAUCScorer(Stored):
     """Score any model by AUC in a search or a cross-validation.
 
     Unlike ``scoring="roc_auc"``, it also takes regressors and rankers that have only ``predict``.

@@ -7,8 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
+from skhomog._compat import Stored
 
-class BaseRanker(ClassifierMixin, BaseEstimator, ABC):
+
+class BaseRanker(Stored, ClassifierMixin, BaseEstimator, ABC):
     """A binary classifier whose product is its score; ``fit`` must set ``classes_``."""
 
     classes_: np.ndarray

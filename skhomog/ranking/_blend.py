@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import log_ndtr, softmax
 
+from skhomog._compat import Stored
 from skhomog._seeding import spawn_seeds
 from skhomog._views import SHARPNESS, CoordinateMap, Evidence, Pool, Units
 from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
@@ -19,7 +20,7 @@ _MAX_VALIDATION_ROWS = 20_000
 
 
 @dataclass
-class Blend:
+class Blend(Stored):
     """A sum of terms and, perhaps, of trees' centred log odds."""
 
     coordinates: CoordinateMap

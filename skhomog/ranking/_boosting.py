@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from skhomog.ranking._base import BaseRanker
 
 MAX_TREE_COLUMNS = 500
-_LAST_LEVEL = 253
+_LAST_LEVEL = 253  # scikit-learn takes 255 levels, and one is for missing values
 _MIN_CELLS_FOR_THREADS = 200_000
 
 
@@ -23,6 +23,7 @@ class BoostedTrees(BaseRanker):
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         """Fit trees whose leaves are large enough to see faint differences."""
         self.classes_, sizes = np.unique(y, return_counts=True)
+        self.last_level_ = _LAST_LEVEL
         self.is_empty_ = np.isnan(np.fmax.reduce(X, axis=0))
         self.model_ = HistGradientBoostingClassifier(
             learning_rate=0.25,
@@ -47,7 +48,7 @@ class BoostedTrees(BaseRanker):
         if not (self.categorical.any() or self.is_empty_.any()):
             return X
         # Levels are numbered from the most common, so this joins the rarest.
-        X = np.minimum(X, np.where(self.categorical, _LAST_LEVEL, np.inf))
+        X = np.minimum(X, np.where(self.categorical, self.last_level_, np.inf))
         X[:, self.is_empty_] = 0
         return X
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
+from skhomog._compat import Stored
 from skhomog._response import response_scores
 from skhomog._seeding import seeded_clone, spawn_seeds
 from skhomog.ranking._binning import midpoints
@@ -17,7 +18,7 @@ _MAX_COPIES = 10
 
 
 @dataclass(frozen=True)
-class ClassifierSplits:
+class ClassifierSplits(Stored):
     """The fitted classifier and threshold of each cell that was split at one depth."""
 
     cuts: dict[int, tuple[Any, float]]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skhomog._compat import Stored
 from skhomog.ranking._binning import Bins
 
 # Histograms are searched this many entries at a time, to stay in the processor's cache.
@@ -33,7 +34,7 @@ class Layer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class BinnedSplits:
+class BinnedSplits(Stored):
     """The fitted splits of the cells at one depth; cell ``k`` starts at node ``k``."""
 
     layers: list[Layer]

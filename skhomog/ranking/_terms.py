@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skhomog._compat import Stored
 from skhomog._views import (
     CHUNK_ROWS,
     CoordinateMap,
@@ -17,7 +18,7 @@ from skhomog._views import (
 
 
 @dataclass
-class Term:
+class Term(Stored):
     """A score that is linear in one view's features, and 0 midway between the classes."""
 
     view: View

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from skhomog._compat import Stored
 from skhomog.ranking._classifier_leaf_rank import ClassifierLeafRank, ClassifierSplits
 from skhomog.ranking._leaf_rank import BinnedLeafRank, BinnedSplits
 
@@ -14,7 +15,7 @@ _TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True)
-class RankingTree:
+class RankingTree(Stored):
     """Cells numbered by depth. A forest's trees share one, with a root each, to save NumPy calls.
 
     ``upper[c]`` is the upper part of cell ``c``, or ``LEAF``, and the lower part is the next cell.

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
+from skhomog._compat import Stored
 from skhomog._tables import Kind
 from skhomog.report._changes import Evidence, describe_change
 from skhomog.report._contrasts import (
@@ -26,7 +27,7 @@ _LOCATION_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
-class ColumnFinding:
+class ColumnFinding(Stored):
     """What is known of one column. ``pvalue`` is adjusted for the number of columns."""
 
     column: Any

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
+from skhomog._compat import Stored
 from skhomog._tables import Kind, as_frame, take_rows
 from skhomog.metrics import rank_auc_score
 from skhomog.report._table import Column
@@ -27,7 +28,7 @@ _FALSE_LEAD_RATE = 0.01
 
 
 @dataclass(frozen=True)
-class JointFinding:
+class JointFinding(Stored):
     """Columns whose relation seems to have changed, and how."""
 
     columns: tuple[Any, ...]

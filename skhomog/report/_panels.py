@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from skhomog._compat import Stored
 from skhomog._tables import Kind
 from skhomog.plot import ScoreDistributionDisplay
 from skhomog.plot._matplotlib import plain_text
@@ -24,7 +25,7 @@ _N_BINS = 24
 
 
 @dataclass(frozen=True)
-class Panel:
+class Panel(Stored):
     """A plot of ``a`` and ``b``: values, points, or the shares of the levels in ``labels``."""
 
     form: str

@@ -5,6 +5,7 @@ from typing import Any, Literal
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from skhomog._compat import Stored
 from skhomog.report._figure import draw_figure
 from skhomog.report._html import write_html
 from skhomog.report._json import write_dict
@@ -14,7 +15,7 @@ from skhomog.report._text import write_text
 from skhomog.report._warnings import ReportWarning
 
 
-class HomogeneityReport:
+class HomogeneityReport(Stored):
     """Whether two samples differ, by how much, and where.
 
     :func:`~skhomog.homogeneity_test` makes it. It prints as one screen of text, shows as HTML in a

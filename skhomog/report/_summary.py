@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from skhomog._compat import Stored
 from skhomog.homogeneity._held_out import ScoreBasedResult
 from skhomog.report._columns import ColumnFinding
 from skhomog.report._joint import JointFinding
@@ -13,7 +14,7 @@ _SIZES = ((0.6, "small"), (0.7, "moderate"), (0.9, "large"), (2, "very large"))
 
 
 @dataclass(frozen=True)
-class Summary:
+class Summary(Stored):
     """Everything that a report states."""
 
     test_name: str

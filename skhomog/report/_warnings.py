@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from skhomog._compat import Stored
 from skhomog._tables import Kind, hash_rows
 from skhomog.homogeneity._held_out import ScoreBasedResult
 from skhomog.report._columns import ColumnFinding
@@ -21,7 +22,7 @@ _SEPARATING_AUC = 0.99
 
 
 @dataclass(frozen=True)
-class ReportWarning:
+class ReportWarning(Stored):
     """A reason for care, with a stable ``code``, the ``columns`` concerned and a ``message``."""
 
     code: str

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
+from skhomog._compat import Stored
 from skhomog._validation import check_fraction
 
 
 @dataclass(frozen=True, eq=False)
-class SimulationResult:
+class SimulationResult(Stored):
     """How often a test rejected, as :func:`estimate_power` and :func:`estimate_level` return it.
 
     Attributes
@@ -56,7 +57,7 @@ class SimulationResult:
 
 
 @dataclass(frozen=True, eq=False)
-class PowerCurveResult:
+class PowerCurveResult(Stored):
     """How often a test rejected at each value of an argument, as :func:`power_curve` returns it.
 
     Attributes

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skhomog._compat import Stored
 from skhomog._validation import check_fraction, check_option, check_scores
 from skhomog.stats._interval import auc_interval
 from skhomog.stats._ranking import Ranking, rank_together
@@ -23,7 +24,7 @@ def result_repr(result: Any) -> str:
 
 
 @dataclass(frozen=True, repr=False)
-class MWWResult:
+class MWWResult(Stored):
     """The outcome of :func:`mww_test`.
 
     Attributes

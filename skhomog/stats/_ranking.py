@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import ndtri
 
+from skhomog._compat import Stored
 from skhomog.stats._tail import upper_tail
 from skhomog.stats._urn import Urn
 
@@ -26,7 +27,7 @@ RANK_TRANSFORMS: dict[str, RankTransform | None] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class Ranking(Stored):
     """The number of positive and of negative rows at each distinct score, lowest first."""
 
     positives: np.ndarray

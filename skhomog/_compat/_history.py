@@ -1,0 +1,34 @@
+"""How stored classes have changed. Entries are only ever added.
+
+A pickle holds each object's class, by module and name, and its attributes. So there are two things
+to record: where a class went, and what its older objects lack.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+State: TypeAlias = dict[str, Any]
+
+# Release 0.1.0 wrote no version, which is read as 1.
+STATE_VERSION = 2
+
+# Where a release had a class, and where it is now.
+MOVED: dict[str, str] = {}
+
+# By the state version that added them and by the class's present name: attributes, with the values
+# that make an older object behave as it did. A new constructor argument needs an entry only if its
+# default does not.
+ADDED: dict[int, dict[str, State]] = {
+    2: {
+        "BoostedTrees": {"last_level_": 253},
+        "CoordinateMap": {"_reach": 6.0},
+        "Extremes": {"onset": 4},
+        "Radius": {"min_width": 0.01},
+        "RankWaves": {"rank_curve": (0.8, 0.036)},
+        "Residuals": {"cap": 9, "log_offset": 0.05},
+        "Tails": {"cap": 1.5},
+    },
+}
+
+# Likewise, functions that edit an older state in place, where a fixed value will not do.
+REWRITTEN: dict[int, dict[str, Callable[[State], None]]] = {2: {}}
