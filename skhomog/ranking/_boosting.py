@@ -11,6 +11,11 @@ from skhomog.ranking._base import BaseRanker
 MAX_TREE_COLUMNS = 500
 _LAST_LEVEL = 253  # scikit-learn takes 255 levels, and one is for missing values
 _MIN_CELLS_FOR_THREADS = 200_000
+# scikit-learn finds its bins on a random draw of this many rows, and fails on a column that has no
+# value among them.
+_BINNED_ROWS = 200_000
+# A draw that should hold this many of a column's values holds none with a chance of 1e-11.
+_MIN_BINNED_VALUES = 25
 
 
 class BoostedTrees(BaseRanker):
@@ -24,7 +29,7 @@ class BoostedTrees(BaseRanker):
         """Fit trees whose leaves are large enough to see faint differences."""
         self.classes_, sizes = np.unique(y, return_counts=True)
         self.last_level_ = _LAST_LEVEL
-        self.is_empty_ = np.isnan(np.fmax.reduce(X, axis=0))
+        self.is_empty_ = _too_empty_to_bin(X, self.categorical)
         self.model_ = HistGradientBoostingClassifier(
             learning_rate=0.25,
             max_iter=30,
@@ -51,6 +56,13 @@ class BoostedTrees(BaseRanker):
         X = np.minimum(X, np.where(self.categorical, self.last_level_, np.inf))
         X[:, self.is_empty_] = 0
         return X
+
+
+def _too_empty_to_bin(X: np.ndarray, categorical: np.ndarray) -> np.ndarray:
+    """Mark the columns with no values, and the numeric ones whose few a draw could miss."""
+    n_present = len(X) - np.isnan(X).sum(axis=0)
+    needed = _MIN_BINNED_VALUES * len(X) / _BINNED_ROWS if len(X) > _BINNED_ROWS else 1
+    return n_present < np.where(categorical, 1, needed)
 
 
 def _threads_for(X: np.ndarray) -> threadpool_limits:

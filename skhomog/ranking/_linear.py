@@ -1,9 +1,10 @@
 """A linear score that maximises the empirical AUC."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.special import expit
 
 from skhomog._seeding import RandomStateLike, as_generator
@@ -13,6 +14,10 @@ from skhomog.ranking._base import BaseRanker
 from skhomog.ranking._rows import Rows, check_rows, check_training_data, distinct_rows
 
 _QUANTILE_ROWS = 2000
+# Whitening takes time in the cube of the lesser of the rows and the columns.
+_MAX_WHITENED_SIDE = 2000
+# Standardised columns have variance 1, so an axis with less than this is round-off.
+_MIN_VARIANCE = 1e-12
 
 
 class LinearAUCRanker(BaseRanker):
@@ -20,7 +25,8 @@ class LinearAUCRanker(BaseRanker):
 
     It starts from the discriminant direction, maximises a smoothed AUC, then searches along random
     directions for steps that raise the true training AUC. The AUC is not concave, so the maximum
-    is a local one. Columns need no scaling, and memory is linear in the number of rows.
+    is a local one. Columns need no scaling, and memory is linear in the size of the table.
+    Past 2,000 rows and 2,000 columns at once, the search starts from the gap between the means.
 
     Parameters
     ----------
@@ -130,33 +136,63 @@ def _row_products(X: np.ndarray, coef: np.ndarray) -> np.ndarray:
     return np.einsum("ij,j->i", X, coef)
 
 
-def _discriminant_axes(rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _discriminant_axes(rows: Rows) -> tuple[np.ndarray, Any, np.ndarray]:
     """Return a centre, a basis that whitens the rows, and the gap between the classes in it.
 
     All three come from clipped columns, so that a few wild rows cannot set the starting point.
+    Where whitening would be slow, the basis is a sparse diagonal that only scales the columns.
     """
     shares, centred = rows.balanced_weights, _clip_outliers(rows)
     centre, extent = shares @ centred, np.ptp(centred, axis=0)
     extent[extent == 0] = np.inf
     centred -= centre
     centred /= extent
-    covariance = (centred.T * shares) @ centred
-    deviation = np.where(np.isfinite(extent), np.sqrt(np.diag(covariance)), np.inf)
-    variances, axes = np.linalg.eigh(covariance / np.outer(deviation, deviation))
-    kept = variances > 1e-12
+    gap = np.where(rows.is_positive, shares, -shares) @ centred
+    if min(centred.shape) > _MAX_WHITENED_SIDE:
+        variances = np.einsum("i,ij,ij->j", shares, centred, centred)
+        deviation = np.where(np.isfinite(extent), np.sqrt(variances), np.inf)
+        return centre, sparse.diags_array(1 / deviation / extent), gap / deviation
+    find_axes = _axes_from_rows if centred.shape[1] > len(centred) else _axes_from_columns
+    deviation, variances, axes = find_axes(centred, shares, np.isfinite(extent))
     # The ridge keeps noise from filling the thin directions when rows are few.
     ridge = np.isfinite(extent).sum() / len(centred)
-    basis = axes[:, kept] / np.sqrt(variances[kept] + ridge) / deviation[:, None]
-    gap = np.where(rows.is_positive, shares, -shares) @ centred @ basis
-    return centre, basis / extent[:, None], gap
+    basis = axes / np.sqrt(variances + ridge) / deviation[:, None]
+    return centre, basis / extent[:, None], gap @ basis
+
+
+def _axes_from_columns(
+    centred: np.ndarray, shares: np.ndarray, varies: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the columns' deviations, and the eigenvalues and axes of their correlations."""
+    covariance = (centred.T * shares) @ centred
+    deviation = np.where(varies, np.sqrt(np.diag(covariance)), np.inf)
+    variances, axes = np.linalg.eigh(covariance / np.outer(deviation, deviation))
+    kept = variances > _MIN_VARIANCE
+    return deviation, variances[kept], axes[:, kept]
+
+
+def _axes_from_rows(
+    centred: np.ndarray, shares: np.ndarray, varies: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the same from the rows' products, since every axis lies in the span of the rows."""
+    scaled = centred * np.sqrt(shares)[:, None]
+    deviation = np.where(varies, np.linalg.norm(scaled, axis=0), np.inf)
+    scaled /= deviation
+    variances, mixtures = np.linalg.eigh(scaled @ scaled.T)
+    # Round-off grows with the total variance, which is the number of columns.
+    kept = variances > _MIN_VARIANCE * varies.sum()
+    return deviation, variances[kept], scaled.T @ (mixtures[:, kept] / np.sqrt(variances[kept]))
 
 
 def _clip_outliers(rows: Rows) -> np.ndarray:
     """Return the columns clipped to three times the range of their central nine tenths."""
     sample = rows.sample(_QUANTILE_ROWS)
-    low, high = np.quantile(
-        sample.X, [0.05, 0.95], axis=0, weights=sample.balanced_weights, method="inverted_cdf"
-    )
+    # NumPy's weighted quantile gives the same, but loops over the columns in Python.
+    order = np.argsort(sample.X, axis=0)
+    below = sample.balanced_weights[order].cumsum(axis=0)
+    below /= below[-1]
+    columns = np.arange(order.shape[1])
+    low, high = (sample.X[order[(below < q).sum(axis=0), columns], columns] for q in (0.05, 0.95))
     reach = np.where(high > low, high - low, np.inf)
     return np.clip(rows.X, low - reach, high + reach)
 
