@@ -1,11 +1,15 @@
 """Turn one ``random_state`` into independent seeds, without touching NumPy's global state."""
 
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.preprocessing import TargetEncoder
 
 RandomStateLike: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
@@ -42,13 +46,34 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
     """Clone an estimator and seed all that is unseeded in it, parameter grids included."""
     rng = as_generator(seed)
     estimator = clone(estimator)
-    for part in nested_parts(estimator):
+    parts = list(nested_parts(estimator))
+    keeps_labels = not any(isinstance(part, TransformedTargetRegressor) for part in parts)
+    for part in parts:
         if hasattr(part, "get_params"):
-            if part.get_params(deep=False).get("random_state", 0) is None:
+            params = part.get_params(deep=False)
+            if isinstance(part, TargetEncoder) and not params.get("shuffle", True):
+                continue  # It draws nothing, and its folds would refuse a seed.
+            if params.get("random_state", 0) is None:
                 part.set_params(random_state=int(rng.integers(_SEED_LIMIT)))
+            elif _is_seeded_by_its_folds(part, params):
+                has_classes = keeps_labels and params.get("target_type") != "continuous"
+                folds = (StratifiedKFold if has_classes else KFold)(
+                    params["cv"], shuffle=True, random_state=int(rng.integers(_SEED_LIMIT))
+                )
+                part.set_params(cv=folds)
         elif getattr(part, "random_state", 0) is None:
             part.random_state = int(rng.integers(_SEED_LIMIT))
     return estimator
+
+
+def _is_seeded_by_its_folds(estimator: Any, params: dict[str, Any]) -> bool:
+    """Tell whether an estimator shuffles folds, and takes its seed only through a splitter.
+
+    Setting a deprecated ``random_state`` would warn. ``TargetEncoder`` is due to lose its own.
+    """
+    seed = params.get("random_state", "deprecated" if isinstance(estimator, TargetEncoder) else 0)
+    is_retired = isinstance(seed, str) and seed == "deprecated"
+    return is_retired and isinstance(params.get("cv"), Integral) and bool(params.get("shuffle", 1))
 
 
 def nested_parts(value: Any) -> Iterator[Any]:

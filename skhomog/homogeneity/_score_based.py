@@ -1,5 +1,6 @@
 """The test of Clémençon, Depecker and Vayatis, around any model."""
 
+import warnings
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -7,19 +8,26 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import get_config
-from sklearn.base import ClassifierMixin, MetaEstimatorMixin, is_classifier
+from sklearn.base import ClassifierMixin, MetaEstimatorMixin
 from sklearn.utils import Tags, check_consistent_length, get_tags, indexable
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metadata_routing import (
+    MetadataRequest,
+    MetadataRouter,
+    MethodMapping,
+    process_routing,
+)
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skhomog._response import RESPONSE_METHODS, choose_method, response_scores
 from skhomog._seeding import RandomStateLike, as_generator, seeded_clone, spawn_seeds
-from skhomog._tables import number_subjects, take_rows
+from skhomog._tables import check_sparse_size, number_subjects, take_rows
 from skhomog._validation import binary_target, check_count, check_fraction, check_option
 from skhomog.homogeneity._base import BaseHomogeneityTest
 from skhomog.homogeneity._blocks import Split, forward_splits
+from skhomog.homogeneity._detectors import is_detector
+from skhomog.homogeneity._frozen import frozen_caution
 from skhomog.homogeneity._held_out import (
     ScoreBasedResult,
     combine_splits,
@@ -28,8 +36,9 @@ from skhomog.homogeneity._held_out import (
     smallest_pvalue,
     split_weights,
 )
-from skhomog.homogeneity._learning import check_scorer, fit_on_rows, is_query_ranker
+from skhomog.homogeneity._learning import check_scorer, fit_scorer, predicts_labels
 from skhomog.homogeneity._permutations import warn_if_powerless
+from skhomog.homogeneity._queries import is_query_ranker
 from skhomog.metrics import rank_auc_score
 from skhomog.ranking import AdaptiveRanker
 from skhomog.stats._tail import PVALUE_METHODS
@@ -53,6 +62,8 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
     estimator : estimator, default=None
         The scorer: anything with ``decision_function``, ``predict_proba`` or ``predict``. It gets
         rows in the form you gave them. A learning-to-rank model is given random query groups.
+        An outlier detector learns the first sample alone, and scores how odd a row is. A frozen
+        step is refused if it is known to be supervised, and otherwise draws a warning.
         None is :class:`~skhomog.AdaptiveRanker`.
     n_splits : int, default=1
         1 is the paper's test. With more, the rows are dealt into ``n_splits + 1`` blocks, and each
@@ -74,7 +85,8 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
     n_jobs : int, default=None
         The number of splits to fit at once.
     random_state : int, RandomState, Generator or None, default=None
-        Fixes the split and all that is unseeded in the estimator.
+        Fixes the split, and each unset ``random_state`` in the estimator. It cannot reach draws
+        from NumPy's global state, such as a plain function's; see :ref:`seeds`.
 
     Attributes
     ----------
@@ -87,7 +99,7 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
     auc_ : float
         The weighted mean of the splits' held-out AUCs; between subjects, under ``groups``.
     estimator_ : estimator
-        The last split's model.
+        The last split's model. A classifier that refuses the labels has learned 0 and 1.
     estimators_ : list of estimators
         Each split's model.
     splits_ : list of MWWResult
@@ -170,6 +182,11 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         self.classes_, positive = binary_target(y)
         validate_data(self, X, skip_check_array=True)
         check_consistent_length(X, positive)
+        scorer = self._scorer()
+        if isinstance(scorer, AdaptiveRanker):
+            check_sparse_size(X)  # The scorer itself meets only one block at a time.
+        if caution := frozen_caution(scorer):
+            warnings.warn(caution, UserWarning, stacklevel=2)
         (X,) = indexable(X)
         subjects = None if groups is None else number_subjects(groups, positive)
         if get_config()["enable_metadata_routing"]:
@@ -178,21 +195,27 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         rng = as_generator(self.random_state)
         train_size = self._train_share(len(positive) if subjects is None else subjects.max() + 1)
         splits, block_sizes = forward_splits(positive, subjects, train_size, self.n_splits, rng)
-        scorer = self._scorer()
-        target = self.classes_[positive.astype(int)] if _is_classifier(scorer) else positive * 1
         fits = Parallel(n_jobs=self.n_jobs)(
             delayed(_fit_and_score)(
-                seeded_clone(scorer, seed), X, target, split, groups, params, self.response_method
+                seeded_clone(scorer, seed),
+                X,
+                positive,
+                self.classes_,
+                split,
+                groups,
+                params,
+                self.response_method,
             )
             for split, seed in zip(splits, spawn_seeds(rng, self.n_splits), strict=True)
         )
 
-        self.estimators_ = [estimator for estimator, _ in fits]
-        self.estimator_ = self.estimators_[-1]
+        self.estimators_ = [estimator for estimator, _, _ in fits]
+        self.estimator_, _, self._predicts_codes = fits[-1]
+        self._scores_oddness = is_detector(scorer)
         self._held_out = [(split.test, fit[1]) for split, fit in zip(splits, fits, strict=True)]
         self.splits_ = [
             rank_block(scores, positive[split.test], split.ranked, self.pvalue_method)
-            for split, (_, scores) in zip(splits, fits, strict=True)
+            for split, (_, scores, _) in zip(splits, fits, strict=True)
         ]
         self._split_weights = weights = split_weights(block_sizes)
         self.auc_ = float(np.average([split.auc for split in self.splits_], weights=weights))
@@ -221,17 +244,21 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         return self._result().auc_interval(confidence_level)
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Return the last model's scores, less 0.5 if it predicts a probability or a 0/1 label."""
+        """Return the last model's scores, higher for the second class and centred on zero.
+
+        A probability or a 0/1 label has 0.5 taken off. An outlier detector's score is negated.
+        """
         scores = self._scores(X)
         method = choose_method(self.estimator_, self.response_method)
         is_centred = method == "decision_function" or is_query_ranker(self.estimator_)
-        return scores if is_centred else scores - 0.5
+        return scores if is_centred or self._scores_oddness else scores - 0.5
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the sample that the last model assigns each row to."""
         check_is_fitted(self)
-        if _is_classifier(self.estimator_):
-            return self.estimator_.predict(X)
+        if predicts_labels(self.estimator_):
+            labels = self.estimator_.predict(X)
+            return self.classes_[np.asarray(labels, dtype=int)] if self._predicts_codes else labels
         return self.classes_[(self.decision_function(X) > 0).astype(int)]
 
     @available_if(_has_probabilities)
@@ -249,14 +276,20 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         """Route the arguments of ``fit`` to the estimator's."""
         mapping = MethodMapping().add(caller="fit", callee="fit")
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
-        return router.add(estimator=self._scorer(), method_mapping=mapping)
+        if self.estimator is not None:
+            return router.add(estimator=self.estimator, method_mapping=mapping)
+        # The user has no default scorer to call set_fit_request on.
+        request = MetadataRequest(owner=AdaptiveRanker.__name__)
+        request.fit.add_request(param="sample_weight", alias=True)
+        return router.add(estimator=request, method_mapping=mapping)
 
     def _scorer(self) -> Any:
         return AdaptiveRanker() if self.estimator is None else self.estimator
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return response_scores(self.estimator_, X, self.response_method)
+        scores = response_scores(self.estimator_, X, self.response_method)
+        return -scores if self._scores_oddness else scores
 
     def _check_params(self) -> None:
         check_scorer(self._scorer())
@@ -288,18 +321,17 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         return tags
 
 
-def _is_classifier(estimator: Any) -> bool:
-    return hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
-
-
 def _fit_and_score(
     estimator: Any,
     X: Any,
-    y: np.ndarray,
+    positive: np.ndarray,
+    classes: np.ndarray,
     split: Split,
     groups: ArrayLike | None,
     params: dict[str, Any],
     response_method: str,
-) -> tuple[Any, np.ndarray]:
-    fit_on_rows(estimator, X, y, split.train, groups, params)
-    return estimator, response_scores(estimator, take_rows(X, split.test), response_method)
+) -> tuple[Any, np.ndarray, bool]:
+    """Return a model, its held-out scores, and whether it predicts 0 and 1 for the classes."""
+    model, predicts_codes = fit_scorer(estimator, X, positive, classes, split.train, groups, params)
+    scores = response_scores(model, take_rows(X, split.test), response_method)
+    return model, -scores if is_detector(model) else scores, predicts_codes

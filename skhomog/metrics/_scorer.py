@@ -1,7 +1,7 @@
 """The AUC as a ``scoring=`` argument."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import MetadataRequest
@@ -18,6 +18,9 @@ class RankAUCScorer(Stored):
 
     Unlike ``scoring="roc_auc"``, it also takes regressors and rankers that have only ``predict``.
     It uses the sample weights it is given, and asks for them when metadata routing is on.
+
+    An AUC does not depend on a threshold, so it cannot be the ``scoring`` of
+    :class:`~sklearn.model_selection.TunedThresholdClassifierCV`. Use ``"balanced_accuracy"`` there.
 
     Parameters
     ----------
@@ -57,6 +60,15 @@ class RankAUCScorer(Stored):
         request = MetadataRequest(owner=type(self).__name__)
         request.score.add_request(param="sample_weight", alias=True)
         return request
+
+    def __getattr__(self, name: str) -> NoReturn:
+        # A threshold tuner reads the private parts of make_scorer's objects without a check.
+        advice = (
+            " It is not made by make_scorer, and cannot tune a threshold, on which an AUC does not "
+            'depend. In TunedThresholdClassifierCV, use scoring="balanced_accuracy".'
+        )
+        message = f"{type(self).__name__} has no attribute {name!r}."
+        raise AttributeError(message + advice if name.startswith("_") else message)
 
     def _accept_sample_weight(self) -> bool:
         # With routing off, a search calls this on every scorer in a scoring dict.

@@ -226,7 +226,8 @@ def test_a_second_fit_is_a_fresh_fit():
 
 def test_a_frozen_transformer_is_allowed_and_left_alone():
     scaler = StandardScaler().fit(A)
-    assert seeded(make_pipeline(FrozenEstimator(scaler), Ridge())).test(A, B).reject
+    with pytest.warns(UserWarning, match="frozen StandardScaler"):
+        assert seeded(make_pipeline(FrozenEstimator(scaler), Ridge())).test(A, B).reject
     assert scaler.n_samples_seen_ == 60
 
 
