@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 
 # Saturated probabilities tie, so the decision function comes first.
 RESPONSE_METHODS = ("decision_function", "predict_proba", "predict")
@@ -13,7 +14,9 @@ def response_scores(
 ) -> np.ndarray:
     """Score the rows of ``X``; the positive class is ``classes_[1]`` unless named."""
     method = choose_method(estimator, response_method)
-    response = np.asarray(getattr(estimator, method)(X))
+    # Forests score in shared memory, which joblib refuses under a caller's prefer="processes".
+    with parallel_config(prefer=None):
+        response = np.asarray(getattr(estimator, method)(X))
     classes = list(getattr(estimator, "classes_", []))
     if len(classes) > 2:
         raise ValueError(

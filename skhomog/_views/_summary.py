@@ -41,7 +41,8 @@ def summarise(pool: Pool, views: list[View], units: Units, n_jobs: int | None) -
         return [view.sums(mapped, lines.shape[1]) for view in views]
 
     def sum_chunks(chunks: Iterator[np.ndarray]) -> Iterator[list[np.ndarray]]:
-        parallel = Parallel(n_jobs=n_jobs, require="sharedmem", return_as="generator")
+        # Without a preference of our own, a caller's prefer="processes" clashes with the need.
+        parallel = Parallel(n_jobs, prefer="threads", require="sharedmem", return_as="generator")
         return parallel(delayed(sum_lines)(np.atleast_2d(chunk)) for chunk in chunks)
 
     def total(rows: np.ndarray) -> list:

@@ -35,7 +35,7 @@ def estimate_power(
     n_jobs : int, default=None
         The number of joblib workers. Each run uses one thread, whatever the test's own ``n_jobs``.
     progress : bool, default=False
-        Whether to show a progress bar. joblib's ``"multiprocessing"`` backend cannot feed one.
+        Whether to show a progress bar.
     random_state : int, RandomState, Generator or None, default=None
         Fixes every run, for any ``n_jobs`` and backend.
 
@@ -97,7 +97,7 @@ def estimate_level(
     n_jobs : int, default=None
         The number of joblib workers. Each run uses one thread, whatever the test's own ``n_jobs``.
     progress : bool, default=False
-        Whether to show a progress bar. joblib's ``"multiprocessing"`` backend cannot feed one.
+        Whether to show a progress bar.
     random_state : int, RandomState, Generator or None, default=None
         Fixes every run, for any ``n_jobs`` and backend.
 
@@ -163,7 +163,7 @@ def power_curve(
     n_jobs : int, default=None
         The number of joblib workers. Each run uses one thread, whatever the test's own ``n_jobs``.
     progress : bool, default=False
-        Whether to show a progress bar. joblib's ``"multiprocessing"`` backend cannot feed one.
+        Whether to show a progress bar.
     random_state : int, RandomState, Generator or None, default=None
         Fixes every run, for any ``n_jobs`` and backend. All values use the same seeds, so each
         point is what :func:`estimate_power` gives for it.

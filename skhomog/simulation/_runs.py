@@ -1,7 +1,8 @@
 """Run a test on many draws, with the same outcome however the work is shared out."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -41,22 +42,33 @@ def simulate_pvalues(
         delayed(_run_batch)(test, sampler, settings, start, seeds[start : start + size])
         for start in range(0, n_runs, size)
     )
-    # Only the bar needs results as they come, which the "multiprocessing" backend cannot give.
-    parallel = Parallel(n_jobs, batch_size=1, return_as="generator" if progress else "list")
     batches = []
     # BLAS has one limit for a whole process: holding it here keeps threads from undoing it.
     with threadpool_limits(1), tqdm(total=n_runs, unit="run", disable=not progress) as bar:
-        for batch in parallel(tasks):
+        for batch in _results(tasks, n_jobs, as_they_come=progress):
             batches.append(batch)
             bar.update(len(batch))
     return np.concatenate(batches).T
+
+
+def _results(tasks: Iterator[Any], n_jobs: int | None, as_they_come: bool) -> Iterator[np.ndarray]:
+    """Yield the result of each task, in order."""
+    try:
+        parallel = Parallel(n_jobs, batch_size=1, return_as="generator" if as_they_come else "list")
+    except ValueError:
+        # The "multiprocessing" backend returns only whole lists, so it gets a round at a time.
+        with Parallel(n_jobs, batch_size=1) as parallel:
+            while round_of_tasks := list(islice(tasks, effective_n_jobs(n_jobs))):
+                yield from parallel(round_of_tasks)
+    else:
+        yield from parallel(tasks)
 
 
 def _run_batch(
     test: Any, sampler: Sampler, settings: Sequence[dict[str, Any]], start: int, seeds: list[int]
 ) -> np.ndarray:
     # One thread a run: workers do not fight for cores, and round-off is the same everywhere.
-    with threadpool_limits(1), parallel_config(backend="sequential"):
+    with threadpool_limits(1), parallel_config(backend="sequential", prefer=None):
         return np.array(
             [
                 [_run_once(test, sampler, setting, run, seed) for setting in settings]
