@@ -27,6 +27,11 @@ def check_count(name: str, value: Any, minimum: int = 1) -> None:
         raise ValueError(f"{name} must be an integer of at least {minimum}; got {value!r}.")
 
 
+def as_labels(y: ArrayLike, warn: bool = False) -> np.ndarray:
+    """Return a 1-D array. One that is already so skips a check that swaps the warning filters."""
+    return y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=warn)
+
+
 def distinct_labels(y: np.ndarray, name: str) -> np.ndarray:
     """Return the sorted labels of a 1-D array, none of which may be missing."""
     try:
@@ -52,7 +57,7 @@ def binary_target(y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
             f"y should be a 1d array of labels; got shape {shape}. To compare two tables, call a "
             "test's test(a, b), or homogeneity_test(a, b)."
         )
-    labels = column_or_1d(y, warn=True)
+    labels = as_labels(y, warn=True)
     classes = distinct_labels(labels, "y")
     if len(classes) > 2:
         is_continuous = labels.dtype.kind == "f" and (classes % 1).any()

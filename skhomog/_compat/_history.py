@@ -13,7 +13,11 @@ State: TypeAlias = dict[str, Any]
 STATE_VERSION = 2
 
 # Where a release had a class, and where it is now.
-MOVED: dict[str, str] = {}
+MOVED = {
+    "skhomog.report._columns.ColumnFinding": "skhomog._explain.ColumnFinding",
+    "skhomog.report._joint.JointFinding": "skhomog._explain.JointFinding",
+    "skhomog.report._warnings.ReportWarning": "skhomog._cautions.ReportWarning",
+}
 
 # By the state version that added them and by the class's present name: attributes, with the values
 # that make an older object behave as it did. A new constructor argument needs an entry only if its
@@ -21,11 +25,16 @@ MOVED: dict[str, str] = {}
 ADDED: dict[int, dict[str, State]] = {
     2: {
         "BoostedTrees": {"last_level_": 253},
+        "ColumnFinding": {"read_as": "not recorded", "aspect": None},
         "CoordinateMap": {"_reach": 6.0},
         "Extremes": {"onset": 4},
+        "HomogeneityResult": {"warnings": ()},
         "Radius": {"min_width": 0.01},
         "RankWaves": {"rank_curve": (0.8, 0.036)},
         "Residuals": {"cap": 9, "log_offset": 0.05},
+        "ScoreBasedMWWTest": {"_predicts_codes": False, "_scores_oddness": False},
+        "Summary": {"telling_rows": None},
+        "TableEncoder": {"round_off": {}, "rare_code": None, "stray_words": {}, "vocabularies": {}},
         "Tails": {"cap": 1.5},
     },
 }

@@ -1,20 +1,49 @@
-"""Align, pool and encode tables, without looking at which sample a row is from."""
+"""Align, pool, read and encode tables, without looking at which sample a row is from."""
 
-from skhomog._tables._columns import Kind, as_frame, name_other_columns
-from skhomog._tables._encoding import TableEncoder
+from skhomog._tables._arrays import check_sparse_size, unmask
+from skhomog._tables._columns import Kind
+from skhomog._tables._encoding import (
+    RARE,
+    Encoded,
+    TableEncoder,
+    check_comparable,
+    learn_vocabularies,
+    text_lengths,
+)
+from skhomog._tables._frames import as_frame, column_of, name_other_columns, with_columns
 from skhomog._tables._hashing import hash_rows, value_bits
-from skhomog._tables._pooling import count_rows, pool_samples, take_rows
+from skhomog._tables._pooling import count_rows, is_column_name, pool_samples, take_rows
+from skhomog._tables._reading import Settled, Table, read_table, settle_rows
 from skhomog._tables._subjects import number_subjects
+from skhomog._tables._text import Text, is_blank, parse_text, stray_words
 
 __all__ = [
+    "RARE",
+    "Encoded",
     "Kind",
+    "Settled",
+    "Table",
     "TableEncoder",
+    "Text",
     "as_frame",
+    "check_comparable",
+    "check_sparse_size",
+    "column_of",
     "count_rows",
     "hash_rows",
+    "is_blank",
+    "is_column_name",
+    "learn_vocabularies",
     "name_other_columns",
     "number_subjects",
+    "parse_text",
     "pool_samples",
+    "read_table",
+    "settle_rows",
+    "stray_words",
     "take_rows",
+    "text_lengths",
+    "unmask",
     "value_bits",
+    "with_columns",
 ]

@@ -4,8 +4,11 @@ from difflib import get_close_matches
 from typing import Any
 
 import narwhals.stable.v2 as nw
+import numpy as np
 
-from skhomog._tables._columns import Kind, column_kind, present_values, values_kind
+from skhomog._tables._columns import Kind, column_kind, level_names, present_values, values_kind
+from skhomog._tables._frames import column_of, keep_columns, with_columns
+from skhomog._tables._text import read_text, text_kind
 
 
 def stack_frames(a: nw.DataFrame, b: nw.DataFrame) -> Any:
@@ -18,31 +21,19 @@ def stack_frames(a: nw.DataFrame, b: nw.DataFrame) -> Any:
         raise ValueError("The samples have no columns to compare. Keep at least one.")
     _check_names(a.columns, b.columns, "a", "b")
     _check_names(b.columns, a.columns, "b", "a")
-    schema_a, schema_b = a.schema, b.schema
-    retyped = {}
-    for name, dtype in schema_a.items():
-        if not (dtype.is_numeric() and dtype == schema_b[name]):
-            pair = _reconcile(a.get_column(name), b.get_column(name))
-            retyped[name] = [column.to_native() for column in pair]
+    b, schema_b = keep_columns(b, a.columns), b.schema
+    retyped = {
+        name: _reconcile(name, column_of(a, name), column_of(b, name))
+        for name, dtype in a.schema.items()
+        if not (dtype.is_numeric() and dtype == schema_b[name])
+    }
+    sides = [
+        with_columns(frame, {name: pair[side].to_native() for name, pair in retyped.items()})
+        for side, frame in enumerate((a, b))
+    ]
     if a.implementation.is_polars():
-        sides = [
-            frame.to_native().with_columns(pair[side] for pair in retyped.values())[a.columns]
-            for side, frame in enumerate((a, b))
-        ]
         return nw.get_native_namespace(a).concat(sides, how="vertical_relaxed")
-    return _stack_pandas(a, b, retyped)
-
-
-def _stack_pandas(a: nw.DataFrame, b: nw.DataFrame, retyped: dict[Any, list[Any]]) -> Any:
-    pandas = nw.get_native_namespace(a)
-    sides = [frame.to_native().copy(deep=False) for frame in (a, b)]
-    for name, pair in retyped.items():
-        if all(column.dtype == "category" for column in pair) and pair[0].dtype != pair[1].dtype:
-            # Sorted, since levels in order of appearance would tell the samples apart.
-            levels = sorted({*pair[0].cat.categories, *pair[1].cat.categories}, key=str)
-            pair = [column.cat.set_categories(levels, ordered=False) for column in pair]
-        sides[0][name], sides[1][name] = pair
-    stacked = pandas.concat(sides, ignore_index=True, sort=False)
+    stacked = nw.get_native_namespace(a).concat(sides, ignore_index=True, sort=False)
     if any(isinstance(name, str) for name in stacked.columns):
         stacked.columns = list(map(str, stacked.columns))  # scikit-learn refuses mixed names.
     return stacked
@@ -67,7 +58,7 @@ def _check_names(own: list[Any], other: list[Any], side: str, other_side: str) -
         )
 
 
-def _reconcile(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]:
+def _reconcile(name: Any, a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]:
     """Return both sides of a column in types that stack into comparable values."""
     kinds = [column_kind(a), column_kind(b)]
     if Kind.NESTED in kinds and a.dtype == b.dtype:
@@ -82,20 +73,54 @@ def _reconcile(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]:
     elif Kind.LEVEL in kinds:
         return a, b
     if kinds[0] is not kinds[1]:
+        if _spells(a, kinds[0], kinds[1]) or _spells(b, kinds[1], kinds[0]):
+            return _as_text(a), _as_text(b)
         raise ValueError(
-            f"Column {a.name!r} holds {_describe(a, kinds[0], 'a')} but "
+            f"Column {name!r} holds {_describe(a, kinds[0], 'a')} but "
             f"{_describe(b, kinds[1], 'b')}. Convert both sides to one type, or leave it out."
         )
+    if a.implementation.is_pandas() and all(x.to_native().dtype == "category" for x in (a, b)):
+        return _share_categories(a, b)
     if a.dtype == b.dtype:
         return a, b
-    if {a.dtype, b.dtype} == {nw.Float32(), nw.Float64()}:
-        # 0.1 is another number in single precision, which alone would tell the samples apart.
-        return a.cast(nw.Float32), b.cast(nw.Float32)
     if kinds[0] is Kind.ZONED_DATE and a.dtype == nw.Datetime and b.dtype == nw.Datetime:
         return a.dt.convert_time_zone("UTC"), b.dt.convert_time_zone("UTC")
-    if kinds[0] is Kind.LEVEL and a.implementation.is_polars():
+    if a.implementation.is_polars() and kinds[0] is Kind.LEVEL:
         return a.cast(nw.String), b.cast(nw.String)
+    if a.implementation.is_polars() and nw.Decimal in (a.dtype, b.dtype):
+        return a.cast(nw.Float64), b.cast(nw.Float64)
     return a, b
+
+
+def _share_categories(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]:
+    """Give two pandas columns one list of categories, in which equal ones are one."""
+    sides = a.to_native(), b.to_native()
+    if sides[0].dtype == sides[1].dtype and len({x.cat.categories.dtype for x in sides}) == 1:
+        return a, b
+    pandas = nw.get_native_namespace(a)
+    # Sorted, since levels in order of appearance would tell the samples apart.
+    found = sorted((level for side in sides for level in side.cat.categories), key=str)
+    places = {level: place for place, level in enumerate(dict.fromkeys(found))}
+
+    def recoded(side: Any) -> nw.Series:
+        codes = np.array([*map(places.get, side.cat.categories), -1])[side.cat.codes]
+        shared = pandas.Categorical.from_codes(codes, list(places))
+        return nw.from_native(pandas.Series(shared), series_only=True)
+
+    return recoded(sides[0]), recoded(sides[1])
+
+
+def _spells(column: nw.Series, kind: Kind, other_kind: Kind) -> bool:
+    """Tell whether one side is only the other's kind left as text, as by one stray word."""
+    if kind is not Kind.LEVEL or other_kind not in (Kind.NUMBER, Kind.DATE):
+        return False
+    return text_kind(read_text(column)) is other_kind
+
+
+def _as_text(column: nw.Series) -> nw.Series:
+    cells = np.full(len(column), None)
+    cells[~column.is_null().to_numpy()] = level_names(present_values(column))
+    return nw.from_native(nw.get_native_namespace(column).Series(cells.tolist()), series_only=True)
 
 
 def _blank_like(filled: nw.Series, blank: nw.Series) -> nw.Series:
@@ -104,11 +129,13 @@ def _blank_like(filled: nw.Series, blank: nw.Series) -> nw.Series:
     if filled.implementation.is_polars():
         return nw.from_native(native.clear(len(blank)), series_only=True)
     missing = native.iloc[:0].reset_index(drop=True).reindex(range(len(blank)))
-    return nw.from_native(missing.set_axis(blank.to_native().index), series_only=True)
+    return nw.from_native(missing, series_only=True)
 
 
 def _describe(column: nw.Series, kind: Kind, side: str) -> str:
     values = present_values(column)
     # In text, show what stopped the reader from seeing numbers.
     odd = (x for x in values if isinstance(x, str) and x.strip("+-.0123456789eE "))
-    return f"{kind} in {side} ({column.dtype}, such as {next(odd, values[0])!r})"
+    example = next(odd, values[0])
+    shown = repr(example) if kind is Kind.LEVEL else example
+    return f"{kind} in {side} ({column.dtype}, such as {shown})"

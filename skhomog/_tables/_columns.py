@@ -1,7 +1,6 @@
 """Read a column of a pandas or polars frame as numbers or as levels."""
 
 import datetime
-from collections import Counter
 from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from enum import StrEnum
@@ -13,43 +12,16 @@ import numpy as np
 
 
 class Kind(StrEnum):
-    """What a column holds, in the words that error messages use."""
+    """What a column holds, in the words that error messages use. Pickles hold them too."""
 
     NUMBER = "numbers"
     DATE = "dates"
     ZONED_DATE = "dates with a time zone"
     DURATION = "durations"
     LEVEL = "text"
+    PROSE = "free text"
     NESTED = "lists, records or complex numbers"
     EMPTY = "no values"
-
-
-def as_frame(table: Any) -> nw.DataFrame | None:
-    """Wrap a data frame for reading. Return None for anything else."""
-    if hasattr(table, "collect_schema") and not hasattr(table, "shape"):
-        raise ValueError("A lazy frame has no rows yet. Call its collect() first.")
-    if not hasattr(table, "columns"):
-        return None
-    names = getattr(table, "column_names", table.columns)
-    repeated = [name for name, count in Counter(map(str, names)).items() if count > 1]
-    if repeated:
-        raise ValueError(f"The column name {repeated[0]!r} is repeated. Rename or drop one copy.")
-    frame = nw.from_native(table, eager_only=True, pass_through=True)
-    if not isinstance(frame, nw.DataFrame):
-        return None
-    if not (frame.implementation.is_pandas() or frame.implementation.is_polars()):
-        raise ValueError(f"Cannot read a {frame.implementation} table. Pass pandas or polars.")
-    return frame
-
-
-def name_other_columns(table: Any) -> str:
-    """Name a frame's first columns that do not hold numbers, for an error message."""
-    frame = as_frame(table)
-    schema = {} if frame is None else frame.schema
-    others = [
-        name for name, dtype in schema.items() if not (dtype.is_numeric() or dtype == nw.Boolean)
-    ]
-    return f"Columns {others[:5]} do not hold numbers." if others else ""
 
 
 def present_values(column: nw.Series) -> list[Any]:
@@ -71,7 +43,7 @@ def column_kind(column: nw.Series) -> Kind:
     if dtype == nw.Date:
         return Kind.DATE
     if dtype in (nw.Categorical, nw.Enum):
-        return Kind.LEVEL
+        return Kind.NUMBER if _has_fractions_as_categories(column) else Kind.LEVEL
     return values_kind(column)
 
 
@@ -97,6 +69,14 @@ def _is_text(column: nw.Series) -> bool:
     return not column.is_null().all()
 
 
+def _has_fractions_as_categories(column: nw.Series) -> bool:
+    """Recognise measurements that pandas stores as categories. Whole numbers may be codes."""
+    if not (column.implementation.is_pandas() and column.to_native().dtype == "category"):
+        return False
+    categories = column.to_native().cat.categories
+    return categories.dtype.kind == "f" and bool((categories != np.rint(categories)).any())
+
+
 def _value_kind(value: Any) -> Kind:
     if isinstance(value, Real | Decimal | np.bool_):
         return Kind.NUMBER
@@ -113,7 +93,9 @@ def read_numbers(column: nw.Series) -> np.ndarray:
     """Return floats, with NaN where missing. Dates and durations are in seconds."""
     dtype = column.dtype
     if dtype.is_float() or dtype.is_integer() or dtype == nw.Boolean:
-        values = column.to_numpy()
+        # NumPy has no type for polars' widest integers.
+        is_wide = dtype in (nw.Int128, nw.UInt128)
+        values = (column.cast(nw.Float64) if is_wide else column).to_numpy()
         if values.dtype != object:
             return values.astype(float, copy=False)
     numbers = np.full(len(column), np.nan)

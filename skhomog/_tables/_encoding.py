@@ -1,128 +1,139 @@
-"""Turn a table into a matrix of floats."""
+"""Turn a table into the numbers that views and trees read, and do the same to later rows."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array
 
 from skhomog._compat import Stored
-from skhomog._tables._columns import Kind, as_frame, column_kind, read_levels, read_numbers
-from skhomog._tables._text import MAX_STRAY_WORDS, parse_text, text_kind
+from skhomog._tables._arrays import as_matrix
+from skhomog._tables._columns import Kind, column_kind, read_numbers
+from skhomog._tables._frames import as_frame, columns_of
+from skhomog._tables._prose import Vocabulary
+from skhomog._tables._reading import Table, settle_columns
+from skhomog._tables._text import Text, parse_text, read_text, stray_words
 
-MAX_SPARSE_CELLS = 100_000_000
+RARE = -1  # the code of a level that was seen once, or never
+MAX_WORDS = 6000  # over all columns: each costs as much as a column of numbers does
+_MIN_TEXTS_FOR_ERROR = 4  # Fewer may be stray words that a small batch happens to consist of.
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Rows as numbers: a matrix, and for each column of free text the words that each row has."""
+
+    values: np.ndarray
+    categorical: np.ndarray  # a mask of the columns that hold level codes
+    words: tuple[sparse.csr_array, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Encoded":
+        return Encoded(self.values[rows], self.categorical, tuple(x[rows] for x in self.words))
 
 
 class TableEncoder(Stored):
-    """Encode a table in a way that depends on the order of neither its rows nor its columns.
+    """Remember how a table was read. It keeps no text that was seen only once.
 
-    Missing values become NaN, dates become seconds, and levels are numbered from the most common.
-    A level that ``fit_transform`` did not see gets the next number. Text that spells dates or
-    measurements is read as such, with a stray word among numbers as missing.
-
-    Attributes
-    ----------
-    names : list
-        The name of each encoded column, sorted; for an array, its position.
-    kinds : list of Kind
-        What each encoded column holds.
-    levels : dict
-        The level names of each categorical column, by its position among the encoded ones.
+    Each column gives one encoded column, in which levels are numbered from the most common. Then
+    come the codes of the words that stand among numbers or dates, and the lengths of free text.
     """
 
-    names: list[Any]
-    kinds: list[Kind]
-    levels: dict[int, list[str]]
+    def __init__(self, table: Table) -> None:
+        check_comparable(table)
+        self.names, self.kinds, self._positions = table.names, table.kinds, table.sources
+        self.round_off, self.rare_code = table.round_off, RARE
+        self.levels: dict[int, list[str]] = {}
+        self.stray_words: dict[int, list[str]] = {}
+        self.vocabularies = learn_vocabularies(table)
+        for position, text in table.texts.items():
+            if self.kinds[position] in (Kind.LEVEL, Kind.PROSE):
+                self.levels[position] = text.names[: np.count_nonzero(text.counts > 1)]
+            elif strays := stray_words(text, table.values[:, position]):
+                self.stray_words[position] = [text.names[j] for j in strays if text.counts[j] > 1]
 
-    @property
-    def categorical(self) -> np.ndarray:
-        """Mask of the encoded columns that hold level numbers."""
-        return np.array([kind is Kind.LEVEL for kind in self.kinds])
+    def encode(self, table: Table) -> Encoded:
+        """Encode the table that this was made from."""
+        return self._assemble(table.values.copy() if self.levels else table.values, table.texts)
 
-    def fit_transform(self, table: Any) -> np.ndarray:
-        """Learn the columns and encode them. The result may be the input: do not write to it."""
-        frame = as_frame(table)
-        self.levels = {}
-        if frame is None:
-            matrix = _as_matrix(table)
-            self.names = list(range(matrix.shape[1]))
-            self.kinds = [Kind.NUMBER] * matrix.shape[1]
-            self._positions = np.arange(matrix.shape[1])
-            return matrix
-        if not all(frame.shape):
-            raise ValueError(f"The table has shape {frame.shape}. Pass rows and columns to test.")
-        names = frame.columns
-        self._positions = np.argsort([str(name) for name in names])
-        self.names = [names[position] for position in self._positions]
-        self.kinds = [column_kind(frame.get_column(name)) for name in self.names]
-        if Kind.NESTED in self.kinds:
-            raise ValueError(
-                f"Column {self.names[self.kinds.index(Kind.NESTED)]!r} holds {Kind.NESTED}, which "
-                "cannot be compared. Spread it over columns of numbers or text, or leave it out."
-            )
-        for position in np.flatnonzero(self.categorical).tolist():
-            self._learn_text(frame.get_column(self.names[position]), position)
-        return self.transform(table)
-
-    def transform(self, table: Any) -> np.ndarray:
+    def transform(self, X: Any) -> Encoded:
         """Encode more rows, whose columns stand in the same order as before."""
-        frame = as_frame(table)
+        frame, texts = as_frame(X), {}
         if frame is None:
             if self.levels:
                 raise ValueError("The fitted table had text columns. Pass a data frame like it.")
-            return _as_matrix(table)[:, self._positions]
-        matrix = np.empty(frame.shape)
-        names = frame.columns
-        for position, source in enumerate(self._positions):
-            matrix[:, position] = self._encode(frame.get_column(names[source]), position)
-        return matrix
-
-    def _encode(self, column: nw.Series, position: int) -> np.ndarray:
-        kind = self.kinds[position]
-        if kind is Kind.EMPTY:
-            return np.full(len(column), np.nan)
-        if kind is not Kind.LEVEL and column_kind(column) is not Kind.LEVEL:
-            return read_numbers(column)
-        names, places = read_levels(column)
-        if kind is Kind.LEVEL:
-            numbering = {level: code for code, level in enumerate(self.levels[position])}
-            values = np.array([numbering.get(name, len(numbering)) for name in names])
+            values = as_matrix(X)[:, self._positions]
         else:
-            values = parse_text(names, kind)
-            if len(names) > MAX_STRAY_WORDS and np.isnan(values).all():
-                raise ValueError(
-                    f"Column {column.name!r} held {kind} when fitted and now holds text. "
-                    "Convert it to the same type."
-                )
-        return np.append(values, np.nan)[places]
+            values, columns = np.full(frame.shape, np.nan), columns_of(frame)
+            for position, (kind, source) in enumerate(
+                zip(self.kinds, self._positions, strict=True)
+            ):
+                if position in self.levels:
+                    texts[position] = read_text(columns[source])
+                elif kind is not Kind.EMPTY:
+                    values[:, position] = self._read_values(columns[source], position, texts)
+        return self._assemble(settle_columns(values, self.round_off), texts)
 
-    def _learn_text(self, column: nw.Series, position: int) -> None:
-        names, places = read_levels(column)
-        self.kinds[position] = text_kind(names)
-        if self.kinds[position] is Kind.LEVEL:
-            counts = dict(zip(names, np.bincount(places + 1)[1:].tolist(), strict=True))
-            self.levels[position] = sorted(sorted(names), key=counts.__getitem__, reverse=True)
-
-
-def _as_matrix(table: Any) -> np.ndarray:
-    if sparse.issparse(table):
-        if np.prod(table.shape, dtype=float) > MAX_SPARSE_CELLS:
+    def _read_values(self, column: nw.Series, position: int, texts: dict[int, Text]) -> np.ndarray:
+        """Read numbers or dates, and add the column to ``texts`` if they come as text."""
+        if column_kind(column) is not Kind.LEVEL:
+            return read_numbers(column)
+        texts[position] = text = read_text(column)
+        values = parse_text(text.names, self.kinds[position])
+        is_foreign = np.isnan(values).all() and position not in self.stray_words
+        if is_foreign and len(values) >= _MIN_TEXTS_FOR_ERROR:
             raise ValueError(
-                f"A sparse matrix of shape {table.shape} is past the limit of "
-                f"{MAX_SPARSE_CELLS:,} cells. Use a scorer that keeps it sparse, as in "
-                "ScoreBasedMWWTest(LogisticRegression())."
+                f"Column {self.names[position]!r} held {self.kinds[position]} when fitted and now "
+                "holds text. Convert it to the same type."
             )
-        table = table.toarray()
-    if isinstance(table, list | tuple) and len({np.shape(row) for row in table}) > 1:
-        raise ValueError("The rows differ in length. Pass the same columns in every row.")
-    values = np.asarray(table)
-    is_text = values.dtype == object and any(isinstance(value, str) for value in values.flat)
-    if is_text or values.dtype.kind in "SU" or values.ndim > 2:
-        raise ValueError(
-            "An array must be a table of numbers. Pass a data frame for text columns, or give "
-            "ScoreBasedMWWTest a pipeline that reads documents or curves."
+        return text.per_row(values)
+
+    def _assemble(self, values: np.ndarray, texts: dict[int, Text]) -> Encoded:
+        """Write the levels' codes into ``values``, and add what else the texts give."""
+        for position, levels in self.levels.items():
+            values[:, position] = self._codes(texts[position], levels)
+        strays = [
+            np.nan_to_num(self._codes(texts[position], words), nan=self.rare_code)
+            if position in texts
+            else np.full(len(values), self.rare_code)
+            for position, words in self.stray_words.items()
+        ]
+        prose = [(texts[position], each) for position, each in self.vocabularies.items()]
+        lengths = [text_lengths(text) for text, _ in prose]
+        categorical = [position in self.levels for position in range(values.shape[1])]
+        return Encoded(
+            np.column_stack([values, *strays, *lengths]) if strays or prose else values,
+            np.array(categorical + [True] * len(strays) + [False] * len(lengths)),
+            tuple(vocabulary.mark(text.names, text.codes) for text, vocabulary in prose),
         )
-    if values.dtype.kind in "mM":
-        raise ValueError("An array must be a table of numbers. Pass a data frame for dates.")
-    return check_array(values, dtype=[np.float64, np.float32], ensure_all_finite=False)
+
+    def _codes(self, text: Text, levels: list[str]) -> np.ndarray:
+        codes = {level: code for code, level in enumerate(levels)}
+        rare = len(levels) if self.rare_code is None else self.rare_code
+        return text.per_row(np.array([codes.get(name, rare) for name in text.names]))
+
+
+def check_comparable(table: Table) -> None:
+    """Refuse a table that only a user's own model could read."""
+    if Kind.NESTED in table.kinds:
+        raise ValueError(
+            f"Column {table.names[table.kinds.index(Kind.NESTED)]!r} holds {Kind.NESTED}, which "
+            "cannot be compared. Spread it over columns of numbers or text, or leave it out."
+        )
+
+
+def learn_vocabularies(table: Table) -> dict[int, Vocabulary]:
+    """Return the words of each column of free text."""
+    prose = {j: text for j, text in table.texts.items() if table.kinds[j] is Kind.PROSE}
+    return {
+        position: Vocabulary.learn(text.names, text.counts, MAX_WORDS // len(prose))
+        for position, text in prose.items()
+    }
+
+
+def text_lengths(text: Text) -> np.ndarray:
+    """Return the number of characters in each row."""
+    return text.per_row(np.array(list(map(len, text.names))))

@@ -1,6 +1,8 @@
 """Pool two samples of any form into rows and labels."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -9,7 +11,8 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from skhomog._tables._alignment import stack_frames, suggest_name
-from skhomog._tables._columns import as_frame
+from skhomog._tables._arrays import unmask
+from skhomog._tables._frames import as_frame, column_of, keep_columns
 
 
 def count_rows(table: Any) -> int:
@@ -33,15 +36,13 @@ def pool_samples(
     out. An array's columns are named by their positions.
     """
     sizes = [_count_sample(a, "a"), _count_sample(b, "b")]
-    is_named = isinstance(groups, str | int | np.integer)
+    is_named = is_column_name(groups, a)
     dropped: list[Any] = [*exclude, groups] if is_named else list(exclude)
     frame_a, frame_b = as_frame(a), as_frame(b)
     if frame_a is not None and frame_b is not None:
-        _check_known(dropped, [*frame_a.columns, *frame_b.columns])
+        _check_known(dropped, [*frame_a.columns, *frame_b.columns], a)
         if is_named:
-            _check_known([groups], frame_a.columns)
-            _check_known([groups], frame_b.columns)
-            groups = [frame.get_column(groups).to_numpy() for frame in (frame_a, frame_b)]
+            groups = [_read_ids(frame, groups) for frame in (frame_a, frame_b)]
         X = stack_frames(_without(frame_a, dropped), _without(frame_b, dropped))
     elif frame_a is None and frame_b is None:
         X = _stack_arrays(a, b)
@@ -59,9 +60,27 @@ def pool_samples(
     return X, np.repeat([0, 1], sizes), None if groups is None else _stack_groups(groups, sizes)
 
 
+def is_column_name(value: Any, table: Any) -> bool:
+    """Tell one column's name from a collection. Under a MultiIndex, a name is a tuple."""
+    if isinstance(value, tuple) and all(map(np.isscalar, value)):
+        return len(value) == getattr(getattr(table, "columns", None), "nlevels", 0) > 1
+    return isinstance(value, str | int | np.integer)
+
+
+def _read_ids(frame: nw.DataFrame, name: Any) -> np.ndarray:
+    _check_known([name], frame.columns, frame.to_native())
+    column = column_of(frame, name)
+    # NumPy has no type for polars' widest integers, and a float would merge them.
+    return (
+        column.cast(nw.String) if column.dtype in (nw.Int128, nw.UInt128) else column
+    ).to_numpy()
+
+
 def _count_sample(sample: Any, side: str) -> int:
     as_frame(sample)
-    if isinstance(sample, str | dict) or not getattr(sample, "shape", hasattr(sample, "__len__")):
+    is_mapping = isinstance(sample, dict) and not sparse.issparse(sample)
+    has_rows = getattr(sample, "shape", hasattr(sample, "__len__"))
+    if isinstance(sample, str) or is_mapping or not has_rows:
         raise TypeError(
             f"{side} is a {type(sample).__name__}. Pass a data frame, an array or a list of rows."
         )
@@ -70,17 +89,23 @@ def _count_sample(sample: Any, side: str) -> int:
     return count_rows(sample)
 
 
-def _check_known(wanted: list[Any], names: list[Any]) -> None:
+def _check_known(wanted: list[Any], names: list[Any], table: Any = None) -> None:
     for name in wanted:
-        if name not in names:
+        if name in names:
+            continue
+        if name in getattr(getattr(table, "index", None), "names", ()):
             raise ValueError(
-                f"There is no column {name!r}.{suggest_name(name, names)} "
-                "Give a frame's column by name and an array's by position."
+                f"There is no column {name!r}: it is in the index, which is never compared. To "
+                "use it as a column, call reset_index() on both frames."
             )
+        raise ValueError(
+            f"There is no column {name!r}.{suggest_name(name, names)} "
+            "Give a frame's column by name and an array's by position."
+        )
 
 
 def _without(frame: nw.DataFrame, names: list[Any]) -> nw.DataFrame:
-    return frame.drop([name for name in frame.columns if name in names]) if names else frame
+    return keep_columns(frame, [name for name in frame.columns if name not in names])
 
 
 def _stack_arrays(a: Any, b: Any) -> Any:
@@ -93,8 +118,8 @@ def _stack_arrays(a: Any, b: Any) -> Any:
         raise ValueError(
             f"a has shape {a.shape} and b has shape {b.shape}. Pass the same columns in both."
         )
-    if {a.dtype.name, b.dtype.name} == {"float32", "float64"}:
-        a, b = a.astype(np.float32), b.astype(np.float32)  # As for a frame's columns.
+    if a.dtype.names != b.dtype.names:
+        raise ValueError("The samples' structured arrays have different fields. Pass data frames.")
     if is_sparse:
         sides = [side if sparse.issparse(side) else sparse.csr_array(side) for side in (a, b)]
         return sparse.vstack(sides, format="csr")
@@ -105,11 +130,15 @@ def _is_numeric(rows: Sequence[Any]) -> bool:
     """Tell a list of numbers, or of equally long lists of them, from one of documents."""
     if isinstance(rows[0], str | dict) or len({np.shape(row) for row in rows}) > 1:
         return False
-    return np.asarray(rows).dtype.kind in "biuf"
+    return _as_rows(rows).dtype.kind in "biuf"
 
 
 def _as_rows(sample: Any) -> np.ndarray:
-    values = np.asarray(sample)
+    values = np.asarray(unmask(sample))
+    if values.dtype == object and all(
+        x is None or isinstance(x, Real | Decimal) for x in values.flat
+    ):
+        values = values.astype(float)
     return values[:, None] if values.ndim == 1 and values.dtype.kind in "biuf" else values
 
 

@@ -1,37 +1,91 @@
-"""Read the dates and numbers that a CSV reader has left as text."""
+"""Tell what a column of text spells: numbers, dates, sentences, or only labels."""
 
 import datetime
 import re
+from dataclasses import dataclass
+from functools import cached_property
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
-from skhomog._tables._columns import Kind, as_number
+from skhomog._tables._columns import Kind, as_number, read_levels
+from skhomog._tables._prose import is_prose
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_NUMBER_START = re.compile(r"\s*[-+]?\.?\d")
-# One "?" or "n/a" is enough to turn a column of measurements into text.
-MAX_STRAY_WORDS = 3
+# What people and programs write in an empty cell, in lower case.
+_BLANK_WORDS = frozenset(["", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"])
+_FORMS = {
+    Kind.DATE: re.compile(r"\s*\d{4}-\d\d-\d\d"),
+    Kind.NUMBER: re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$"),
+}
+# With fewer distinct numbers than this, reading each as a level loses nothing.
 _MIN_NUMBERS = 12
+_MAX_EXAMINED = 1000  # distinct texts, which are plenty to tell a column's kind
 
 
-def text_kind(levels: list[str]) -> Kind:
-    """Tell what a column with these distinct texts holds. Plain digits are codes, so stay text."""
-    if all(map(_ISO_DATE.match, levels)) and not np.isnan(parse_text(levels, Kind.DATE)).any():
+@dataclass(frozen=True)
+class Text:
+    """A column of text. Its distinct values are in order of frequency, then of the alphabet."""
+
+    names: list[str]
+    counts: np.ndarray
+    codes: np.ndarray  # each row's place in ``names``, or -1 if it is missing
+
+    @cached_property
+    def examples(self) -> list[str]:
+        """An even sample of the distinct values."""
+        return self.names[:: -(-len(self.names) // _MAX_EXAMINED) or 1]
+
+    def counts_in(self, rows: np.ndarray) -> np.ndarray:
+        """Count each name in some rows and then, last, the missing values."""
+        return np.roll(np.bincount(self.codes[rows] + 1, minlength=len(self.names) + 1), -1)
+
+    def per_row(self, values: np.ndarray, missing: float = np.nan) -> np.ndarray:
+        """Spread a value for each name over the rows."""
+        return np.append(values, missing)[self.codes]
+
+
+def read_text(column: nw.Series) -> Text:
+    """Read a column as text, in a way that does not depend on the order of its rows."""
+    names, codes = read_levels(column)
+    counts = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
+    order = np.array(sorted(range(len(names)), key=names.__getitem__), dtype=int)
+    order = order[np.argsort(-counts[order], kind="stable")]
+    places = np.append(np.argsort(order), -1)
+    return Text([names[j] for j in order.tolist()], counts[order], places[codes])
+
+
+def text_kind(text: Text) -> Kind:
+    """Tell what a column holds. Numbers and dates may have words among them, if fewer."""
+    examples = [name for name in text.examples if not is_blank(name)]
+    dates = [name for name in examples if _FORMS[Kind.DATE].match(name)]
+    if dates and 2 * np.isfinite(parse_text(dates, Kind.DATE)).sum() >= len(examples):
         return Kind.DATE
-    if sum(not _NUMBER_START.match(text) for text in levels) > MAX_STRAY_WORDS:
-        return Kind.LEVEL
-    n_numbers = np.count_nonzero(~np.isnan(parse_text(levels, Kind.NUMBER)))
-    is_numeric = n_numbers >= max(_MIN_NUMBERS, len(levels) - MAX_STRAY_WORDS)
-    return Kind.NUMBER if is_numeric and not all(map(str.isdigit, levels)) else Kind.LEVEL
+    n_numbers = sum(bool(_FORMS[Kind.NUMBER].match(name)) for name in examples)
+    is_varied = n_numbers >= _MIN_NUMBERS or 2 * n_numbers > text.counts.sum()
+    # Plain digits and nothing else were kept as text on purpose, as postal codes are.
+    if is_varied and 2 * n_numbers >= len(examples) and not all(map(str.isdigit, text.names)):
+        return Kind.NUMBER
+    return Kind.PROSE if is_prose(examples, len(text.names) / text.counts.sum()) else Kind.LEVEL
 
 
-def parse_text(levels: list[str], kind: Kind) -> np.ndarray:
+def parse_text(names: list[str], kind: Kind) -> np.ndarray:
     """Return each text as a number, or as a date in seconds, and NaN where it is none."""
-    numbers = np.full(len(levels), np.nan)
-    for position, text in enumerate(levels):
+    numbers = np.full(len(names), np.nan)
+    for position, name in enumerate(names):
         try:
-            value = text if kind is Kind.NUMBER else datetime.datetime.fromisoformat(text)
+            value = name if kind is Kind.NUMBER else datetime.datetime.fromisoformat(name.strip())
             numbers[position] = as_number(value)
         except ValueError:
             continue
     return numbers
+
+
+def is_blank(name: str) -> bool:
+    """Tell whether a text only says that there is no value."""
+    return name.strip().lower() in _BLANK_WORDS
+
+
+def stray_words(text: Text, values: np.ndarray) -> list[int]:
+    """Return the places of the names that are words among these parsed values, and not blanks."""
+    unparsed = np.unique(text.codes[np.isnan(values) & (text.codes >= 0)])
+    return [place for place in unparsed.tolist() if not is_blank(text.names[place])]

@@ -3,11 +3,13 @@
 from skhomog._views._catalogue import build_views
 from skhomog._views._coordinates import CoordinateMap, Coordinates
 from skhomog._views._evidence import SHARPNESS, Evidence, weigh_views
+from skhomog._views._marginal import Values
 from skhomog._views._pool import Pool
-from skhomog._views._pooling import Pooling
-from skhomog._views._summary import CHUNK_ROWS, Summary, chunks_of, summarise
+from skhomog._views._pooling import Dense, Pooling
+from skhomog._views._summary import CHUNK_ROWS, Summary, summarise
 from skhomog._views._units import MAX_SINGLE_UNITS, Units, bundle_rows
 from skhomog._views._view import View
+from skhomog._views._words import Words
 
 __all__ = [
     "CHUNK_ROWS",
@@ -15,15 +17,17 @@ __all__ = [
     "SHARPNESS",
     "CoordinateMap",
     "Coordinates",
+    "Dense",
     "Evidence",
     "Pool",
     "Pooling",
     "Summary",
     "Units",
+    "Values",
     "View",
+    "Words",
     "build_views",
     "bundle_rows",
-    "chunks_of",
     "summarise",
     "weigh_views",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from skhomog._tables import RARE
 from skhomog._views._coordinates import COMMON_LEVELS, Coordinates
 from skhomog._views._discrete import Levels, Repeats
 from skhomog._views._linear import Radius, Residuals, Whitened
@@ -12,6 +13,7 @@ from skhomog._views._marginal import Extremes, Location, Shape, Side, Spread, Ta
 from skhomog._views._pool import MAX_NARROW, Pool
 from skhomog._views._products import CurvedPairs, FactorPairs, Pairs, Triples, WavePairs
 from skhomog._views._view import View
+from skhomog._views._words import Topics, Words
 
 _MAX_LEVELS = 4096  # over all columns
 _MAX_DETAILED_COLUMNS = 2000
@@ -19,16 +21,26 @@ _MAX_DETAILED_COLUMNS = 2000
 
 def build_views(pool: Pool, rng: np.random.Generator) -> list[View]:
     """Return the views that the table has the rows and columns for, and that it can afford."""
+    words = list(_word_views(pool))
     if not pool.coordinates.n_coordinates:
-        return []
+        return words
+    n_rows = len(pool.table)
     graded = np.flatnonzero(pool.coordinates.is_graded)
     return [
-        *_marginal_views(graded, len(pool.X)),
-        *_discrete_views(pool.X, pool.categorical),
-        *_linear_views(pool.reference, len(pool.X)),
+        *_marginal_views(graded, n_rows),
+        *_discrete_views(pool.table.values, pool.table.categorical),
+        *_linear_views(pool.reference, n_rows),
         *_product_views(pool.reference, graded, rng),
-        *_local_views(pool.reference.scaled, len(pool.X)),
+        *_local_views(pool.reference.scaled, n_rows),
+        *words,
     ]
+
+
+def _word_views(pool: Pool) -> Iterator[View]:
+    for column, words in enumerate(pool.table.words):
+        if pool.reference.table.words[column].nnz:
+            yield Words(column, words, pool.reference, share=1 / len(pool.table.words))
+            yield Topics(column, words, pool.reference, share=1 / len(pool.table.words))
 
 
 def _marginal_views(graded: np.ndarray, n_rows: int) -> Iterator[View]:
@@ -46,8 +58,10 @@ def _discrete_views(X: np.ndarray, categorical: np.ndarray) -> Iterator[View]:
     repeated = {}
     for column in np.flatnonzero(categorical | (X.shape[1] <= _MAX_DETAILED_COLUMNS)).tolist():
         values, counts = np.unique(X[:, column], return_counts=True, equal_nan=True)
-        repeats = (counts > 1) & ~np.isnan(values)
-        if len(values) > COMMON_LEVELS and repeats.any():
+        # Each row of the rare level had a value of its own.
+        is_rare = categorical[column] & (values == RARE)
+        repeats = (counts > 1) & ~np.isnan(values) & ~is_rare
+        if len(values) + (counts[is_rare] - 1).sum() > COMMON_LEVELS and repeats.any():
             repeated[column] = values[repeats], counts[repeats]
     if repeated:
         yield Repeats(repeated)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from skhomog._compat import Stored
+from skhomog._tables import Encoded
 
 COMMON_LEVELS = 12
 _KNOTS_PER_TABLE = 150_000
@@ -18,7 +19,7 @@ _HUGE = 1e150  # stands in for infinity, whose differences are NaN
 class Coordinates(NamedTuple):
     """Rows as views see them. Common levels and missing values have 0/1 columns of their own."""
 
-    encoded: np.ndarray  # the table itself
+    table: Encoded
     normal: np.ndarray  # normal scores: ranks, spread like a standard normal variable
     scaled: np.ndarray  # robustly standardised values, which keep distances and linear relations
 
@@ -39,8 +40,9 @@ class CoordinateMap(Stored):
         )
 
         n_knots = np.clip(_KNOTS_PER_TABLE // max(self.n_coordinates, 1), 17, 257)
-        fitted = (_fit_knots(block, n_knots) for _, block in self._blocks(X))
-        knots, scores = zip(*fitted, strict=True)
+        fitted = [_fit_knots(block, n_knots) for _, block in self._blocks(X)]
+        # A table of ids alone has no coordinates at all.
+        knots, scores = zip(*fitted, strict=True) if fitted else np.empty((2, 1, 0, n_knots))
         self._knots, self._scores = np.vstack(knots), np.vstack(scores)
         varies = self._knots[:, -1] > self._knots[:, 0]
         for name in ("_sources", "_is_indicator", "_levels", "_knots", "_scores"):
@@ -58,16 +60,16 @@ class CoordinateMap(Stored):
         """The number of coordinates that are not constant."""
         return len(self._sources)
 
-    def __call__(self, X: np.ndarray) -> Coordinates:
+    def __call__(self, table: Encoded) -> Coordinates:
         """Map rows to coordinates. A missing value sits at the centre of its column."""
-        normal, scaled = np.empty((2, len(X), self.n_coordinates), dtype=np.float32)
-        for part, values in self._blocks(X):
+        normal, scaled = np.empty((2, len(table), self.n_coordinates), dtype=np.float32)
+        for part, values in self._blocks(table.values):
             centres, scales = self._centres[part, None], self._scales[part, None]
             normal[:, part] = _interpolate(values, self._knots[part], self._scores[part]).T
             reach = self._reach * scales
             scaled[:, part] = ((values - centres).clip(-reach, reach) / scales).T
         normal[np.isnan(normal)] = scaled[np.isnan(scaled)] = 0
-        return Coordinates(X, normal, scaled)
+        return Coordinates(table, normal, scaled)
 
     def _blocks(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield the raw values of a few coordinates at a time, a line for each."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from skhomog._tables import RARE
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._pooling import Dense, Sparse
 from skhomog._views._view import View
@@ -28,7 +29,8 @@ class Levels(View):
 
     def _codes(self, rows: Coordinates) -> np.ndarray:
         """Put rare, unseen and missing levels together in the last."""
-        return np.fmin(rows.encoded[:, self.column], self.n_levels - 1).astype(int)
+        codes, last = rows.table.values[:, self.column], self.n_levels - 1
+        return np.where(codes == RARE, last, np.fmin(codes, last)).astype(int)
 
 
 class Repeats(View):
@@ -39,9 +41,9 @@ class Repeats(View):
         self.poolings = [Sparse(2)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        features = np.empty((len(rows.encoded), len(self.repeated)), dtype=np.float32)
+        features = np.empty((len(rows.table), len(self.repeated)), dtype=np.float32)
         for j, (column, (values, counts)) in enumerate(self.repeated.items()):
-            own = rows.encoded[:, column]
+            own = rows.table.values[:, column]
             found = np.minimum(values.searchsorted(own), len(values) - 1)
             features[:, j] = np.where(values[found] == own, np.log(counts)[found], 0)
         return features

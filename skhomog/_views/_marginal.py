@@ -23,6 +23,16 @@ class Location(View):
         return rows.normal
 
 
+class Values(View):
+    """Standardised values, which keep the gaps that the ranks of a handful of rows lose."""
+
+    def __init__(self) -> None:
+        self.poolings = []
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        return rows.scaled
+
+
 class Side(View):
     """Which side of its median a value is on, softly: shifts that outliers would hide."""
 

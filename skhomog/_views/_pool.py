@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from skhomog._tables import Encoded
 from skhomog._views._coordinates import CoordinateMap, Coordinates
 
 # Past this many coordinates, nothing is built whose size is their square.
@@ -15,15 +16,16 @@ class Pool:
     then seen through them.
     """
 
-    def __init__(self, X: np.ndarray, categorical: np.ndarray, rng: np.random.Generator) -> None:
-        self.X, self.categorical = X, categorical
-        self.coordinates = CoordinateMap(X, categorical)
+    def __init__(self, table: Encoded, rng: np.random.Generator) -> None:
+        self.table = table
+        self.coordinates = CoordinateMap(table.values, table.categorical)
         limit = 4096 if self.coordinates.n_coordinates <= MAX_NARROW else 1024
-        chosen = rng.choice(len(X), min(len(X), limit), replace=False)
-        self.reference = self.coordinates(X[chosen])
-        self._places = np.argsort(chosen) if len(chosen) == len(X) else None
+        chosen = rng.choice(len(table), min(len(table), limit), replace=False)
+        self.reference = self.coordinates(table[chosen])
+        self._places = np.argsort(chosen) if len(chosen) == len(table) else None
 
     def __getitem__(self, rows: np.ndarray) -> Coordinates:
         if self._places is None:
-            return self.coordinates(self.X[rows])
-        return Coordinates(*(part.take(self._places[rows], axis=0) for part in self.reference))
+            return self.coordinates(self.table[rows])
+        places, (table, normal, scaled) = self._places[rows], self.reference
+        return Coordinates(table[places], normal.take(places, axis=0), scaled.take(places, axis=0))

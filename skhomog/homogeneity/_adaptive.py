@@ -8,8 +8,17 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags, check_consistent_length, indexable
 from sklearn.utils.validation import validate_data
 
+from skhomog._cautions import ReportWarning, warn_of
+from skhomog._pitfalls import table_cautions
 from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._tables import TableEncoder, number_subjects, take_rows
+from skhomog._tables import (
+    Settled,
+    TableEncoder,
+    number_subjects,
+    read_table,
+    settle_rows,
+    take_rows,
+)
 from skhomog._validation import binary_target, check_count, check_fraction
 from skhomog._views import (
     MAX_SINGLE_UNITS,
@@ -23,7 +32,7 @@ from skhomog._views import (
 )
 from skhomog.homogeneity._base import BaseHomogeneityTest
 from skhomog.homogeneity._blocks import check_sample_sizes, rows_per_subject
-from skhomog.homogeneity._permutations import warn_if_too_few_labellings
+from skhomog.homogeneity._permutations import labelling_cautions
 from skhomog.homogeneity._score_based import ScoreBasedMWWTest
 from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
 from skhomog.stats import mww_test
@@ -42,9 +51,10 @@ class AdaptiveTest(BaseHomogeneityTest):
     """Test two tables for any kind of difference, on all their rows, with nothing to tune.
 
     It looks at the pooled rows through many views: the location, spread, tails and shape of each
-    column, whitened columns, products of columns, levels, and neighbourhoods of several sizes. It
-    fuses their evidence and calibrates the result on permutations of the labels, so the p-value is
-    valid at any size. Frames may hold text, categories, booleans, dates and missing values.
+    column, whitened columns, products of columns, levels, words, and neighbourhoods of several
+    sizes. It fuses their evidence and calibrates the result on permutations of the labels, so the
+    p-value is valid at any size. Frames may hold labels, free text, categories, booleans, dates and
+    missing values. It warns of text that it may have misread; see :ref:`reading`.
 
     Parameters
     ----------
@@ -122,8 +132,13 @@ class AdaptiveTest(BaseHomogeneityTest):
         self
             The fitted test.
         """
+        warn_of(self._run(X, y, groups))
+        return self
+
+    def _run(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> list[ReportWarning]:
         check_fraction("alpha", self.alpha)
         self.classes_, positive = binary_target(y)
+        X, table = settle_rows(X)
         check_consistent_length(X, positive)
         rng = as_generator(self.random_state)
         members = np.arange(len(positive))[:, None]
@@ -132,13 +147,15 @@ class AdaptiveTest(BaseHomogeneityTest):
             chosen = rows_per_subject(number_subjects(groups, positive), rng)
             X, positive = take_rows(indexable(X)[0], chosen.ravel()), positive[chosen[:, 0]]
             members = np.arange(chosen.size).reshape(chosen.shape)
-        encoder = TableEncoder()
-        encoded = encoder.fit_transform(X)
+        if table is None or groups is not None:
+            table = read_table(X)
+        cautions = table_cautions(table, positive.repeat(members.shape[1]))
+        encoded = TableEncoder(table).encode(table)
         validate_data(self, X, skip_check_array=True)
         check_sample_sizes(positive, 2, "row" if groups is None else "subject")
 
-        n_permutations = self._count_permutations(encoded.shape[1])
-        pool = Pool(encoded, encoder.categorical, rng)
+        n_permutations = self._count_permutations(len(table.names))
+        pool = Pool(encoded, rng)
         views = build_views(pool, rng)
         units = bundle_rows(members, positive, rng)
         summaries = summarise(pool, views, units, self.n_jobs)
@@ -158,8 +175,7 @@ class AdaptiveTest(BaseHomogeneityTest):
                 floor = _SMALLEST_REPORTED
                 pvalue = max(pvalue, floor)
         self._conclude(fused[0], pvalue, floor)
-        warn_if_too_few_labellings(positive, floor, self.alpha)
-        return self
+        return cautions + labelling_cautions(positive, floor, self.alpha)
 
     def _count_permutations(self, n_columns: int) -> int:
         if self.n_permutations == "auto":
@@ -181,11 +197,12 @@ class AdaptiveTest(BaseHomogeneityTest):
 
 def _test_trees(pool: Pool, positive: np.ndarray, n_each: int, rng: np.random.Generator) -> float:
     """Test boosted trees on a held-out half, when each subject has ``n_each`` rows in a run."""
-    if pool.X.shape[1] > MAX_TREE_COLUMNS:
+    if pool.table.values.shape[1] > MAX_TREE_COLUMNS:
         return 1.0
-    subjects = np.arange(len(pool.X)) // n_each if n_each > 1 else None
-    test = ScoreBasedMWWTest(BoostedTrees(pool.categorical), random_state=rng)
-    return test.fit(pool.X, np.repeat(positive, n_each), subjects).pvalue_
+    subjects = np.arange(len(pool.table.values)) // n_each if n_each > 1 else None
+    test = ScoreBasedMWWTest(BoostedTrees(pool.table.categorical), random_state=rng)
+    test._run(Settled(pool.table.values, None), np.repeat(positive, n_each), subjects)
+    return test.pvalue_
 
 
 def _test_strongest_feature(summaries: list[Summary], units: Units) -> float:

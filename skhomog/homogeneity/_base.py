@@ -1,12 +1,14 @@
 """What every two-sample test shares."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import has_fit_parameter
 
+from skhomog._cautions import ReportWarning, warn_of
 from skhomog._compat import Stored
 from skhomog._tables import pool_samples
 from skhomog.stats._mww import result_repr
@@ -24,6 +26,8 @@ class HomogeneityResult(Stored):
         The chance of so large a statistic if both samples came from one distribution.
     reject : bool
         Whether ``pvalue`` is at most the test's ``alpha``.
+    warnings : tuple of ReportWarning
+        The reasons for care that the test warned of.
 
     Examples
     --------
@@ -35,14 +39,19 @@ class HomogeneityResult(Stored):
     statistic: float
     pvalue: float
     reject: bool
+    warnings: tuple[ReportWarning, ...] = field(default=(), repr=False, kw_only=True)
 
     __repr__ = result_repr
 
 
 class BaseHomogeneityTest(Stored, BaseEstimator):
-    """A test whose ``fit(X, y)`` ends by calling ``_conclude``."""
+    """A test whose ``_run`` calls ``_conclude`` and returns its cautions, which ``fit`` warns of.
+
+    A fitted test does not keep them, since they may quote the user's text.
+    """
 
     alpha: float
+    _run: Callable[..., list[ReportWarning]]
 
     def test(self, a: Any, b: Any, *, groups: Any = None, **params: Any) -> Any:
         """Test two samples, and leave this estimator as it is.
@@ -62,9 +71,13 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
             A frozen dataclass with ``statistic``, ``pvalue`` and ``reject``.
         """
         X, y, subjects = pool_samples(a, b, groups=groups)
-        return self._fitted_clone(X, y, subjects, **params)._result()
+        fitted, cautions = self._run_clone(X, y, subjects, **params)
+        warn_of(cautions)
+        return fitted._result(cautions)
 
-    def _fitted_clone(self, X: Any, y: Any, groups: Any, **params: Any) -> Any:
+    def _run_clone(
+        self, X: Any, y: Any, groups: Any, **params: Any
+    ) -> tuple[Any, list[ReportWarning]]:
         if groups is not None:
             if not has_fit_parameter(self, "groups"):
                 raise ValueError(
@@ -72,7 +85,8 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
                     "Use AdaptiveTest or ScoreBasedMWWTest."
                 )
             params["groups"] = groups
-        return clone(self).fit(X, y, **params)
+        fitted = clone(self)
+        return fitted, fitted._run(X, y, **params)
 
     def _conclude(self, statistic: float, pvalue: float, min_pvalue: float = 0.0) -> None:
         """Store the outcome. ``min_pvalue`` is the floor that a count of resamples sets."""
@@ -81,8 +95,10 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
         self.reject_ = bool(self.pvalue_ <= self.alpha)
         self._min_pvalue = float(min_pvalue)
 
-    def _result(self) -> HomogeneityResult:
-        return HomogeneityResult(self.statistic_, self.pvalue_, self.reject_)
+    def _result(self, cautions: Sequence[ReportWarning] = ()) -> HomogeneityResult:
+        return HomogeneityResult(
+            self.statistic_, self.pvalue_, self.reject_, warnings=tuple(cautions)
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

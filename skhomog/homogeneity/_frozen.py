@@ -4,6 +4,7 @@ from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 
+from skhomog._cautions import ReportWarning
 from skhomog._response import RESPONSE_METHODS
 from skhomog._seeding import nested_parts
 from skhomog.homogeneity._steps import is_known_supervised
@@ -18,21 +19,22 @@ def refuse_supervised_frozen(estimator: Any) -> None:
         )
 
 
-def frozen_caution(estimator: Any) -> str | None:
-    """Return a warning's text if the scorer has frozen steps, and otherwise None.
+def frozen_cautions(estimator: Any) -> list[ReportWarning]:
+    """Return a caution if the scorer has frozen steps.
 
     No tag clears a step: ``PLSSVD`` learns from labels without saying so, and even ``PCA`` knows
     them if it was fitted on one sample.
     """
     names = dict.fromkeys(type(step.estimator).__name__ for step in _frozen_steps(estimator))
     if not names:
-        return None
-    return (
+        return []
+    message = (
         f"The scorer has a frozen {' and a frozen '.join(names)}. If a frozen step was fitted on "
         "these rows with their labels, or on one sample alone, the p-value can be far too small. "
         "Pass the step unfitted, without FrozenEstimator. If it was fitted on other rows, the "
         "test is valid; transform both samples with it beforehand to avoid this warning."
     )
+    return [ReportWarning("frozen_step", (), message)]
 
 
 def _frozen_steps(estimator: Any) -> list[FrozenEstimator]:

@@ -31,6 +31,8 @@ class ScoreBasedResult(HomogeneityResult):
         The weighted mean of the splits' held-out AUCs.
     splits : tuple of MWWResult
         The plain Mann-Whitney-Wilcoxon test of each held-out block.
+    warnings : tuple of ReportWarning
+        The reasons for care that the test warned of.
 
     Examples
     --------

@@ -13,7 +13,6 @@ from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._validation import check_count, check_fraction
 from skhomog.homogeneity._base import BaseHomogeneityTest
 from skhomog.homogeneity._numeric import check_numeric_samples
-from skhomog.homogeneity._permutations import warn_if_too_few_labellings
 from skhomog.stats._permutations import permutation_pvalue
 
 # Up to here double precision costs little. Beyond, single precision halves time and memory.
@@ -73,15 +72,13 @@ class BaseKernelTest(BaseHomogeneityTest):
         return kernel
 
     def _calibrate(
-        self, resample: Callable[[int], np.ndarray], positive: np.ndarray, round_off: float
+        self, resample: Callable[[int], np.ndarray], round_off: float
     ) -> tuple[float, float, float]:
         """Return the observed statistic, its p-value and the floor under that.
 
         ``resample(count)`` returns the observed statistic and then ``count`` resampled ones.
         """
         floor = 1 / (self.n_permutations + 1)
-        warn_if_too_few_labellings(positive, floor, self.alpha)
-
         batches = [
             resample(min(left, _RESAMPLES_PER_PRODUCT))
             for left in range(self.n_permutations, 0, -_RESAMPLES_PER_PRODUCT)

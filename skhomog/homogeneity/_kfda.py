@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cholesky, solve_triangular
 
+from skhomog._cautions import ReportWarning, warn_of
 from skhomog._seeding import RandomStateLike
 from skhomog.homogeneity._kernel import MAX_DOUBLE_ROWS, BaseKernelTest, relative_round_off
+from skhomog.homogeneity._permutations import labelling_cautions
 from skhomog.stats._permutations import permuted_labels
 
 _MAX_ROWS = 5_000
@@ -96,6 +98,10 @@ class KFDATest(BaseKernelTest):
         self
             The fitted test.
         """
+        warn_of(self._run(X, y))
+        return self
+
+    def _run(self, X: Any, y: ArrayLike) -> list[ReportWarning]:
         ridge = self.regularization
         if not (isinstance(ridge, Real) and _MIN_REGULARIZATION <= ridge < math.inf):
             raise ValueError(
@@ -109,9 +115,9 @@ class KFDATest(BaseKernelTest):
         factor = _ridge_factor(self._kernel_less_one(rows, dtype), float(ridge))
 
         resample = partial(_log_gains, factor, positive, rng)
-        gain, pvalue, floor = self._calibrate(resample, positive, relative_round_off(factor))
+        gain, pvalue, floor = self._calibrate(resample, relative_round_off(factor))
         self._conclude(len(rows) * np.expm1(max(gain, 0)), pvalue, floor)
-        return self
+        return labelling_cautions(positive, floor, self.alpha)
 
 
 def _ridge_factor(kernel: np.ndarray, ridge: float) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import t as student
 
+from skhomog._cautions import ReportWarning, warn_of
 from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._validation import check_fraction
 from skhomog.homogeneity._base import BaseHomogeneityTest
@@ -81,6 +82,10 @@ class LDAStudentTest(BaseHomogeneityTest):
         self
             The fitted test.
         """
+        warn_of(self._run(X, y))
+        return self
+
+    def _run(self, X: Any, y: ArrayLike) -> list[ReportWarning]:
         check_fraction("train_size", self.train_size)
         check_fraction("alpha", self.alpha)
         rows, positive = check_numeric_samples(self, X, y)
@@ -95,7 +100,7 @@ class LDAStudentTest(BaseHomogeneityTest):
         rows = (rows - low) / np.where(span > 0, span, 1)
         scores = rows[held_out] @ _discriminant(rows[train], positive[train])
         self._conclude(*_student_test(scores, positive[held_out]))
-        return self
+        return []
 
 
 def _discriminant(rows: np.ndarray, positive: np.ndarray) -> np.ndarray:

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import pearson3
 
+from skhomog._cautions import ReportWarning, warn_of
 from skhomog._seeding import RandomStateLike
 from skhomog._validation import check_option
 from skhomog.homogeneity._kernel import MAX_DOUBLE_ROWS, BaseKernelTest, relative_round_off
+from skhomog.homogeneity._permutations import labelling_cautions
 from skhomog.stats._permutations import permuted_labels
 
 _MAX_ROWS = 10_000
@@ -94,6 +96,10 @@ class MMDTest(BaseKernelTest):
         self
             The fitted test.
         """
+        warn_of(self._run(X, y))
+        return self
+
+    def _run(self, X: Any, y: ArrayLike) -> list[ReportWarning]:
         check_option("pvalue_method", self.pvalue_method, ("permutation", "bootstrap", "pearson"))
         rows, positive, rng = self._shuffled_samples(X, y, _MAX_ROWS)
         n, m = int(positive.sum()), int((~positive).sum())
@@ -108,12 +114,11 @@ class MMDTest(BaseKernelTest):
 
         if self.pvalue_method == "pearson":
             self._conclude(*_pearson_test(kernel, positive, round_off))
-        else:
-            _centre_off_diagonal(kernel)
-            draw = _permuted if self.pvalue_method == "permutation" else _bootstrapped
-            resample = partial(draw, kernel, positive, rng)
-            self._conclude(*self._calibrate(resample, positive, round_off))
-        return self
+            return []
+        _centre_off_diagonal(kernel)
+        draw = _permuted if self.pvalue_method == "permutation" else _bootstrapped
+        self._conclude(*self._calibrate(partial(draw, kernel, positive, rng), round_off))
+        return labelling_cautions(positive, self._min_pvalue, self.alpha)
 
 
 def _centre_off_diagonal(kernel: np.ndarray) -> None:

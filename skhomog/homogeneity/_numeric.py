@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import validate_data
 
-from skhomog._tables import name_other_columns
+from skhomog._tables import name_other_columns, settle_rows
 from skhomog._validation import binary_target
 from skhomog.homogeneity._blocks import check_sample_sizes
 
@@ -18,6 +18,7 @@ _MAX_VALUE = 1e300
 def check_numeric_samples(test: Any, X: Any, y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
     """Return ``X`` as floats, not to be written to, and a mask of the positive rows."""
     name = type(test).__name__
+    X = settle_rows(X).rows
     try:
         rows = validate_data(test, X, dtype=np.float64, ensure_all_finite=False)
     except (ValueError, np.exceptions.DTypePromotionError) as error:

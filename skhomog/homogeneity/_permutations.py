@@ -3,12 +3,10 @@
 The permutations themselves are in ``skhomog.stats._permutations``, which the rankers use too.
 """
 
-import warnings
-
 import numpy as np
 from scipy.special import comb
 
-from skhomog.exceptions import SmallSampleWarning
+from skhomog._cautions import ReportWarning
 
 
 def rarest_arrangement(n_positive: int, n_negative: int) -> float:
@@ -16,21 +14,21 @@ def rarest_arrangement(n_positive: int, n_negative: int) -> float:
     return float(1 / comb(n_positive + n_negative, n_positive))
 
 
-def warn_if_powerless(min_pvalue: float, alpha: float, remedy: str) -> None:
-    """Warn when even the strongest evidence would not reject."""
-    if min_pvalue > alpha * (1 + 1e-9):
-        warnings.warn(
-            f"No outcome could reject at alpha={alpha:g}: the smallest possible p-value is "
-            f"{min_pvalue:.3g}. {remedy}",
-            SmallSampleWarning,
-            stacklevel=3,
-        )
+def floor_cautions(min_pvalue: float, alpha: float, remedy: str) -> list[ReportWarning]:
+    """Return a caution if even the strongest evidence would not reject."""
+    if min_pvalue <= alpha * (1 + 1e-9):
+        return []
+    message = (
+        f"No outcome could reject at alpha={alpha:g}: the smallest possible p-value is "
+        f"{min_pvalue:.3g}. {remedy}"
+    )
+    return [ReportWarning("too_few_rows", (), message)]
 
 
-def warn_if_too_few_labellings(positive: np.ndarray, floor: float, alpha: float) -> None:
-    """Warn for a permutation test whose count of permutations puts ``floor`` under its p-value."""
+def labelling_cautions(positive: np.ndarray, floor: float, alpha: float) -> list[ReportWarning]:
+    """Do the same for a test whose count of permutations puts ``floor`` under its p-value."""
     n, m = np.bincount(positive)
     # Swapping samples of equal size leaves the statistic as it is.
     rarest = rarest_arrangement(n, m) * (2 if n == m else 1)
     remedy = "Raise n_permutations." if floor > rarest else "Collect more rows."
-    warn_if_powerless(max(floor, rarest), alpha, remedy)
+    return floor_cautions(max(floor, rarest), alpha, remedy)

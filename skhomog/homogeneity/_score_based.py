@@ -1,11 +1,11 @@
 """The test of Clémençon, Depecker and Vayatis, around any model."""
 
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import ClassifierMixin, MetaEstimatorMixin
@@ -20,14 +20,16 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skhomog._cautions import ReportWarning, warn_of
+from skhomog._pitfalls import table_cautions
 from skhomog._response import RESPONSE_METHODS, choose_method, response_scores
 from skhomog._seeding import RandomStateLike, as_generator, seeded_clone, spawn_seeds
-from skhomog._tables import check_sparse_size, number_subjects, take_rows
+from skhomog._tables import check_sparse_size, number_subjects, settle_rows, take_rows
 from skhomog._validation import binary_target, check_count, check_fraction, check_option
 from skhomog.homogeneity._base import BaseHomogeneityTest
 from skhomog.homogeneity._blocks import Split, forward_splits
 from skhomog.homogeneity._detectors import is_detector
-from skhomog.homogeneity._frozen import frozen_caution
+from skhomog.homogeneity._frozen import frozen_cautions
 from skhomog.homogeneity._held_out import (
     ScoreBasedResult,
     combine_splits,
@@ -37,7 +39,7 @@ from skhomog.homogeneity._held_out import (
     split_weights,
 )
 from skhomog.homogeneity._learning import check_scorer, fit_scorer, predicts_labels
-from skhomog.homogeneity._permutations import warn_if_powerless
+from skhomog.homogeneity._permutations import floor_cautions
 from skhomog.homogeneity._queries import is_query_ranker
 from skhomog.metrics import rank_auc_score
 from skhomog.ranking import AdaptiveRanker
@@ -177,16 +179,24 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         self
             The fitted test.
         """
+        warn_of(self._run(X, y, groups, **params))
+        return self
+
+    def _run(
+        self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, **params: Any
+    ) -> list[ReportWarning]:
         self._check_params()
         transform = resolve_transform(self.rank_transform)
         self.classes_, positive = binary_target(y)
+        X, table = settle_rows(X)
         validate_data(self, X, skip_check_array=True)
         check_consistent_length(X, positive)
         scorer = self._scorer()
         if isinstance(scorer, AdaptiveRanker):
             check_sparse_size(X)  # The scorer itself meets only one block at a time.
-        if caution := frozen_caution(scorer):
-            warnings.warn(caution, UserWarning, stacklevel=2)
+        cautions = frozen_cautions(scorer)
+        if table is not None:
+            cautions += table_cautions(table, positive, isinstance(scorer, AdaptiveRanker))
         (X,) = indexable(X)
         subjects = None if groups is None else number_subjects(groups, positive)
         if get_config()["enable_metadata_routing"]:
@@ -195,7 +205,7 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         rng = as_generator(self.random_state)
         train_size = self._train_share(len(positive) if subjects is None else subjects.max() + 1)
         splits, block_sizes = forward_splits(positive, subjects, train_size, self.n_splits, rng)
-        fits = Parallel(n_jobs=self.n_jobs)(
+        jobs = (
             delayed(_fit_and_score)(
                 seeded_clone(scorer, seed),
                 X,
@@ -208,6 +218,10 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
             )
             for split, seed in zip(splits, spawn_seeds(rng, self.n_splits), strict=True)
         )
+        if self.n_splits > 1 and effective_n_jobs(self.n_jobs) > 1:
+            fits = Parallel(n_jobs=self.n_jobs)(jobs)
+        else:  # scikit-learn's workers swap the warning filters, which other threads would feel.
+            fits = [_fit_and_score(*arguments) for _, arguments, _ in jobs]
 
         self.estimators_ = [estimator for estimator, _, _ in fits]
         self.estimator_, _, self._predicts_codes = fits[-1]
@@ -220,12 +234,11 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         self._split_weights = weights = split_weights(block_sizes)
         self.auc_ = float(np.average([split.auc for split in self.splits_], weights=weights))
         self._conclude(*combine_splits(self.splits_, weights, transform, self.pvalue_method, rng))
-        warn_if_powerless(
+        return cautions + floor_cautions(
             smallest_pvalue(self.splits_, weights),
             self.alpha,
             "Collect more rows, or use AdaptiveTest, which holds none out.",
         )
-        return self
 
     def auc_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
         """Return a confidence interval for the weighted mean of the learned scorers' true AUCs.
@@ -306,9 +319,14 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         check_fraction(f"train_size, unless it is a count below {n_units},", self.train_size)
         return self.train_size
 
-    def _result(self) -> ScoreBasedResult:
+    def _result(self, cautions: Sequence[ReportWarning] = ()) -> ScoreBasedResult:
         outcome = self.statistic_, self.pvalue_, self.reject_, self.auc_
-        return ScoreBasedResult(*outcome, tuple(self.splits_), tuple(self._split_weights.tolist()))
+        return ScoreBasedResult(
+            *outcome,
+            tuple(self.splits_),
+            tuple(self._split_weights.tolist()),
+            warnings=tuple(cautions),
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "pvalue_")

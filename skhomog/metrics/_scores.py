@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import column_or_1d
 
-from skhomog._validation import check_scores, check_weights, distinct_labels
+from skhomog._validation import as_labels, check_scores, check_weights, distinct_labels
 
 
 def rank_auc_score(
@@ -134,7 +133,7 @@ def brier_loss(
 
 
 def _positive_mask(y_true: ArrayLike, pos_label: Any, n_rows: int) -> np.ndarray:
-    y = column_or_1d(y_true)
+    y = as_labels(y_true)
     if len(y) != n_rows:
         raise ValueError(f"There are {len(y)} labels for {n_rows} scores. Pass one of each a row.")
     labels = distinct_labels(y, "y_true").tolist()

@@ -1,17 +1,13 @@
 """The scores of two samples, side by side."""
 
-import math
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from skhomog._response import RESPONSE_METHODS, response_scores
 from skhomog._validation import binary_target, check_count, check_option, check_scores
+from skhomog.plot._histograms import draw_samples
 from skhomog.plot._matplotlib import import_pyplot, plain_text
-
-_COLORS = ("C0", "C1")
-_MAX_TICKS = 7
 
 
 class ScoreDistributionDisplay:
@@ -151,73 +147,8 @@ class ScoreDistributionDisplay:
         if ax is None:
             _, ax = import_pyplot().subplots(layout="constrained")
 
-        values = np.unique(np.concatenate(samples))
-        if np.isfinite(values).sum() <= n_bins:
-            _draw_each_value(ax, samples, labels, values)
-        else:
-            _draw_histograms(ax, samples, labels, n_bins)
-        ax.set_ylabel("Share of the sample")
+        draw_samples(ax, samples, labels, n_bins, "Score")
         ax.set_ymargin(0.25)  # Room for the legend above the tallest bar.
         ax.legend()
         self.ax_, self.figure_ = ax, ax.figure
         return self
-
-
-def _draw_each_value(
-    ax: Any, samples: list[np.ndarray], labels: list[str], values: np.ndarray
-) -> None:
-    """Draw a pair of bars for each distinct score, evenly spaced: only their order matters."""
-    places = np.arange(len(values))
-    for scores, label, color, offset in zip(samples, labels, _COLORS, (-0.2, 0.2), strict=True):
-        counts = np.bincount(np.searchsorted(values, scores), minlength=len(values))
-        ax.bar(places + offset, counts / len(scores), width=0.4, color=color, label=label)
-    ticks = places[:: math.ceil(len(places) / _MAX_TICKS)]
-    ticks = np.union1d(ticks, places[np.isinf(values)])
-    ax.set_xticks(ticks, _tick_labels(values[ticks]))
-    ax.set(xlim=(-1, len(values)), xlabel="Score (distinct values, in order)")
-
-
-def _draw_histograms(ax: Any, samples: list[np.ndarray], labels: list[str], n_bins: int) -> None:
-    low, high = _bulk_range(samples)
-    edges, width = np.linspace(low, high, n_bins + 1, retstep=True)
-    for scores, label, color in zip(samples, labels, _COLORS, strict=True):
-        shares = np.histogram(scores, edges)[0] / len(scores)
-        ax.stairs(shares, edges, fill=True, facecolor=(color, 0.4), edgecolor=color, label=label)
-
-    for name, place, are_beyond in (
-        ("lower", low - 2 * width, [scores < low for scores in samples]),
-        ("higher", high + 2 * width, [scores > high for scores in samples]),
-    ):
-        beyond = np.concatenate(samples)[np.concatenate(are_beyond)]
-        if len(beyond):
-            heights = [is_beyond.mean() for is_beyond in are_beyond]
-            places = [place - width / 2, place + width / 2]
-            ax.bar(places, heights, width, color=_COLORS, hatch="///", edgecolor="white")
-            caption = _tick_labels(beyond[:1])[0] if np.isinf(beyond).all() else name
-            ax.annotate(
-                caption, (place, max(heights)), (0, 2), textcoords="offset points", ha="center"
-            )
-    ax.set_xlabel("Score")
-
-
-def _bulk_range(samples: list[np.ndarray]) -> tuple[float, float]:
-    """Return a range that covers each sample but for outliers that would squash the rest."""
-    finite = [scores[np.isfinite(scores)] for scores in samples]
-    deciles = [
-        np.quantile(scores, [0.1, 0.9], method="nearest") for scores in finite if len(scores)
-    ]
-    low, high = np.min(deciles), np.max(deciles)
-    pooled = np.concatenate(finite)
-    if low < high:
-        margin = 1.5 * (high - low)
-        pooled = pooled[(pooled >= low - margin) & (pooled <= high + margin)]
-    return pooled.min(), pooled.max()
-
-
-def _tick_labels(values: np.ndarray) -> list[str]:
-    """Write distinct values with the fewest digits that tell them apart."""
-    for digits in range(3, 18):
-        labels = [f"{value:.{digits}g}" for value in values]
-        if len(set(labels)) == len(labels):
-            break
-    return [label.replace("inf", "\N{INFINITY}").replace("-", "\N{MINUS SIGN}") for label in labels]

@@ -4,17 +4,21 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import comb
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._tables import TableEncoder
+from skhomog._tables import TableEncoder, read_table
 from skhomog._validation import binary_target, check_weights
 from skhomog._views import Pool, build_views, bundle_rows, summarise, weigh_views
 from skhomog.ranking._base import BaseRanker
-from skhomog.ranking._blend import learn_blend
+from skhomog.ranking._blend import Blend, learn_blend
+from skhomog.ranking._terms import learn_shift
 
 _N_PERMUTATIONS = 99
+# With fewer ways to label the rows, every view separates them by chance. Only a shift is learned.
+_MIN_LABELLINGS = 100
 
 
 class AdaptiveRanker(BaseRanker):
@@ -23,7 +27,7 @@ class AdaptiveRanker(BaseRanker):
     The candidates look for shifts in a few columns or in many, changes of spread, shape and
     correlation, interactions, and local clusters. Boosted trees join them from 1,000 rows, or from
     200 if the classes plainly differ. There is nothing to scale, encode or tune: frames may hold
-    text, categories, booleans, dates and missing values.
+    labels, free text, categories, booleans, dates and missing values.
 
     Its scores for a given seed may improve from one release to the next.
 
@@ -71,16 +75,21 @@ class AdaptiveRanker(BaseRanker):
         self
             The fitted ranker.
         """
-        self._encoder = TableEncoder()
-        encoded = self._encoder.fit_transform(X)
+        table = read_table(X)
+        self._encoder = TableEncoder(table)
+        encoded = self._encoder.encode(table)
         validate_data(self, X, skip_check_array=True)
         self.classes_, positive = binary_target(y)
-        check_consistent_length(encoded, positive)
+        check_consistent_length(encoded.values, positive)
         rng = as_generator(self.random_state)
-        rows = _training_rows(encoded, positive, check_weights(sample_weight, len(positive)), rng)
+        weights = check_weights(sample_weight, len(positive))
+        rows = _training_rows(encoded.values, positive, weights, rng)
         encoded, positive = encoded[rows], positive[rows]
 
-        pool = Pool(encoded, self._encoder.categorical, rng)
+        pool = Pool(encoded, rng)
+        if comb(len(positive), positive.sum()) < _MIN_LABELLINGS and not encoded.words:
+            self._blend = Blend(pool.coordinates, [learn_shift(pool, positive)])
+            return self
         views = build_views(pool, rng)
         units = bundle_rows(np.arange(len(rows))[:, None], positive, rng)
         summaries = summarise(pool, views, units, n_jobs=None)

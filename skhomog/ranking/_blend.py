@@ -8,7 +8,8 @@ from scipy.special import log_ndtr, softmax
 
 from skhomog._compat import Stored
 from skhomog._seeding import spawn_seeds
-from skhomog._views import SHARPNESS, CoordinateMap, Evidence, Pool, Units
+from skhomog._tables import Encoded
+from skhomog._views import SHARPNESS, CoordinateMap, Dense, Evidence, Pool, Units, Words
 from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
 from skhomog.ranking._terms import Term, learn_term, merge_terms, term_scores
 
@@ -29,10 +30,11 @@ class Blend(Stored):
     tree_share: float = 0.0
     tree_midpoint: float = 0.0
 
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        scores = term_scores(self.terms, self.coordinates, X).sum(axis=1)
+    def __call__(self, table: Encoded) -> np.ndarray:
+        scores = term_scores(self.terms, self.coordinates, table).sum(axis=1)
         if self.trees is not None:
-            scores += self.tree_share * (self.trees.decision_function(X) - self.tree_midpoint)
+            log_odds = self.trees.decision_function(table.values)
+            scores += self.tree_share * (log_odds - self.tree_midpoint)
         # Identical rows must tie, wherever a matrix product puts its round-off.
         return scores.round(9)
 
@@ -44,29 +46,42 @@ def learn_blend(
     blend = Blend(pool.coordinates, [])
     if not evidence.sources:
         return blend
-    shares = _evidence_shares(evidence.priors, evidence.surprise[:, 0])
+    surprise = _favour_word_regression(evidence)
+    shares = _evidence_shares(evidence.priors, surprise)
     best = np.argsort(-shares)[: min(np.sum(shares > 0.01 * shares.max()), _MAX_CANDIDATES)]
-    shares, surprise = shares[best], evidence.surprise[best, 0]
-    sources = [evidence.sources[line] for line in best]
+    shares, surprise = shares[best], surprise[best]
+    sources = [evidence.sources[int(line)] for line in best]
 
     n_units, unit_size = units.rows.shape
     n_used = n_units - min(n_units // 4, _MAX_VALIDATION_ROWS // unit_size + 1)
-    if _are_trees_worthwhile(pool.X, np.split(units.positive, [n_used]), surprise.max()):
+    if _are_trees_worthwhile(pool.table.values, np.split(units.positive, [n_used]), surprise.max()):
         unseen = units.rows[n_used:].ravel()
-        rows, is_positive = pool.X[unseen], positive[unseen]
-        trees = BoostedTrees(pool.categorical, spawn_seeds(rng, 1)[0])
-        trees.fit(np.delete(pool.X, unseen, axis=0), np.delete(positive, unseen))
-        log_odds = trees.decision_function(rows)
-        trials = [learn_term(summary, pooling, units, n_used) for summary, pooling in sources]
+        rows, is_positive = pool.table[unseen], positive[unseen]
+        trees = BoostedTrees(pool.table.categorical, spawn_seeds(rng, 1)[0])
+        trees.fit(np.delete(pool.table.values, unseen, axis=0), np.delete(positive, unseen))
+        log_odds = trees.decision_function(rows.values)
+        trials = [learn_term(pool, summary, way, units, n_used) for summary, way in sources]
         scores = np.column_stack([term_scores(trials, pool.coordinates, rows), log_odds])
         shares = _shares_with_trees(evidence.priors[best], surprise, scores, is_positive)
         shares, tree_share = shares[:-1], shares[-1]
         if tree_share:
             midpoint = (log_odds[is_positive].mean() + log_odds[~is_positive].mean()) / 2
             blend = Blend(pool.coordinates, [], trees, tree_share, midpoint)
-    terms = [learn_term(summary, pooling, units, n_units) for summary, pooling in sources]
+    terms = [learn_term(pool, summary, way, units, n_units) for summary, way in sources]
     blend.terms = merge_terms(terms, shares)
     return blend
+
+
+def _favour_word_regression(evidence: Evidence) -> np.ndarray:
+    """Return the observed surprise, with a convincing regression on words raised to the highest.
+
+    One telling word can be thousands of times as surprising as all of them, and score far worse.
+    """
+    surprise = evidence.surprise[:, 0]
+    is_regression = np.array(
+        [isinstance(x.view, Words) and isinstance(way, Dense) for x, way in evidence.sources]
+    )
+    return np.where(is_regression & (surprise > _CONVINCING_SURPRISE), surprise.max(), surprise)
 
 
 def _are_trees_worthwhile(X: np.ndarray, parts: list[np.ndarray], surprise: float) -> bool:

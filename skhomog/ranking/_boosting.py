@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
+from skhomog._cautions import ONE_MODEL_AT_A_TIME
 from skhomog.ranking._base import BaseRanker
 
 MAX_TREE_COLUMNS = 500
@@ -40,13 +41,13 @@ class BoostedTrees(BaseRanker):
             early_stopping=False,
             random_state=self.random_state,
         )
-        with _threads_for(X):
+        with ONE_MODEL_AT_A_TIME, _threads_for(X):
             self.model_.fit(self._prepared(X), y)
         return self
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
         """Return the log odds of the second class."""
-        with _threads_for(X):
+        with ONE_MODEL_AT_A_TIME, _threads_for(X):
             return self.model_.decision_function(self._prepared(X))
 
     def _prepared(self, X: np.ndarray) -> np.ndarray:

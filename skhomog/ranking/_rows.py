@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, gen_batches, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skhomog._tables import hash_rows, name_other_columns, value_bits
+from skhomog._tables import hash_rows, name_other_columns, unmask, value_bits
 from skhomog._validation import binary_target, check_count, check_option, check_weights
 
 _HASH_BLOCK = 2048
@@ -64,7 +64,7 @@ def check_rows(ranker: Any, X: ArrayLike, reset: bool = False) -> np.ndarray:
     finite = "allow-nan" if get_tags(ranker).input_tags.allow_nan else True
     try:
         return validate_data(
-            ranker, X, reset=reset, dtype=float, order="C", ensure_all_finite=finite
+            ranker, unmask(X), reset=reset, dtype=float, order="C", ensure_all_finite=finite
         )
     except (ValueError, np.exceptions.DTypePromotionError) as error:
         if cause := name_other_columns(X):

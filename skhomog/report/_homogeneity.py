@@ -1,6 +1,5 @@
 """The one call: run a test, explain it, and warn."""
 
-import warnings
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -9,20 +8,42 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import clone
 
+from skhomog._cautions import ReportWarning
+from skhomog._explain import (
+    Aspect,
+    Column,
+    ColumnFinding,
+    JointFinding,
+    auc_warnings,
+    column_warnings,
+    compare_columns,
+    find_interaction,
+    find_pairs,
+    find_telling_rows,
+    group_warnings,
+    join_scores,
+    list_columns,
+    row_labels,
+    score_both_halves,
+)
+from skhomog._pitfalls import table_cautions
 from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
-from skhomog._tables import as_frame, number_subjects, pool_samples
-from skhomog.exceptions import SmallSampleWarning
+from skhomog._tables import (
+    Table,
+    as_frame,
+    check_comparable,
+    is_column_name,
+    number_subjects,
+    pool_samples,
+    read_table,
+    settle_rows,
+)
 from skhomog.homogeneity import AdaptiveTest, ScoreBasedMWWTest
 from skhomog.homogeneity._base import BaseHomogeneityTest
 from skhomog.homogeneity._blocks import rows_per_subject
-from skhomog.report._columns import ColumnFinding, compare_columns
-from skhomog.report._joint import JointFinding, find_interaction, find_pairs
 from skhomog.report._panels import choose_panels
 from skhomog.report._report import HomogeneityReport
-from skhomog.report._scoring import join_scores, row_labels, score_both_halves
 from skhomog.report._summary import Summary
-from skhomog.report._table import Column, read_columns
-from skhomog.report._warnings import ReportWarning, auc_warnings, group_warnings, table_warnings
 
 
 def homogeneity_test(
@@ -41,8 +62,8 @@ def homogeneity_test(
     Parameters
     ----------
     a, b : data frame, array-like or sparse matrix
-        The samples. pandas and polars frames align by column name, and may hold text, categories,
-        booleans, dates and missing values. The index is never a feature.
+        The samples. pandas and polars frames align by column name, and may hold labels, free
+        text, categories, booleans, dates and missing values. The index is never a feature.
     test : test, default=None
         Any test of this package, which is cloned. None is :class:`~skhomog.AdaptiveTest`. A
         :class:`~skhomog.ScoreBasedMWWTest` also supplies the AUC and the scores, and takes rows
@@ -80,12 +101,13 @@ def homogeneity_test(
     seed = test.get_params()["random_state"] if random_state is None else random_state
     # Streams of their own, so that nothing here is tied to the test's draws.
     scoring_rng, rng = map(as_generator, spawn_seeds(seed, 2))
-    exclude = _as_list(exclude)
+    exclude = _as_list(exclude, a)
     if getattr(test, "estimator", None) is None:  # A user's model may want a series of documents.
         a, b = _series_as_frames(a, b)
     X, y, pooled_groups = pool_samples(a, b, groups=groups, exclude=exclude)
     is_b = y == 1
-    fitted, cautions = _fit(test, X, y, pooled_groups)
+    X, table = settled = settle_rows(X)
+    fitted, cautions = test._run_clone(settled, y, pooled_groups)
     if isinstance(fitted, ScoreBasedMWWTest):
         scorer, blocks = fitted, fitted._held_out
     else:
@@ -96,11 +118,16 @@ def homogeneity_test(
     if pooled_groups is not None:
         subjects = number_subjects(pooled_groups, is_b)
         units = rows_per_subject(subjects, rng)
-        cautions += group_warnings(subjects, is_b)
-    is_named = isinstance(groups, str | int | np.integer)
-    columns = _read_if_table(X, [*exclude, groups] if is_named else exclude)
+    columns, misreadings = _read(
+        X, table, is_b, [*exclude, groups] if is_column_name(groups, a) else exclude
+    )
     findings = compare_columns(columns, is_b, units, test.alpha, rng)
-    cautions += table_warnings(columns, findings, is_b, groups is not None)
+    # The table was checked on all its rows here, and perhaps on fewer by the test.
+    cautions = list({each.code: each for each in (*cautions, *misreadings)}.values())
+    misread = {name for each in cautions for name in each.columns}
+    if pooled_groups is not None:
+        cautions += group_warnings(subjects, is_b)
+    cautions += column_warnings(columns, findings, is_b, groups is not None, misread)
     cautions += auc_warnings(held_out)
 
     flagged = {name for each in cautions for name in each.columns}
@@ -111,6 +138,8 @@ def homogeneity_test(
         if not joint and not any(finding.differs for finding in findings):
             joint = find_interaction(scorer._scores, X, is_b, columns, scorer._held_out[-1][0], rng)
     findings = _rank_findings(findings, joint)
+    rows, scores = join_scores(blocks)
+    labels = row_labels(a, b)[rows]
 
     summary = Summary(
         test_name=type(test).__name__,
@@ -126,12 +155,14 @@ def homogeneity_test(
         columns=findings,
         joint=joint,
         warnings=cautions,
+        telling_rows=find_telling_rows(columns, labels, is_b[rows], scores)
+        if fitted.reject_
+        else None,
     )
-    rows, scores = join_scores(blocks)
     frame = as_frame(a)
     return HomogeneityReport(
         summary,
-        {"sample": np.where(is_b[rows], "b", "a"), "row": row_labels(a, b)[rows], "score": scores},
+        {"sample": np.where(is_b[rows], "b", "a"), "row": labels, "score": scores},
         choose_panels(columns, findings, joint, cautions, is_b, rng),
         None if frame is None else frame.implementation.value,
     )
@@ -150,10 +181,12 @@ def _configure(test: Any, alpha: float | None, n_jobs: int | None, seed: RandomS
     return test.set_params(random_state=seed) if own["random_state"] is None else test
 
 
-def _as_list(names: Any) -> list[Any]:
+def _as_list(names: Any, table: Any) -> list[Any]:
     if names is None:
         return []
-    return [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+    return (
+        [names] if is_column_name(names, table) or not isinstance(names, Iterable) else list(names)
+    )
 
 
 def _series_as_frames(a: Any, b: Any) -> tuple[Any, Any]:
@@ -166,33 +199,32 @@ def _series_as_frames(a: Any, b: Any) -> tuple[Any, Any]:
     return first.alias(name).to_frame().to_native(), second.alias(name).to_frame().to_native()
 
 
-def _fit(test: Any, X: Any, y: np.ndarray, groups: Any) -> tuple[Any, list[ReportWarning]]:
-    """Fit a copy of the test, and move its warning of too few rows into the report."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", SmallSampleWarning)
-        fitted = test._fitted_clone(X, y, groups)
-    cautions = []
-    for each in caught:
-        if each.category is SmallSampleWarning:
-            cautions = [ReportWarning("too_few_rows", (), str(each.message))]
-        else:
-            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
-    return fitted, cautions
-
-
-def _read_if_table(X: Any, left_out: list[Any]) -> list[Column]:
+def _read(
+    X: Any, table: Table | None, is_b: np.ndarray, left_out: list[Any]
+) -> tuple[list[Column], list[ReportWarning]]:
+    """Return the columns and their cautions. An array's keep the positions that they first had."""
     try:
-        return read_columns(X, left_out)
+        table = table or read_table(X)
+        check_comparable(table)
     except (TypeError, ValueError):
         # Only a user's own scorer gets this far with documents, curves or a vast sparse matrix.
-        return []
+        return [], []
+    names = table.names
+    if as_frame(X) is None:
+        names = np.delete(np.arange(len(names) + len(set(left_out))), left_out).tolist()
+    return list_columns(table, names), table_cautions(table, is_b)
 
 
 def _rank_findings(findings: list[ColumnFinding], joint: list[JointFinding]) -> list[ColumnFinding]:
     """Sort the columns, and give a joint lead to those that have no change of their own."""
     leads = {name: f"exploratory: {each.change}" for each in joint[::-1] for name in each.columns}
-    findings = [replace(x, change=x.change or leads.get(x.column, "")) for x in findings]
-    return sorted(findings, key=lambda x: (x.pvalue, not x.change.startswith("explor"), -x.auc))
+    findings = [
+        replace(x, change=leads[x.column], aspect=Aspect.JOINT)
+        if x.column in leads and not x.differs
+        else x
+        for x in findings
+    ]
+    return sorted(findings, key=lambda x: (x.pvalue, x.aspect is not Aspect.JOINT, -x.auc))
 
 
 def _count_sides(is_b: np.ndarray) -> tuple[int, int]:

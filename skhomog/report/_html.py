@@ -2,9 +2,9 @@
 
 from html import escape
 
-from skhomog.report._summary import JOINT_HEADING, Summary
+from skhomog._wording import shorten
+from skhomog.report._summary import JOINT_HEADING, ROWS_HEADING, Summary
 from skhomog.report._text import write_column_pvalue
-from skhomog.report._words import shorten
 
 _MAX_COLUMNS = 20
 _CELL = "text-align:left;padding:0.2em 1em 0.2em 0;overflow-wrap:anywhere"
@@ -29,6 +29,7 @@ def write_html(summary: Summary) -> str:
             f'<p style="{_WARNING}"><code>{each.code}</code> {_escape(each.message)}</p>'
             for each in summary.warnings
         ),
+        *_list(ROWS_HEADING, summary.row_lines()),
         f"<p><strong>{_escape(summary.columns_heading())}</strong></p>",
     ]
     if differing := summary.differing:
@@ -43,10 +44,13 @@ def write_html(summary: Summary) -> str:
         parts += ["</table>"]
         if (n_more := len(differing) - _MAX_COLUMNS) > 0:
             parts += [f"<p>And {n_more:,} more in <code>report.columns</code>.</p>"]
-    if summary.joint:
-        items = "".join(f"<li>{_escape(each.change)}</li>" for each in summary.joint)
-        parts += [f"<p><strong>{JOINT_HEADING}</strong></p>", f"<ul>{items}</ul>"]
+    parts += _list(JOINT_HEADING, [each.change for each in summary.joint])
     return "\n".join([*parts, "</div>"])
+
+
+def _list(heading: str, texts: list[str]) -> list[str]:
+    items = "".join(f"<li>{_escape(text)}</li>" for text in texts)
+    return [f"<p><strong>{heading}</strong></p>", f"<ul>{items}</ul>"] if texts else []
 
 
 def _row(tag: str, *texts: str) -> str:

@@ -6,22 +6,29 @@ from typing import Any
 
 import numpy as np
 
+from skhomog._cautions import ReportWarning
 from skhomog._compat import Stored
+from skhomog._explain import (
+    Aspect,
+    Column,
+    ColumnFinding,
+    JointFinding,
+    tally,
+    telling_words,
+    write_dates,
+    write_exactly,
+)
 from skhomog._tables import Kind
-from skhomog.plot import ScoreDistributionDisplay
+from skhomog._wording import shorten
+from skhomog.plot._histograms import draw_samples, drawable_scale
 from skhomog.plot._matplotlib import plain_text
-from skhomog.report._columns import ColumnFinding
-from skhomog.report._contrasts import tally
-from skhomog.report._joint import JointFinding
-from skhomog.report._table import Column
-from skhomog.report._warnings import ReportWarning
-from skhomog.report._words import as_moments, shorten, write_values
 
 _MAX_PANELS = 3
 _MAX_VALUES = 2000
 _MAX_POINTS = 400
 _MAX_LEVELS = 8
 _N_BINS = 24
+_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -45,31 +52,37 @@ class Panel(Stored):
             ax.invert_yaxis()
             ax.set_xlabel("Share of the sample")
         elif self.form == "points":
+            scales, notes = zip(*map(drawable_scale, np.hstack([self.a, self.b])), strict=True)
             for points, color in (self.a, "C0"), (self.b, "C1"):
-                ax.scatter(*points, s=7, color=color, alpha=0.5, linewidths=0)
-            ax.set(xlabel=labels[0], ylabel=labels[1])
-        elif self.form == "dates":
-            edges = np.histogram_bin_edges(np.concatenate([self.a, self.b]), _N_BINS)
-            self._draw_histograms(ax, edges, as_moments(edges))
-            ax.tick_params(axis="x", labelrotation=30, labelsize="small")
+                ax.scatter(*(points.T / scales).T, s=7, color=color, alpha=0.5, linewidths=0)
+            ax.set(xlabel=labels[0] + notes[0], ylabel=labels[1] + notes[1])
         elif self.form == "counts":
-            # Bins that hold unequally many whole numbers would show peaks that are not there.
-            low, high = min(self.a[0], self.b[0]), max(self.a[-1], self.b[-1])
-            width = np.ceil((high - low + 1) / (1.5 * _N_BINS))
-            edges = np.arange(low - 0.5, high + width, width)
-            self._draw_histograms(ax, edges, edges)
+            self._draw_counts(ax)
+        elif self.form == "dates":
+            draw_samples(ax, [self.a, self.b], ["a", "b"], _N_BINS, labels[0], _date_ticks)
+            for label in ax.get_xticklabels():
+                label.set(rotation=30, size="small", horizontalalignment="right")
         else:
-            ScoreDistributionDisplay(negative=self.a, positive=self.b).plot(ax, n_bins=_N_BINS)
-            ax.get_legend().remove()
-            ax.set_xlabel(labels[0])
+            draw_samples(ax, [self.a, self.b], ["a", "b"], _N_BINS, labels[0])
         lines = textwrap.wrap(self.title, 38, max_lines=3, break_on_hyphens=False)
         ax.set_title("\n".join(map(plain_text, lines)), fontsize="medium")
 
-    def _draw_histograms(self, ax: Any, edges: np.ndarray, places: np.ndarray) -> None:
+    def _draw_counts(self, ax: Any) -> None:
+        # Bins that hold unequally many whole numbers would show peaks that are not there.
+        low, high = min(self.a[0], self.b[0]), max(self.a[-1], self.b[-1])
+        width = np.ceil((high - low + 1) / (1.5 * _N_BINS))
+        edges = np.arange(low - 0.5, high + width, width)
         for values, color in (self.a, "C0"), (self.b, "C1"):
             shares = np.histogram(values, edges)[0] / len(values)
-            ax.stairs(shares, places, fill=True, facecolor=(color, 0.4), edgecolor=color)
+            ax.stairs(shares, edges, fill=True, facecolor=(color, 0.4), edgecolor=color)
         ax.set(xlabel=plain_text(self.labels[0]), ylabel="Share of the sample")
+
+
+def _date_ticks(seconds: np.ndarray) -> list[str]:
+    """Write dates as days or as seconds, if that still tells the ticks apart."""
+    step = np.diff(seconds).min(initial=np.inf)
+    unit = next((unit for unit in (_DAY, 1) if step >= unit), 1e-6)
+    return write_dates(seconds // unit * unit)
 
 
 def choose_panels(
@@ -90,9 +103,9 @@ def choose_panels(
     # An id or a date that split the samples would take a panel to show what the user knows.
     known = {name for x in warnings if x.code != "separating_column" for name in x.columns}
     differing = [finding for finding in findings if finding.differs]
-    differing.sort(key=lambda x: x.column in known or x.change.startswith("constant"))
+    differing.sort(key=lambda x: x.column in known or x.aspect is Aspect.CONSTANT)
     leading = differing[: _MAX_PANELS - len(pairs)]
-    return [_column_panel(by_name[x.column], x.change, is_b) for x in leading] + pairs
+    return [_column_panel(by_name[x.column], x, is_b) for x in leading] + pairs
 
 
 def _pair_panel(
@@ -103,29 +116,48 @@ def _pair_panel(
     return Panel("points", f"Exploratory: {change}", [shorten(x.name) for x in pair[::-1]], a, b)
 
 
-def _column_panel(column: Column, change: str, is_b: np.ndarray) -> Panel:
+def _column_panel(column: Column, finding: ColumnFinding, is_b: np.ndarray) -> Panel:
     name = shorten(column.name)
-    title = f"{name}, {change}"
+    title = f"{name}, {finding.change}"
+    if finding.aspect is Aspect.WORDS and column.words is not None:
+        return Panel("levels", title, *telling_words(column.words, is_b, _MAX_LEVELS))
+    if column.levels is not None or finding.aspect is Aspect.LEVELS:
+        return Panel("levels", title, *_leading_levels(column, is_b))
+    if finding.aspect is Aspect.MISSING:
+        rates = (column.is_missing[side].mean() for side in (~is_b, is_b))
+        return Panel(
+            "levels", title, ["present", "missing"], *(np.array([1 - x, x]) for x in rates)
+        )
     present = ~np.isnan(column.values)
-    if change.startswith("missing rate") and column.levels is None:
-        a, b = (np.array([x.mean(), 1 - x.mean()]) for x in (present[~is_b], present[is_b]))
-        return Panel("levels", title, ["present", "missing"], a, b)
-    if column.levels is not None:
-        codes, counts = tally(np.where(present, column.values, -1), is_b)
-        a, b = counts.negatives / (~is_b).sum(), counts.positives / is_b.sum()
-        shown = np.argsort(-np.abs(b - a) / np.sqrt(a + b), kind="stable")[:_MAX_LEVELS]
-        names = [*column.levels, "(missing)"]
-        labels = [shorten(names[int(code)], 24) for code in codes[shown]]
-        return Panel("levels", title, labels, a[shown], b[shown])
     a, b = (_thinned(column.values[present & side]) for side in (~is_b, is_b))
     distinct = np.unique(np.concatenate([a, b]))
     if len(distinct) <= _MAX_LEVELS:
         a, b = ((side == distinct[:, None]).mean(axis=1) for side in (a, b))
-        return Panel("levels", title, write_values(column, distinct.tolist()), a, b)
+        return Panel("levels", title, write_exactly(column, distinct.tolist()), a, b)
     form = "dates" if column.is_date else "values"
     if not column.is_date and (np.rint(distinct) == distinct).all():
         form = "counts" if distinct[-1] < distinct[0] + 5 * _N_BINS else form
-    return Panel(form, title, [name + " (seconds)" * (column.kind is Kind.DURATION)], a, b)
+    unit = {Kind.DURATION: " (seconds)", Kind.PROSE: " (characters)"}.get(column.kind, "")
+    return Panel(form, title, [name + unit], a, b)
+
+
+def _leading_levels(column: Column, is_b: np.ndarray) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """Return the levels that changed most, and their shares. Those seen once go unnamed."""
+    distinct, counts = tally(column.values, is_b)
+    in_both = np.array([counts.negatives, counts.positives])
+    is_named = in_both.sum(axis=0) > 1
+    rest = in_both[:, ~is_named].sum(axis=1), np.bincount(is_b[column.is_missing], minlength=2)
+    a, b = np.column_stack([in_both[:, is_named], *rest]) / np.bincount(is_b)[:, None]
+    strength = np.abs(b - a) / np.sqrt(np.maximum(a + b, 1e-12))
+    shown = np.argsort(-strength, kind="stable")
+    shown = shown[(a + b)[shown] > 0][:_MAX_LEVELS]
+    if column.levels is None:
+        shown.sort()
+        names = write_exactly(column, distinct[is_named].tolist())
+    else:
+        names = [column.levels[int(code)] for code in distinct[is_named]]
+    names += ["(seen once)", "(missing)"]
+    return [shorten(names[j], 24) for j in shown], a[shown], b[shown]
 
 
 def _thinned(values: np.ndarray) -> np.ndarray:

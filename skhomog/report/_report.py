@@ -5,6 +5,7 @@ from typing import Any, Literal
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from skhomog._cautions import ReportWarning
 from skhomog._compat import Stored
 from skhomog.report._figure import draw_figure
 from skhomog.report._html import write_html
@@ -12,7 +13,6 @@ from skhomog.report._json import write_dict
 from skhomog.report._panels import Panel
 from skhomog.report._summary import Summary
 from skhomog.report._text import write_text
-from skhomog.report._warnings import ReportWarning
 
 
 class HomogeneityReport(Stored):
@@ -67,10 +67,17 @@ class HomogeneityReport(Stored):
         """A table of every ``column``, its ``pvalue``, ``auc`` and ``change``, strongest first.
 
         The p-values are adjusted for the number of columns, so compare them with ``alpha``. The
-        AUC, from 0.5 to 1, is how well that column alone tells the samples apart.
+        AUC, from 0.5 to 1, is how well that column alone tells the samples apart. ``read_as``
+        says how the column was read, such as ``"numbers"``, ``"levels"`` or ``"free text"``.
         """
         findings = self._summary.columns
-        types = {"column": object, "pvalue": float, "auc": float, "change": object}
+        types = {
+            "column": object,
+            "pvalue": float,
+            "auc": float,
+            "change": object,
+            "read_as": object,
+        }
         return self._as_table(
             {
                 name: np.fromiter((getattr(each, name) for each in findings), dtype)

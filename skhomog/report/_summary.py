@@ -1,13 +1,13 @@
 """The sentences of a report, which its text and its HTML share."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from skhomog._cautions import ReportWarning
 from skhomog._compat import Stored
+from skhomog._explain import ColumnFinding, JointFinding
+from skhomog._wording import count_of, shorten
 from skhomog.homogeneity._held_out import ScoreBasedResult
-from skhomog.report._columns import ColumnFinding
-from skhomog.report._joint import JointFinding
-from skhomog.report._warnings import ReportWarning
-from skhomog.report._words import count_of
 from skhomog.stats._tail import format_pvalue
 
 _SIZES = ((0.6, "small"), (0.7, "moderate"), (0.9, "large"), (2, "very large"))
@@ -30,6 +30,7 @@ class Summary(Stored):
     columns: list[ColumnFinding]
     joint: list[JointFinding]
     warnings: list[ReportWarning]
+    telling_rows: dict[str, list[Any]] | None
 
     @property
     def differing(self) -> list[ColumnFinding]:
@@ -75,6 +76,15 @@ class Summary(Stored):
             return f"{text}. {meaning} That hints at a difference which the test did not confirm."
         return f"{text}. {meaning} This does not show that the samples are the same."
 
+    def row_lines(self) -> list[str]:
+        """Point to the most telling rows, if the report has any."""
+        rows = self.telling_rows or {}
+        return [
+            f"Rows of {side} least like {other}: {', '.join(map(shorten, rows[side]))}"
+            for side, other in ("ba", "ab")
+            if side in rows
+        ]
+
     def columns_heading(self) -> str:
         """Introduce the columns that differ, or say that none does."""
         count = f"{len(self.differing):,} of {len(self.columns):,}"
@@ -89,6 +99,7 @@ class Summary(Stored):
         return "No single column stands out."
 
 
+ROWS_HEADING = "The most telling rows (report.scores ranks them all):"
 JOINT_HEADING = "How columns move together (exploratory, with no error control):"
 
 

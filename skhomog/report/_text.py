@@ -2,8 +2,8 @@
 
 import textwrap
 
-from skhomog.report._summary import JOINT_HEADING, Summary
-from skhomog.report._words import shorten
+from skhomog._wording import shorten
+from skhomog.report._summary import JOINT_HEADING, ROWS_HEADING, Summary
 from skhomog.stats._tail import SMALLEST_PVALUE
 
 _WIDTH = 88
@@ -32,6 +32,10 @@ def _lines(summary: Summary, n_shown: int) -> list[str]:
         lines += ["", "Warnings:"]
         for warning in summary.warnings:
             lines += _wrap(f"[{warning.code}] {warning.message}", "  ", 4)
+    if summary.telling_rows:
+        lines += ["", ROWS_HEADING]
+        for line in summary.row_lines():
+            lines += _wrap(line, "  ", 4)
     lines += ["", *_wrap(summary.columns_heading()), *_column_table(summary, n_shown)]
     if summary.joint:
         lines += ["", JOINT_HEADING]

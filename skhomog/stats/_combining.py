@@ -1,4 +1,4 @@
-"""Combine rank tests of blocks, each valid given the blocks before it."""
+"""Combine p-values, or adjust them for their number."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,3 +27,13 @@ def combine_discrete(
         return 1.0
     randomised = above + rng.random(len(atoms)) * atoms
     return max(stouffer(randomised, weights), stouffer(above + atoms / 2, weights))
+
+
+def holm(log_pvalues: ArrayLike) -> np.ndarray:
+    """Adjust log p-values by Holm's method, which holds whatever their dependence."""
+    order = np.argsort(log_pvalues)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(
+        np.sort(log_pvalues) + np.log(np.arange(len(order), 0, -1))
+    )
+    return np.minimum(adjusted, 0)

@@ -4,6 +4,7 @@ They run at level 0.2, where few runs are enough to show an excess.
 """
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
@@ -38,6 +39,17 @@ def identical_rows(rng):
     return np.full((21, 7), 0.1), np.full((30, 7), 0.1), None
 
 
+def round_off(rng):
+    a, b = rng.normal(size=(2, 30, 2)).round(1)
+    return a, b.astype(np.float32), None
+
+
+def free_text(rng):
+    words = np.array([f"w{letter}{other}" for letter in "abcde" for other in "fghijk"])
+    texts = pd.DataFrame({"text": [" ".join(rng.choice(words, 6)) for _ in range(60)]})
+    return texts[:20], texts[20:], None
+
+
 def rare_flag(rng):
     return 1.0 * (rng.random((20, 1)) < 0.05), 1.0 * (rng.random((100, 1)) < 0.05), None
 
@@ -60,6 +72,11 @@ def test_one_split(scorer, null, assert_level):
 )
 def test_forward_splits_and_permutations(test, null, assert_level):
     assert_level(test, null, 60)
+
+
+@pytest.mark.parametrize("null", [round_off, free_text])
+def test_reading_gives_no_sample_away(null, assert_level):
+    assert_level(AdaptiveTest(n_permutations=19, alpha=0.2), null, 100)
 
 
 def test_bundles_with_spare_rows(assert_level, monkeypatch):

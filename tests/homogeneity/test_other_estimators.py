@@ -25,7 +25,6 @@ from sklearn.svm import OneClassSVM
 from xgboost import XGBClassifier, XGBRanker
 
 from skhomog import RankAUCScorer, ScoreBasedMWWTest
-from skhomog.homogeneity._frozen import frozen_caution
 
 Y = np.repeat([0, 1], 100)
 NAMES = np.array(["new", "old"])[Y]
@@ -81,8 +80,7 @@ def test_a_frozen_step_draws_one_warning(step):
     scorer = GridSearchCV(make_pipeline(FrozenEstimator(step), Ridge()), {}, cv=2)
     with pytest.warns(UserWarning, match=f"frozen {name(step)}.*too small.*unfitted") as caught:
         seeded(scorer, n_splits=2).fit(NOISE, Y)
-    assert [str(each.message) for each in caught] == [frozen_caution(scorer)]
-    assert frozen_caution(make_pipeline(step, Ridge())) is None
+    assert [str(each.message).split()[0] for each in caught] == ["[frozen_step]"]
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy.stats import hypergeom, mannwhitneyu
 
-from skhomog.report._columns import holm
-from skhomog.report._fisher import fisher_log_pvalues
-from skhomog.report._location import location_log_pvalues
+from skhomog.stats._combining import holm
+from skhomog.stats._fisher import fisher_log_pvalues
+from skhomog.stats._location import location_log_pvalues
 from skhomog.stats._ranking import rank_together
 
 

@@ -104,10 +104,10 @@ def test_columns_that_do_not_match(run, normal):
         homogeneity_test(normal(9)[["x", "x"]], normal(9)[["x"]])
 
 
-@pytest.mark.parametrize("text", ["1,5", "n/a"])
+@pytest.mark.parametrize("text", ["1,5", "low"])
 def test_numbers_against_text(run, text):
     with pytest.raises(ValueError, match=f"'v' holds numbers in a .* text in b .*'{text}'"):
-        run(pd.DataFrame({"v": [1.0, 2.0, 3.0]}), pd.DataFrame({"v": ["1", text, "3"]}))
+        run(pd.DataFrame({"v": [1.0, 2.0, 3.0]}), pd.DataFrame({"v": ["1", text, f"{text}0"]}))
 
 
 def test_constants(run):

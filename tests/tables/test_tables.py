@@ -9,15 +9,15 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from skhomog._tables import Kind, TableEncoder, number_subjects, pool_samples
+from skhomog._tables import RARE, Kind, TableEncoder, number_subjects, pool_samples, read_table
 
 CSV = "n,x,flag,text,blank\n1,0.5,true,u,\n2,,false,v,\n3,1.5,,,\n4,2.5,true,v,\n5,0,true,w,\n"
 ENCODED = [
-    [np.nan, 1, 1, 1, 0.5],
+    [np.nan, 1, 1, RARE, 0.5],
     [np.nan, 0, 2, 0, np.nan],
     [np.nan, np.nan, 3, np.nan, 1.5],
     [np.nan, 1, 4, 0, 2.5],
-    [np.nan, 1, 5, 2, 0],
+    [np.nan, 1, 5, RARE, 0],
 ]
 READERS = {
     "pandas": pd.read_csv,
@@ -28,6 +28,11 @@ READERS = {
 }
 
 
+def encode(X):
+    table = read_table(X)
+    return TableEncoder(table).encode(table).values
+
+
 @pytest.fixture(params=[pd.DataFrame, pl.DataFrame], ids=["pandas", "polars"])
 def frame(request):
     return request.param
@@ -36,49 +41,44 @@ def frame(request):
 @pytest.mark.parametrize("reader", READERS)
 def test_every_reader_gives_one_encoding(reader):
     table = READERS[reader](io.StringIO(CSV))
-    assert_array_equal(TableEncoder().fit_transform(table), ENCODED)
-    assert_array_equal(TableEncoder().fit_transform(table[::-1]), ENCODED[::-1])
-    assert_array_equal(TableEncoder().fit_transform(table[list(table.columns)[::-1]]), ENCODED)
+    assert_array_equal(encode(table), ENCODED)
+    assert_array_equal(encode(table[::-1]), ENCODED[::-1])
+    assert_array_equal(encode(table[list(table.columns)[::-1]]), ENCODED)
     pooled, labels, _ = pool_samples(table[:2], table[2:])
-    assert_array_equal(TableEncoder().fit_transform(pooled), ENCODED)
+    assert_array_equal(encode(pooled), ENCODED)
     assert_array_equal(labels, [0, 0, 1, 1, 1])
 
 
 def test_mixed_values_are_named_whatever_their_order():
     table = pd.DataFrame({"m": ["a"] * 100 + [1.0, 1, True, None, pd.NA]})
     for rows in (table, table[::-1]):
-        encoder = TableEncoder()
-        encoder.fit_transform(rows)
-        assert encoder.levels == {0: ["a", "1", "True"]}
+        assert read_table(rows).texts[0].names == ["a", "1", "True"]
 
 
-def test_unseen_level_gets_the_next_number(frame):
-    encoder = TableEncoder()
-    encoder.fit_transform(frame({"c": ["u", "v", "v"]}))
-    assert_array_equal(encoder.transform(frame({"c": ["w", "u", None]}))[:, 0], [2, 1, np.nan])
+def test_a_level_seen_once_is_like_an_unseen_one(frame):
+    encoder = TableEncoder(read_table(frame({"c": ["u", "v", "v"]})))
+    encoded = encoder.transform(frame({"c": ["w", "u", "v", None]}))
+    assert_array_equal(encoded.values[:, 0], [RARE, RARE, 0, np.nan])
 
 
 def test_dates_and_durations_are_seconds(frame):
     noon = datetime.datetime(1970, 1, 2, 12)
     cells = noon.date(), noon, noon.replace(tzinfo=datetime.UTC), datetime.timedelta(hours=1)
-    encoder = TableEncoder()
-    encoded = encoder.fit_transform(
-        frame({k: [x, None] for k, x in zip("abcd", cells, strict=True)})
-    )
-    assert_array_equal(encoded, [[86_400, 129_600, 129_600, 3600], [np.nan] * 4])
-    assert encoder.kinds == [Kind.DATE, Kind.DATE, Kind.ZONED_DATE, Kind.DURATION]
+    table = read_table(frame({k: [x, None] for k, x in zip("abcd", cells, strict=True)}))
+    assert_array_equal(table.values, [[86_400, 129_600, 129_600, 3600], [np.nan] * 4])
+    assert table.kinds == [Kind.DATE, Kind.DATE, Kind.ZONED_DATE, Kind.DURATION]
 
 
 def test_time_zones_are_one_clock():
     a = pd.DataFrame({"t": pd.date_range("2020", periods=2, tz="Asia/Tokyo")})
-    encoded = TableEncoder().fit_transform(pool_samples(a, a.assign(t=a.t.dt.tz_convert("UTC")))[0])
+    encoded = encode(pool_samples(a, a.assign(t=a.t.dt.tz_convert("UTC")))[0])
     assert_array_equal(encoded[:2], encoded[2:])
 
 
 def test_lists_pool_for_a_users_model_and_do_not_encode(frame):
     table = frame({"tokens": [[1], [2, 3]]})
     with pytest.raises(ValueError, match="Column 'tokens' holds lists"):
-        TableEncoder().fit_transform(pooled := pool_samples(table, table)[0])
+        encode(pooled := pool_samples(table, table)[0])
     assert len(pooled) == 4
 
 
@@ -92,7 +92,7 @@ def test_groups_and_exclude(frame):
 def test_array_columns_go_by_position(container):
     a, b = container([[7, 1, 0]]), container([[8, 2, 0]])
     pooled, _, groups = pool_samples(a, b, groups=0, exclude=[2])
-    assert_array_equal(TableEncoder().fit_transform(pooled), [[1], [2]])
+    assert_array_equal(encode(pooled), [[1], [2]])
     assert_array_equal(groups, [7, 8])
 
 

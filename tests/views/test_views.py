@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 
+from skhomog._tables import Encoded
 from skhomog._views import CoordinateMap, Pool, build_views, bundle_rows, summarise
 
 
@@ -9,7 +10,8 @@ from skhomog._views import CoordinateMap, Pool, build_views, bundle_rows, summar
 def pool(rng):
     X = np.column_stack([rng.normal(size=(240, 3)), rng.poisson(20, 240), rng.integers(0, 30, 240)])
     X[:20, 0] = np.nan
-    return Pool(X, np.arange(5) == 4, rng)
+    words = sparse.csr_array(rng.random((240, 30)) < 0.1, dtype=np.float32)
+    return Pool(Encoded(X, np.arange(5) == 4, (words,)), rng)
 
 
 @pytest.mark.parametrize(("n_rows", "error"), [(50, 1e-6), (5000, 0.03)])
@@ -17,12 +19,13 @@ def test_normal_scores_are_those_of_the_mid_ranks(n_rows, error, rng):
     """They are exact in a short column, and interpolated in a long one."""
     X = np.column_stack([rng.standard_cauchy(n_rows), rng.poisson(2, n_rows), np.ones(n_rows)])
     expected = stats.norm.ppf((stats.rankdata(X[:, :2], axis=0) - 0.5) / n_rows)
-    assert CoordinateMap(X, np.zeros(3, dtype=bool))(X).normal == pytest.approx(expected, abs=error)
+    table = Encoded(X, np.zeros(3, dtype=bool))
+    assert CoordinateMap(X, table.categorical)(table).normal == pytest.approx(expected, abs=error)
 
 
 def test_coordinates_ignore_row_order(pool, rng):
-    shuffled = CoordinateMap(rng.permutation(pool.X), pool.categorical)
-    assert (shuffled(pool.X).normal == pool.coordinates(pool.X).normal).all()
+    shuffled = CoordinateMap(rng.permutation(pool.table.values), pool.table.categorical)
+    assert (shuffled(pool.table).normal == pool.coordinates(pool.table).normal).all()
 
 
 def test_every_shortcut_agrees_with_the_features(pool, rng):
@@ -50,12 +53,12 @@ def test_every_row_is_in_one_unit_of_its_own_sample_or_spare(n, m, rng):
 def test_differences_count_the_spare_rows(rng):
     X, positive = rng.normal(size=(20_001, 1)), np.arange(20_001) < 205
     pool, units = (
-        Pool(X, np.array([False]), rng),
+        Pool(Encoded(X, np.array([False])), rng),
         bundle_rows(np.arange(len(X))[:, None], positive, rng),
     )
     assert min(len(units.spare_negative), len(units.spare_positive)) > 0
     (summary,) = summarise(pool, build_views(pool, rng)[:1], units, n_jobs=None)
-    scores = pool.coordinates(X).normal[:, 0]
+    scores = pool.coordinates(pool.table).normal[:, 0]
     z = summary.differences(units.positive[:, None].astype(np.float32))
     assert z.item() * summary.scale.item() == pytest.approx(
         (scores - scores.mean())[positive].sum(), abs=1e-3

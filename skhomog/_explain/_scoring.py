@@ -1,19 +1,21 @@
 """Score rows with models that did not learn from them."""
 
-import warnings
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from skhomog._explain._table import Column
 from skhomog._seeding import spawn_seeds
-from skhomog._tables import count_rows, take_rows
-from skhomog.exceptions import SmallSampleWarning
+from skhomog._tables import Kind, Settled, count_rows, take_rows
 from skhomog.homogeneity import ScoreBasedMWWTest
 from skhomog.ranking import AdaptiveRanker
 
 # Of each sample. The second model only points to rows, so it need not cost as much as the first.
 _MAX_LEARNING_ROWS = 4000
+_N_TELLING_ROWS = 5
+_MIN_NUMBERED_COLUMNS = 20  # such as 0, 1, ... or x0, x1, ..., whose names tell a reader nothing
+_MIN_NUMERIC_COLUMNS = 100  # too many to take in, whatever their names
 
 
 def score_both_halves(
@@ -24,9 +26,8 @@ def score_both_halves(
     The two halves' AUCs are dependent, so only the test's own half may be used for inference.
     """
     seeds = spawn_seeds(rng, 2)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", SmallSampleWarning)  # Its p-value is not used.
-        test = ScoreBasedMWWTest(random_state=seeds[0]).fit(X, y, groups)
+    test = ScoreBasedMWWTest(random_state=seeds[0])
+    test._run(Settled(X, None), y, groups)
     held_out = test._held_out[0][0]
     rest = np.delete(np.arange(len(y)), held_out)
     learning = np.concatenate([held_out[y[held_out] == k][:_MAX_LEARNING_ROWS] for k in (0, 1)])
@@ -50,6 +51,19 @@ def _standardised(scores: np.ndarray) -> np.ndarray:
     bulk = finite.clip(*np.quantile(finite, [0.02, 0.98]))
     bulk = bulk if bulk.min() < bulk.max() else finite
     return (scores - bulk.mean()) / bulk.std()
+
+
+def find_telling_rows(
+    columns: list[Column], labels: np.ndarray, is_b: np.ndarray, scores: np.ndarray
+) -> dict[str, list[Any]] | None:
+    """Return each sample's rows that are least like the other, if the table is wide and numeric."""
+    names = [str(column.name) for column in columns if column.kind is Kind.NUMBER]
+    n_numbered = sum(name[-1:].isdigit() for name in names)
+    if n_numbered < _MIN_NUMBERED_COLUMNS and len(names) < _MIN_NUMERIC_COLUMNS:
+        return None
+    order = np.argsort(scores, kind="stable")
+    rows = {"a": order[~is_b[order]], "b": order[is_b[order]][::-1]}
+    return {side: list(labels[each[:_N_TELLING_ROWS]]) for side, each in rows.items()}
 
 
 def row_labels(a: Any, b: Any) -> np.ndarray:

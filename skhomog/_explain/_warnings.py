@@ -2,41 +2,43 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from skhomog._compat import Stored
+from skhomog._cautions import ReportWarning
+from skhomog._explain._columns import ColumnFinding
+from skhomog._explain._repeats import are_copies, count_repeats
+from skhomog._explain._table import Column
 from skhomog._tables import Kind, hash_rows
+from skhomog._wording import count_of, list_names
 from skhomog.homogeneity._held_out import ScoreBasedResult
-from skhomog.report._columns import ColumnFinding
-from skhomog.report._repeats import count_repeats, exceeds_chance
-from skhomog.report._table import Column
-from skhomog.report._words import count_of, list_names
 from skhomog.stats import mww_test
 
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id|key|index|rownames?|unnamed)($|[\W_])|[a-z]I[Dd]$")
+_SUBJECT_NAME = re.compile(r"(?i)subject|patient|participant|person|customer|user|cluster")
+# In each sample. Fewer unshared labels are more likely the days or the regions compared.
+_MIN_SUBJECTS = 15
 _MIN_ROWS_FOR_IDS = 40
 _SEPARATING_AUC = 0.99
 
 
-@dataclass(frozen=True)
-class ReportWarning(Stored):
-    """A reason for care, with a stable ``code``, the ``columns`` concerned and a ``message``."""
-
-    code: str
-    columns: tuple[Any, ...]
-    message: str
-
-
-def table_warnings(
-    columns: list[Column], findings: list[ColumnFinding], is_b: np.ndarray, has_groups: bool
+def column_warnings(
+    columns: list[Column],
+    findings: list[ColumnFinding],
+    is_b: np.ndarray,
+    has_groups: bool,
+    misread: set[Any],
 ) -> Iterator[ReportWarning]:
-    """Warn of columns that label rows rather than describe them, and of repeated rows."""
+    """Warn of columns that label rows rather than describe them, and of repeated rows.
+
+    A column in ``misread`` has its cause named already, and would only draw the wrong advice.
+    """
     suspects: dict[str, list[Any]] = {code: [] for code in _COLUMN_MESSAGES}
     ordinary = []
     for column, finding in zip(columns, findings, strict=True):
+        if column.name in misread:
+            continue
         code = _suspicion(column, finding, is_b, has_groups)
         if code:
             suspects[code].append(column.name)
@@ -49,7 +51,7 @@ def table_warnings(
     if not ordinary:
         return
 
-    repeats = count_repeats(hash_rows([column.values for column in ordinary]), is_b)
+    repeats = count_repeats(hash_rows([column.identity for column in ordinary]), is_b)
     if repeats.is_overlap():
         yield ReportWarning(
             "overlapping_samples",
@@ -61,7 +63,7 @@ def table_warnings(
         not has_groups
         and not suspects["repeated_rows"]
         and repeats.is_nested()
-        and (repeats.is_regular() or exceeds_chance(repeats, ordinary, is_b))
+        and (repeats.is_regular() or are_copies(repeats, ordinary, is_b))
     ):
         n_copies = sum(int(np.maximum(side - 1, 0).sum()) for side in repeats)
         yield ReportWarning(
@@ -79,8 +81,9 @@ _COLUMN_MESSAGES = {
         "the samples were chosen, list it in exclude."
     ),
     "id_column": (
-        "Every row has its own value of {names}, as with an id. Ids can tell samples apart that "
-        "are otherwise alike: list them in exclude."
+        "Hardly any value of {names} repeats, as with an id. Numeric ids can tell apart samples "
+        "that are otherwise alike, and text seen only once is ignored. List ids in exclude, or "
+        "extract the part that has a meaning."
     ),
     "date_column": (
         "The dates in {names} separate the samples, wholly or in part. If the samples were chosen "
@@ -105,19 +108,21 @@ def _suspicion(
     if column.kind is Kind.LEVEL or column.is_whole:
         repeats = count_repeats(column.values, is_b)
         is_named_so = bool(_ID_NAME.search(str(column.name)))
-        if max(repeats.in_a.max(), repeats.in_b.max()) == 1:
+        if max(repeats.in_a.max(), repeats.in_b.max()) == 1 or column.is_id_text:
             if _is_id(column, is_b, is_named_so):
                 return "id_column"
         elif not has_groups and not repeats.n_shared and repeats.is_nested():
+            is_named_so |= bool(_SUBJECT_NAME.search(str(column.name)))
             # A count that is plainly higher in one sample has no shared values either.
-            is_count = column.is_whole and separates
-            if is_named_so or repeats.is_regular() or not is_count:
+            is_count = column.is_whole and separates and not repeats.is_regular()
+            is_many = min(map(np.count_nonzero, repeats)) >= _MIN_SUBJECTS
+            if is_named_so or (is_many and not is_count):
                 return "repeated_rows"
     return "separating_column" if separates else None
 
 
 def _is_id(column: Column, is_b: np.ndarray, is_named_so: bool) -> bool:
-    """Tell an id from a measurement, given that no value repeats within a sample."""
+    """Tell an id from a measurement, given that hardly any value repeats within a sample."""
     if is_named_so or np.count_nonzero(~np.isnan(column.values)) < _MIN_ROWS_FOR_IDS:
         return is_named_so
     sides = column.values[~is_b], column.values[is_b]

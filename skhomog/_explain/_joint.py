@@ -12,10 +12,11 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from skhomog._compat import Stored
-from skhomog._tables import Kind, as_frame, take_rows
+from skhomog._explain._phrases import write_exactly
+from skhomog._explain._table import Column
+from skhomog._tables import Kind, as_frame, column_of, take_rows, with_columns
+from skhomog._wording import list_names, shorten
 from skhomog.metrics import rank_auc_score
-from skhomog.report._table import Column
-from skhomog.report._words import list_names, shorten, write_values
 
 _MAX_COORDINATES = 1500
 _MAX_CELLS = 1_000_000
@@ -106,16 +107,12 @@ def _shuffled(rows: Any, name: Any, position: int, order: np.ndarray) -> Any:
         matrix = rows.toarray() if hasattr(rows, "toarray") else np.array(rows)
         matrix[:, position] = matrix[order, position]
         return matrix
-    if frame.implementation.is_polars():
-        return rows.with_columns(rows[name].gather(order))
-    shuffled = rows.copy()
-    shuffled[name] = rows[name].array.take(order)
-    return shuffled
+    return with_columns(frame, {name: column_of(frame, name)[order].to_native()})
 
 
 def _levels_to_try(column: Column) -> list[int | None]:
     if column.levels is None:
-        return [] if column.kind is Kind.EMPTY else [None]
+        return [] if column.kind in (Kind.EMPTY, Kind.PROSE) else [None]
     return [1] if len(column.levels) == 2 else list(range(min(len(column.levels), 4)))
 
 
@@ -126,7 +123,7 @@ def _read(column: Column, level: int | None, rows: np.ndarray) -> np.ndarray:
 
 def _label(column: Column, level: int | None) -> str:
     name = shorten(column.name) if isinstance(column.name, str) else f"column {column.name}"
-    return name if level is None else f"{name}={write_values(column, [level])[0]}"
+    return name if level is None else f"{name}={write_exactly(column, [level])[0]}"
 
 
 def _standard_ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

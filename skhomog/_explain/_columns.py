@@ -1,25 +1,31 @@
 """Find the columns that differ, with control of the chance of naming any that does not."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
 from skhomog._compat import Stored
-from skhomog._tables import Kind
-from skhomog.report._changes import Evidence, describe_change
-from skhomog.report._contrasts import (
+from skhomog._explain._aspects import Aspect, Sign
+from skhomog._explain._changes import describe_change
+from skhomog._explain._contrasts import (
     Contrast,
     leaning_contrast,
     level_leanings,
-    list_contrasts,
+    missing_contrasts,
     tally,
+    value_contrasts,
+    word_contrasts,
+    word_leanings,
 )
-from skhomog.report._fisher import fisher_log_pvalues
-from skhomog.report._location import location_log_pvalues, rank_shift
-from skhomog.report._table import Column
+from skhomog._explain._table import Column
+from skhomog._tables import Kind
+from skhomog.stats._combining import holm
+from skhomog.stats._fisher import fisher_log_pvalues
+from skhomog.stats._location import location_log_pvalues, rank_shift
 from skhomog.stats._ranking import Ranking
 from skhomog.stats._tail import SMALLEST_PVALUE
 
@@ -35,6 +41,8 @@ class ColumnFinding(Stored):
     auc: float
     change: str
     differs: bool
+    read_as: str
+    aspect: Aspect | None = None  # of the change that is described first
 
 
 @dataclass
@@ -44,9 +52,12 @@ class _Inquiry:
     contrasts: list[Contrast]
     ranking: Ranking | None  # what the location test ranks, if the column has one
     auc: float
-    shift: float = 0.0
     rough_log_pvalue: float = 0.0
-    evidence: list[Evidence] = field(default_factory=list)
+    signs: list[Sign] = field(default_factory=list)
+
+    @property
+    def is_testable(self) -> bool:
+        return bool(self.contrasts or self.ranking)
 
     def log_share(self, weight: float) -> float:
         total = sum(each.weight for each in self.contrasts)
@@ -54,7 +65,7 @@ class _Inquiry:
 
     @property
     def log_pvalue(self) -> float:
-        return min([0.0, *(each.log_pvalue for each in self.evidence)])
+        return min([0.0, *(each.log_pvalue for each in self.signs)])
 
 
 def compare_columns(
@@ -68,54 +79,68 @@ def compare_columns(
     learning = rng.permutation(len(units)) % 2 == 0
     inquiries = [_prepare(column, is_b, units, learning) for column in columns]
     # A constant column cannot be named, so it need not raise the others' p-values.
-    testable = [inquiry for inquiry in inquiries if inquiry.contrasts]
+    testable = [inquiry for inquiry in inquiries if inquiry.is_testable]
     _test_contrasts(testable)
     _test_locations(testable)
     adjusted = np.zeros(len(columns))
-    adjusted[[bool(x.contrasts) for x in inquiries]] = holm([x.log_pvalue for x in testable])
+    adjusted[[x.is_testable for x in inquiries]] = holm([x.log_pvalue for x in testable])
 
     findings = []
     for column, inquiry, log_pvalue in zip(columns, inquiries, adjusted, strict=True):
         pvalue = max(float(np.exp(log_pvalue)), SMALLEST_PVALUE)
         differs, auc = pvalue <= alpha, inquiry.auc
-        change = "empty in both samples" if column.kind is Kind.EMPTY else ""
+        change, aspect = "empty in both samples" if column.kind is Kind.EMPTY else "", None
         if differs:
             limit = max(np.log(alpha / len(testable)), inquiry.log_pvalue)
-            found = [each for each in inquiry.evidence if each.log_pvalue <= limit]
-            change = describe_change(column, is_b, found, inquiry.shift)
+            found = [each for each in inquiry.signs if each.log_pvalue <= limit]
+            changes = describe_change(column, is_b, found)
+            change, aspect = "; ".join(each.text for each in changes), changes[0].aspect
             auc = max(auc, *(each.auc for each in found))
-        findings.append(ColumnFinding(column.name, pvalue, min(auc, 1.0), change, bool(differs)))
+        findings.append(
+            ColumnFinding(
+                column.name, pvalue, min(auc, 1.0), change, bool(differs), column.read_as, aspect
+            )
+        )
     return findings
-
-
-def holm(log_pvalues: ArrayLike) -> np.ndarray:
-    """Adjust log p-values by Holm's method, which holds whatever their dependence."""
-    order = np.argsort(log_pvalues)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(
-        np.sort(log_pvalues) + np.log(np.arange(len(order), 0, -1))
-    )
-    return np.minimum(adjusted, 0)
 
 
 def _prepare(column: Column, is_b: np.ndarray, units: np.ndarray, learning: np.ndarray) -> _Inquiry:
     # One row of each subject makes the counts independent.
-    values, is_b = column.values[units[:, 0]], is_b[units[:, 0]]
+    rows = units[:, 0]
+    values, is_b = column.values[rows], is_b[rows]
     distinct, ranking = tally(values, is_b)
-    n_b = int(np.count_nonzero(is_b))
-    contrasts = list_contrasts(column, distinct, ranking, n_b, len(is_b))
-    if column.kind is Kind.LEVEL and len(distinct) > 2:
-        contrasts.append(leaning_contrast(values, is_b, learning))
-        return _Inquiry(contrasts, None, _level_auc(values, is_b, learning))
+    is_missing = np.isnan(values) if column.words is None else column.is_missing[rows]
+    contrasts = missing_contrasts(is_missing, is_b)
+    if column.kind is not Kind.PROSE:
+        contrasts += value_contrasts(column, distinct, ranking)
 
-    present_b, present_a = np.divide(ranking.sizes, (n_b, len(is_b) - n_b)).tolist()
+    def learn(aspect: Aspect, leanings: Callable[[np.ndarray], np.ndarray]) -> float:
+        """Add the contrast of scores learned on half of the rows, and return their AUC."""
+        first, second = leanings(learning), leanings(~learning)
+        tested = ~learning & ~is_missing
+        contrasts.append(leaning_contrast(aspect, first[tested], is_b[tested]))
+        # Each half is scored by the other: in its own rows, a column of ids would look perfect.
+        halves = (first, ~learning), (second, learning)
+        shifts = [rank_shift(tally(scores[half], is_b[half])[1])[0] for scores, half in halves]
+        return 0.5 + max(sum(shifts) / 2, 0)
+
+    if column.kind is Kind.LEVEL and len(distinct) > 2:
+        auc = learn(Aspect.MANY_LEVELS, partial(level_leanings, values, is_b))
+        return _Inquiry(contrasts, None, auc)
+
+    present_b, present_a = np.divide(ranking.sizes, np.bincount(is_b)[::-1]).tolist()
     is_averaged = units.shape[1] > 1 and len(distinct) > 1 and len(column.levels or ()) <= 2
     if is_averaged:
         ranking = tally(_mean_ranks(column.values[units]), is_b)[1]
     shift, rough = rank_shift(ranking)
     auc = 0.5 + abs(shift) * present_a * present_b + abs(present_a - present_b) / 2
-    has_location = is_averaged or len(distinct) > 2
-    return _Inquiry(contrasts, ranking if has_location else None, auc, shift, rough)
+    if column.words is not None:
+        marks = column.words.marks[rows]
+        contrasts += word_contrasts(marks, is_b)
+        if column.kind is Kind.PROSE and marks.nnz:
+            auc = max(auc, learn(Aspect.WORDS, partial(word_leanings, marks, is_b)))
+    has_location = is_averaged or len(distinct) > (1 if column.kind is Kind.PROSE else 2)
+    return _Inquiry(contrasts, ranking if has_location else None, auc, rough)
 
 
 def _mean_ranks(values: np.ndarray) -> np.ndarray:
@@ -124,15 +149,6 @@ def _mean_ranks(values: np.ndarray) -> np.ndarray:
     ranks[present] = rankdata(values[present])
     counts = present.sum(axis=1)
     return ranks.sum(axis=1) / np.where(counts, counts, np.nan)
-
-
-def _level_auc(codes: np.ndarray, is_b: np.ndarray, learning: np.ndarray) -> float:
-    """Score each half by the other: in its own rows, a column of ids would look perfect."""
-    shifts = [
-        rank_shift(tally(level_leanings(codes, is_b, half)[~half], is_b[~half])[1])[0]
-        for half in (learning, ~learning)
-    ]
-    return 0.5 + max(sum(shifts) / 2, 0)
 
 
 def _test_contrasts(inquiries: list[_Inquiry]) -> None:
@@ -152,7 +168,7 @@ def _test_contrasts(inquiries: list[_Inquiry]) -> None:
         best = int(part.argmin())
         log_pvalue = float(part[best]) - inquiry.log_share(contrast.weight / len(part))
         if log_pvalue < 0:
-            inquiry.evidence.append(Evidence.of_set(contrast, best, log_pvalue))
+            inquiry.signs.append(contrast.sign(best, log_pvalue))
 
 
 def _test_locations(inquiries: list[_Inquiry]) -> None:
@@ -169,4 +185,4 @@ def _test_locations(inquiries: list[_Inquiry]) -> None:
     log_pvalues = location_log_pvalues([each.ranking for each in chosen if each.ranking])
     for inquiry, log_pvalue in zip(chosen, log_pvalues, strict=True):
         weighted = log_pvalue - inquiry.log_share(_LOCATION_WEIGHT)
-        inquiry.evidence.append(Evidence("location", weighted))
+        inquiry.signs.append(Sign(Aspect.LOCATION, weighted))

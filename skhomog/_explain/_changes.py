@@ -1,0 +1,39 @@
+"""Say how a column changed from a to b, from all its rows."""
+
+import numpy as np
+
+from skhomog._explain._aspects import Aspect, Change, Sign
+from skhomog._explain._levels import describe_levels, describe_words
+from skhomog._explain._numbers import describe_numbers
+from skhomog._explain._phrases import write_exactly, write_shares
+from skhomog._explain._table import Column
+from skhomog._tables import Kind
+
+
+def describe_change(column: Column, is_b: np.ndarray, signs: list[Sign]) -> list[Change]:
+    """Describe what changed in the values, the words and the missing rate, clearest first."""
+    parts: dict[Aspect | None, list[Sign]] = {}
+    for sign in sorted(signs, key=lambda each: each.log_pvalue):
+        part = sign.aspect if sign.aspect in (Aspect.MISSING, Aspect.WORDS) else None
+        parts.setdefault(part, []).append(sign)
+    changes = []
+    for aspect, found in parts.items():
+        if aspect is Aspect.MISSING:
+            rates = (column.is_missing[side].mean() for side in (~is_b, is_b))
+            changes.append(Change(aspect, f"missing rate: {write_shares(*rates)}"))
+        elif aspect is Aspect.WORDS:
+            changes.append(describe_words(column, is_b))
+        else:
+            changes += _describe_values(column, is_b, found)
+    return changes
+
+
+def _describe_values(column: Column, is_b: np.ndarray, signs: list[Sign]) -> list[Change]:
+    sides = column.values[~is_b], column.values[is_b]
+    if all(np.nanmin(side) == np.nanmax(side) for side in sides):
+        constants = write_exactly(column, [float(np.nanmin(side)) for side in sides])
+        unit = " characters" * (column.kind is Kind.PROSE)
+        return [Change(Aspect.CONSTANT, f"constant: {' -> '.join(constants)}{unit}")]
+    if column.kind is Kind.LEVEL:
+        return [describe_levels(column, is_b, signs[0].aspect)]
+    return describe_numbers(column, is_b, signs)

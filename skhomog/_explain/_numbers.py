@@ -1,0 +1,192 @@
+"""Describe changes in numbers, dates and lengths, starting with what a person would say first.
+
+The tests say which aspects changed, and the smallest p-value is often not the plainest of them:
+a shift moves the share of most ranges, and a change of rounding can dwarf a real gain. So the
+order comes from the two distribution functions.
+"""
+
+import numpy as np
+
+from skhomog._explain._aspects import Aspect, Change, Sign
+from skhomog._explain._contrasts import tally
+from skhomog._explain._levels import describe_levels, describe_variety
+from skhomog._explain._phrases import write_bound, write_exactly, write_move, write_shares
+from skhomog._explain._table import Column
+from skhomog._tables import Kind
+
+_MAX_COUNTERMOVE = 0.5  # A shift's rows move against it at most half as much as with it.
+_MIN_EXPLAINED = 0.7  # of the largest gap in shares, for one value or one tail to be the story
+_MIN_CONTRAST = 4  # times as common in one sample, for a value or a tail to be new or lost
+_MIN_Z = 4  # for a share that was picked from among many
+# When no one story explains the gap, a shift gets the credit unless it is well behind.
+_FAVOUR = {Aspect.LOCATION: 1.6, Aspect.SPREAD: 1.25}
+_ROUND_STEPS = (1000, 100, 10, 5, 2, 1)
+
+
+class _Samples:
+    """Both samples' values that are not missing, as shares of each distinct one."""
+
+    def __init__(self, column: Column, is_b: np.ndarray) -> None:
+        self.column = column
+        self.distinct, ranking = tally(column.values, is_b)
+        self.counts = np.array([ranking.negatives, ranking.positives])
+        self.sizes = self.counts.sum(axis=1)
+        # Entry j is the share of values before distinct[j].
+        self.below = np.pad(self.counts.cumsum(axis=1), [(0, 0), (1, 0)]) / self.sizes[:, None]
+        rise = self.below[0] - self.below[1]
+        self.up, self.down = float(rise.max()), float(-rise.min())
+        self.gap = max(self.up, self.down)
+        self.suffix = " of the values" * bool(self.sizes.sum() < len(is_b))
+
+    def shares(self, start: int, stop: int) -> np.ndarray:
+        """Return each sample's share of the values ``distinct[start:stop]``."""
+        return self.counts[:, start:stop].sum(axis=1) / self.sizes
+
+    def is_clear(self, shares: np.ndarray) -> bool:
+        """Tell whether two shares differ by far more than chance."""
+        pooled = shares @ self.sizes / self.sizes.sum()
+        variance = pooled * (1 - pooled) * (1 / self.sizes).sum()
+        return bool((shares[1] - shares[0]) ** 2 > _MIN_Z**2 * variance)
+
+    def write_range(self, start: int, stop: int) -> str:
+        """Write the change in the share of ``distinct[start:stop]``, and what range that is."""
+        above, at_most = ("after", "up to") if self.column.is_date else ("above", "at or below")
+        if stop - start == 1:
+            place = f"equal to {write_exactly(self.column, [float(self.distinct[start])])[0]}"
+        elif stop == len(self.distinct):
+            place = f"{above} {self.bound(start - 1, 1)}"
+        elif start == 0:
+            place = f"{at_most} {self.bound(stop - 1, 1)}"
+        else:
+            place = f"within {self.bound(start, -1)} to {self.bound(stop - 1, 1)}"
+        return f"{write_shares(*self.shares(start, stop))}{self.suffix} {place}"
+
+    def bound(self, place: int, step: int) -> str:
+        """Write a threshold from one distinct value towards the next or the previous one."""
+        return write_bound(self.column, *self.distinct[[place, place + step]].tolist())
+
+
+def describe_numbers(column: Column, is_b: np.ndarray, signs: list[Sign]) -> list[Change]:
+    """Describe the leading change in the values, and then any in how they are rounded."""
+    samples = _Samples(column, is_b)
+    by_aspect = {sign.aspect: sign for sign in signs[::-1]}
+    if column.kind is Kind.PROSE:
+        return [_describe_location(samples)]
+    if len(samples.distinct) == 2:
+        return [describe_levels(column, is_b, Aspect.LEVELS)]
+    is_shift = samples.gap == 1 or (
+        Aspect.LOCATION in by_aspect
+        and min(samples.up, samples.down) <= _MAX_COUNTERMOVE * samples.gap
+    )
+    heaping = _describe_heaping(samples)
+    rounding = None if is_shift else heaping
+    if Aspect.REPEATS in by_aspect:
+        rounding = describe_variety(column, is_b) or heaping
+    leading = (None if heaping else _describe_spike(samples)) or _describe_tail(samples)
+    if leading:
+        return [leading]
+    if is_shift:
+        # Values that have moved apart have different ties too, which is no news.
+        return [
+            _describe_location(samples),
+            *([rounding] if rounding and samples.gap < 0.5 else []),
+        ]
+
+    sign = min(signs, key=lambda each: each.log_pvalue * _FAVOUR.get(each.aspect, 1))
+    if rounding and (sign.aspect in (Aspect.REPEATS, Aspect.SHAPE) or heaping):
+        return [rounding]
+    if sign.aspect is Aspect.LOCATION:
+        return [_describe_location(samples)]
+    if sign.aspect in (Aspect.LEVELS, Aspect.REPEATS):
+        return [describe_levels(column, is_b, sign.aspect)]
+    return [_describe_range(samples, sign)]
+
+
+def _describe_spike(samples: _Samples) -> Change | None:
+    """Name one value that came or went, such as a default, if the rest merely made room."""
+    shares = samples.counts / samples.sizes[:, None]
+    place = int(np.abs(shares[1] - shares[0]).argmax())
+    if _is_whole_story(samples, shares[:, place]):
+        return Change(Aspect.SHAPE, f"shape: {samples.write_range(place, place + 1)}")
+    return None
+
+
+def _describe_tail(samples: _Samples) -> Change | None:
+    """Name the rows of one sample that lie beyond all of the other's, if the rest stayed put."""
+    n_distinct = len(samples.distinct)
+    for side, name in enumerate("ab"):
+        first, last = np.flatnonzero(samples.counts[side])[[0, -1]].tolist()
+        other_first, other_last = np.flatnonzero(samples.counts[1 - side])[[0, -1]].tolist()
+        # A shift also leaves the opposite end to the first sample.
+        for shares, vacated, is_top in (
+            (samples.shares(last + 1, n_distinct), samples.shares(0, other_first), True),
+            (samples.shares(0, first), samples.shares(other_last + 1, n_distinct), False),
+        ):
+            if _MIN_CONTRAST * vacated.max() > shares.max() or not _is_whole_story(samples, shares):
+                continue
+            is_date, is_rise = samples.column.is_date, is_top == (name == "a")
+            word = ("earlier", "later")[is_rise] if is_date else "shape"
+            if is_top:
+                place = f"{'after' if is_date else 'above'} {samples.bound(last, 1)}"
+            else:
+                place = f"{'before' if is_date else 'below'} {samples.bound(first, -1)}"
+            end = f"past {name}'s {'maximum' if is_top else 'minimum'}"
+            return Change(
+                Aspect.SHAPE, f"{word}: {write_shares(*shares)}{samples.suffix} {place}, {end}"
+            )
+    return None
+
+
+def _is_whole_story(samples: _Samples, shares: np.ndarray) -> bool:
+    """Tell whether a minority of rows, all but absent from one sample, makes most of the gap."""
+    fewer, more = sorted(shares)
+    noise = np.sqrt((1 / samples.sizes).sum())  # about what chance adds to the largest gap
+    explains = more - fewer >= _MIN_EXPLAINED * (samples.gap - noise)
+    return explains and _MIN_CONTRAST * fewer < more < 0.5 and samples.is_clear(shares)
+
+
+def _describe_location(samples: _Samples) -> Change:
+    column, is_rise = samples.column, samples.up > samples.down
+    words, unit = ("earlier", "later") if column.is_date else ("lower", "higher"), ""
+    if column.kind is Kind.PROSE:
+        words, unit = ("shorter", "longer"), " characters"
+    sides = [np.repeat(samples.distinct, counts) for counts in samples.counts]
+    # On lumpy values the medians can be equal, or even move against the rest.
+    for name, centre in ("median", np.median), ("mean", np.mean):
+        with np.errstate(all="ignore"):
+            in_a, in_b = (float(centre(side)) for side in sides)
+        if np.isfinite(in_b - in_a) and in_b != in_a and (in_b > in_a) == is_rise:
+            text = f"{words[is_rise]}: {name} {write_move(column, in_a, in_b)}{unit}"
+            return Change(Aspect.LOCATION, text)
+    start = int(np.abs(samples.below[0] - samples.below[1]).argmax())
+    text = f"{words[is_rise]}: {samples.write_range(start, len(samples.distinct))}{unit}"
+    return Change(Aspect.LOCATION, text)
+
+
+def _describe_heaping(samples: _Samples) -> Change | None:
+    """Name the round numbers that one sample favours, unless it is mostly one of them."""
+    if samples.column.kind is not Kind.NUMBER:
+        return None
+    with np.errstate(invalid="ignore"):
+        is_round = samples.distinct[:, None] % _ROUND_STEPS == 0
+    shares = samples.counts @ is_round / samples.sizes[:, None]
+    best = int(np.abs(shares[1] - shares[0]).argmax())
+    of_one = np.ptp(samples.counts / samples.sizes[:, None], axis=0).max()
+    if not samples.is_clear(shares[:, best]) or np.ptp(shares[:, best]) < 2 * of_one:
+        return None
+    what = {1: "whole numbers", 2: "even"}.get(step := _ROUND_STEPS[best], f"multiples of {step}")
+    text = f"rounding: {write_shares(*shares[:, best])}{samples.suffix} are {what}"
+    return Change(Aspect.REPEATS, text)
+
+
+def _describe_range(samples: _Samples, sign: Sign) -> Change:
+    start = int(samples.distinct.searchsorted(sign.bounds[0]))
+    stop = int(samples.distinct.searchsorted(sign.bounds[1], "right"))
+    n_distinct, shares = len(samples.distinct), samples.shares(start, stop)
+    tails = np.diff([samples.shares(0, start), samples.shares(stop, n_distinct)]).ravel()
+    if sign.aspect is Aspect.SPREAD and tails.prod() > 0:
+        word = "wider" if shares[1] < shares[0] else "narrower"
+        return Change(Aspect.SPREAD, f"{word} spread: {samples.write_range(start, stop)}")
+    if start == 0 and stop > 1 and shares.sum() > 1:
+        start, stop = stop, n_distinct
+    return Change(Aspect.SHAPE, f"shape: {samples.write_range(start, stop)}")

@@ -1,0 +1,87 @@
+"""Write values and shares briefly, and so that what is printed is true."""
+
+import datetime
+import math
+
+import numpy as np
+
+from skhomog._explain._table import Column
+from skhomog._tables import Kind
+from skhomog._wording import shorten
+
+_DAY = 86_400
+_DIGITS = range(3, 18)
+_MAX_DISTORTION = 0.25  # of the change between two rounded values
+
+
+def write_shares(in_a: float, in_b: float) -> str:
+    """Write a change of share, with digits enough to show it and to tell it from none or all."""
+    for digits in range(5):
+        shares = [0.0, 1.0, in_a, in_b]
+        texts = [f"{share:.{digits}%}" for share in shares]
+        if len(set(texts)) == len(set(shares)) and abs(in_a - in_b) * 10**digits >= 0.03:
+            break
+    return f"{texts[2]} -> {texts[3]}"
+
+
+def write_move(column: Column, in_a: float, in_b: float) -> str:
+    """Write how a median or a mean moved, rounded no further than keeps the move's size."""
+    move = in_b - in_a
+    if column.is_date and abs(move) >= 4 * _DAY:
+        return " -> ".join(write_dates(np.array([in_a, in_b]) // _DAY * _DAY))
+    for digits in _DIGITS:
+        texts = [_write_number(value, digits) for value in (in_a, in_b)]
+        rounded = list(map(float, texts))
+        if abs(rounded[1] - rounded[0] - move) <= _MAX_DISTORTION * abs(move):
+            break
+    is_time = column.is_date or column.kind is Kind.DURATION
+    return " -> ".join(write_exactly(column, rounded) if is_time else texts)
+
+
+def write_bound(column: Column, value: float, beyond: float) -> str:
+    """Write a threshold that is ``value``, or lies between it and the next value, ``beyond``."""
+    if column.is_date or column.kind is Kind.DURATION or not math.isfinite(value):
+        return write_exactly(column, [value])[0]
+    magnitude = math.floor(math.log10(abs(value))) if value else 0
+    for digits in _DIGITS:
+        place = 10.0 ** (magnitude - digits + 1)
+        nudge = math.copysign(min(place, 1) if abs(value) < 1e12 else place, beyond - value) / 2
+        for text in (_write_number(value, digits), _write_number(value + nudge, digits)):
+            if value <= float(text) < beyond or beyond < float(text) <= value:
+                return text
+    return repr(value)
+
+
+def write_exactly(column: Column, values: list[float]) -> list[str]:
+    """Write some of a column's values in its own terms, with all their digits."""
+    if column.levels is not None:
+        return [repr(shorten(column.levels[int(value)], 24)) for value in values]
+    if column.kind is Kind.DURATION:
+        return [f"{'-' * (x < 0)}{datetime.timedelta(seconds=abs(x))}" for x in values]
+    if column.is_date:
+        # A bare date would be ambiguous beside times of that day.
+        has_times = bool(np.nanmax(column.values % _DAY))
+        zone = " UTC" * (column.kind is Kind.ZONED_DATE)
+        return [text + zone for text in write_dates(np.array(values), has_times)]
+    return [_write_stored(value) for value in values]
+
+
+def write_dates(seconds: np.ndarray, has_times: bool = False) -> list[str]:
+    """Write seconds since 1970 in the coarsest unit that loses nothing."""
+    moments = np.rint(seconds * 1e6).astype(np.int64).astype("datetime64[us]")
+    for unit in ("D", "s", "ms")[has_times:]:
+        if ((coarse := moments.astype(f"datetime64[{unit}]")) == moments).all():
+            return coarse.astype(str).tolist()
+    return moments.astype(str).tolist()
+
+
+def _write_stored(value: float) -> str:
+    """Write a value as it was typed, though it may have been stored in single precision."""
+    text = repr(value + 0.0).removesuffix(".0")
+    is_single = len(text) > 12 and abs(value) < 2**24 and float(np.float32(value)) == value
+    return str(np.float32(value)) if is_single else text
+
+
+def _write_number(value: float, digits: int) -> str:
+    is_plain = 10 ** (digits - 1) <= abs(value) < 1e12
+    return f"{value:.0f}" if is_plain else f"{value + 0.0:.{digits}g}"

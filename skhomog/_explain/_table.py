@@ -1,0 +1,100 @@
+"""The pooled rows, column by column, as the explanations read them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from skhomog._tables import Kind, Table, Text, learn_vocabularies, stray_words, text_lengths
+
+_MIN_SINGLE_SHARE = 0.9  # of the rows, that hold a value of their own in a column of ids
+
+
+class Words(NamedTuple):
+    """The words that each row holds. None stands for all that were seen only once."""
+
+    names: list[str | None]
+    marks: sparse.csr_array
+
+
+@dataclass
+class Column:
+    """One column of both samples, as floats: for levels their codes, for free text its length."""
+
+    name: Any
+    kind: Kind
+    values: np.ndarray
+    levels: list[str] | None = None  # the names of the values 0, 1, ...
+    words: Words | None = None  # of free text, or those that stand among numbers or dates
+    text: Text | None = None
+
+    @property
+    def is_date(self) -> bool:
+        """Whether the values are seconds since 1970."""
+        return self.kind in (Kind.DATE, Kind.ZONED_DATE)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it holds whole numbers and nothing is missing."""
+        return self.kind is Kind.NUMBER and bool((np.rint(self.values) == self.values).all())
+
+    @property
+    def is_missing(self) -> np.ndarray:
+        """A mask of the rows with neither a value nor a word."""
+        is_missing = np.isnan(self.values)
+        return (
+            is_missing if self.words is None else is_missing & (self.words.marks.sum(axis=1) == 0)
+        )
+
+    @property
+    def identity(self) -> np.ndarray:
+        """Numbers that are equal where the cells are."""
+        return self.values if self.words is None or self.text is None else 1.0 * self.text.codes
+
+    @property
+    def is_id_text(self) -> bool:
+        """Whether it is text that hardly ever repeats, and so can tell nothing."""
+        if self.kind is not Kind.LEVEL or self.text is None:
+            return False
+        return bool(np.sum(self.text.counts == 1) >= _MIN_SINGLE_SHARE * self.text.counts.sum())
+
+    @property
+    def read_as(self) -> str:
+        """How the column was read, in the words of ``report.columns``."""
+        if self.kind is Kind.LEVEL:
+            return "ids" if self.is_id_text else "levels"
+        has_strays = self.words is not None and self.kind is not Kind.PROSE
+        return f"{self.kind}{' and words' * has_strays}"
+
+
+def list_columns(table: Table, names: list[Any]) -> list[Column]:
+    """Return a table's columns, under the given names."""
+    vocabularies = learn_vocabularies(table)
+    columns = []
+    for position, (name, kind) in enumerate(zip(names, table.kinds, strict=True)):
+        text = table.texts.get(position)
+        column = Column(name, kind, np.array(table.values[:, position], dtype=float), text=text)
+        if text is None:
+            if kind is Kind.NUMBER and position in table.booleans:
+                column.kind, column.levels = Kind.LEVEL, ["False", "True"]
+        elif kind is Kind.LEVEL:
+            column.levels = text.names
+        elif kind is Kind.PROSE:
+            vocabulary, column.values = vocabularies[position], text_lengths(text)
+            column.words = Words([*vocabulary.words], vocabulary.mark(text.names, text.codes))
+        elif strays := stray_words(text, column.values):
+            column.words = _mark_strays(text, strays)
+        columns.append(column)
+    return columns
+
+
+def _mark_strays(text: Text, strays: list[int]) -> Words:
+    names: list[str | None] = [text.names[code] for code in strays if text.counts[code] > 1]
+    places = np.full(len(text.names), -1)
+    places[strays] = np.minimum(np.arange(len(strays)), len(names))
+    per_row = text.per_row(places, missing=-1)
+    rows = np.flatnonzero(per_row >= 0)
+    entries = np.ones(len(rows), dtype=np.float32), (rows, per_row[rows])
+    return Words([*names, None], sparse.csr_array(entries, shape=(len(per_row), len(names) + 1)))

@@ -1,0 +1,55 @@
+"""Read the containers that are not data frames."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+MAX_SPARSE_CELLS = 100_000_000
+
+
+def unmask(table: Any) -> Any:
+    """Return a masked array's numbers with NaN in its masked cells, and anything else as it is."""
+    if isinstance(table, np.ma.MaskedArray) and table.dtype.kind in "biufO":
+        return np.ma.filled(table.astype(object if table.dtype == object else float), np.nan)
+    return table
+
+
+def check_sparse_size(table: Any) -> None:
+    """Refuse a sparse matrix that is too large to be made dense."""
+    if sparse.issparse(table) and np.prod(table.shape, dtype=float) > MAX_SPARSE_CELLS:
+        raise ValueError(
+            f"A sparse matrix of shape {table.shape} is past the limit of "
+            f"{MAX_SPARSE_CELLS:,} cells. Use a scorer that keeps it sparse, as in "
+            "ScoreBasedMWWTest(LogisticRegression())."
+        )
+
+
+def as_matrix(table: Any) -> np.ndarray:
+    """Return a table of numbers as floats. The result may be the input: do not write to it."""
+    check_sparse_size(table)
+    if sparse.issparse(table):
+        table = table.toarray()
+    if isinstance(table, list | tuple):
+        if any(isinstance(row, dict) for row in table):
+            raise ValueError("The rows are dicts. Pass a data frame: pandas.DataFrame(rows).")
+        if len({np.shape(row) for row in table}) > 1:
+            raise ValueError("The rows differ in length. Pass the same columns in every row.")
+    values = np.asarray(unmask(table))
+    if values.dtype.names:
+        raise ValueError(
+            "A structured array has named fields, not columns of numbers. Pass a data frame: "
+            "pandas.DataFrame(array)."
+        )
+    is_text = values.dtype == object and any(isinstance(value, str) for value in values.flat)
+    if is_text or values.dtype.kind in "SU" or values.ndim > 2:
+        raise ValueError(
+            "An array must be a table of numbers. Pass a data frame for text columns, or give "
+            "ScoreBasedMWWTest a pipeline that reads documents or curves."
+        )
+    if values.dtype.kind in "mM":
+        raise ValueError("An array must be a table of numbers. Pass a data frame for dates.")
+    if values.dtype in (np.float64, np.float32) and values.ndim == 2 and values.size:
+        return values
+    return check_array(values, dtype=[np.float64, np.float32], ensure_all_finite=False)

@@ -1,0 +1,189 @@
+"""Make ties of values that differ only by how they were stored.
+
+A test of ranks and repeats sees 0.1 and 0.10000000149 as two values, and if each sample has one
+spelling, that alone tells them apart. So each column is compared at the precision that its pooled
+values show they were stored in. The rule reads neither labels, nor types, nor the rows' order.
+
+Storage leaves two marks. Values that went through a narrow binary type lie on its grid, and the
+whole column is then rounded to that grid. Values that went through text, or through arithmetic,
+lie beside their originals, and each such pair of twins is joined.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammainc
+
+from skhomog._compat import Stored
+
+_NARROW_TYPES = ("float16", "float32")
+_SPARE_BITS = {name: 52 - np.finfo(name).nmant for name in _NARROW_TYPES}
+_NOISE = 1e-14  # relative: what arithmetic and the 15 digits of a spreadsheet leave
+_NOISE_BITS = 6  # the same, in bits of a double
+_TWIN_TOLERANCE = 1e-5  # relative: "%g", the shortest common format, keeps six digits
+_TWIN_DIGITS = 7  # One of two twins has more digits than this; 1299.00 and 1299.01 are two prices.
+_TWIN_REACH = 100  # units of the shorter twin's last digit: float32 prints two doubtful ones
+_ISOLATION = 0.01  # Twins are a hundred times closer to each other than to any other value.
+_MAX_GAP = 0.5  # Whole numbers, such as seconds since 1970, are never twins.
+_MAX_CHANCE = 1e-4  # of seeing marks of storage in a column that has none
+# A value on the grid is a mark if few numbers with as many digits are on it. Long numbers are
+# also counted alone, so that many short ones cannot drown a few that leave no doubt.
+_WITNESS_CHANCES = (1e-6, 1e-3, 0.25)
+_MAX_EXAMINED = 2000  # distinct values whose digits are counted
+_BLOCK_CELLS = 50_000  # what stays in cache
+
+
+@dataclass(frozen=True)
+class RoundOff(Stored):
+    """How to settle one column: round it to a narrow type, then replace twins by their partners."""
+
+    narrow_type: str | None
+    twins: np.ndarray
+    partners: np.ndarray
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """Return the settled values."""
+        values = _narrowed(values.astype(float), self.narrow_type)
+        if not len(self.twins):
+            return values
+        found = np.minimum(self.twins.searchsorted(values), len(self.twins) - 1)
+        return np.where(self.twins[found] == values, self.partners[found], values)
+
+
+def find_round_off(X: np.ndarray, columns: np.ndarray) -> dict[int, RoundOff]:
+    """Return how to settle those of the given columns that need it."""
+    found = {}
+    with np.errstate(all="ignore"):  # Infinite and missing values simply fail each comparison.
+        for column, ordered, narrow_types in _suspects(X, columns):
+            distinct, counts = np.unique(ordered[np.isfinite(ordered)], return_counts=True)
+            narrow_type = next((x for x in narrow_types if _shows_grid(distinct, x)), None)
+            if narrow_type:
+                distinct, places = np.unique(_narrowed(distinct, narrow_type), return_inverse=True)
+                counts = np.bincount(places, counts)
+            twins, partners = _find_twins(distinct, counts)
+            if narrow_type or len(twins):
+                found[column] = RoundOff(narrow_type, twins, partners)
+    return found
+
+
+def _suspects(X: np.ndarray, columns: np.ndarray) -> Iterator[tuple[int, np.ndarray, list[str]]]:
+    """Yield the columns that may have a mark, sorted, with the narrow types that may fit them.
+
+    This looks at many columns at once, so that a wide table of clean ones costs little.
+    """
+    width = max(_BLOCK_CELLS // len(X), 1)
+    for start in range(0, len(columns), width):
+        chosen = columns[start : start + width]
+        block = X.T[chosen].astype(float, order="C", copy=False)
+        block.sort()
+        # For each column: whether it has a close pair, a witness of each type, a value off each.
+        signs = np.zeros((1 + 2 * len(_NARROW_TYPES), len(block)), dtype=bool)
+        for first in range(0, len(X), _BLOCK_CELLS):
+            signs |= _signs(block[:, first : first + _BLOCK_CELLS + 1])
+        fits = signs[1::2] & signs[2::2]
+        for line in np.flatnonzero(signs[0] | fits.any(axis=0)):
+            types = [name for name, fit in zip(_NARROW_TYPES, fits[:, line], strict=True) if fit]
+            yield int(chosen[line]), block[line], types
+
+
+def _signs(ordered: np.ndarray) -> np.ndarray:
+    gaps, sizes = np.diff(ordered), np.abs(ordered)
+    is_close = (gaps > 0) & (gaps < _MAX_GAP) & (gaps <= _TWIN_TOLERANCE * sizes[:, 1:] + _NOISE)
+    signs = [is_close.any(axis=1)]
+    for name in _NARROW_TYPES:
+        is_on_grid, is_witness = _place_on_grid(ordered, name)
+        signs += [is_witness.any(axis=1), ~is_on_grid.all(axis=1)]
+    return np.array(signs)
+
+
+def _place_on_grid(values: np.ndarray, narrow_type: str) -> tuple[np.ndarray, np.ndarray]:
+    """Tell which values a type holds, and which of those need nearly all of its bits."""
+    bits = (values.view(np.int64) + (1 << _NOISE_BITS - 1)) >> _NOISE_BITS
+    n_spare = _SPARE_BITS[narrow_type] - _NOISE_BITS
+    is_on_grid = (bits & ((1 << n_spare) - 1)) == 0
+    if not is_on_grid.any():
+        return is_on_grid, is_on_grid
+    # Fractions such as 13/128 fit the type by nature, and leave its last four bits unused.
+    is_witness = is_on_grid & ((bits & (0b1111 << n_spare)) != 0)
+    return is_on_grid, is_witness & ((values != np.rint(values)) | (np.abs(values) > 2**24))
+
+
+def _shows_grid(distinct: np.ndarray, narrow_type: str) -> bool:
+    """Tell whether far more values are on a type's grid than their decimal digits explain."""
+    distinct = distinct[distinct != 0]
+    steps = np.ldexp(1.0, np.frexp(distinct)[1] - 1 - np.finfo(narrow_type).nmant)
+    is_witness = _place_on_grid(distinct, narrow_type)[1]
+    # Values on a finer binary grid lie on this one as often as halfway between its points.
+    n_halfway = np.count_nonzero(np.abs(distinct) % steps == steps / 2)
+    if np.count_nonzero(is_witness) <= 2 * n_halfway:
+        return False
+
+    def chances(kept: np.ndarray) -> tuple[np.ndarray, int]:
+        stride = -(-len(kept) // _MAX_EXAMINED)
+        return _last_decimal_place(distinct[kept[::stride]]) / steps[kept[::stride]], stride
+
+    of_witnesses, per_witness = chances(np.flatnonzero(is_witness))
+    of_all, per_value = chances(np.arange(len(distinct)))
+    return any(
+        _is_beyond_chance(
+            per_witness * int(np.count_nonzero(of_witnesses <= limit)),
+            per_value * of_all[of_all <= limit].sum() + n_halfway,
+        )
+        for limit in _WITNESS_CHANCES
+    )
+
+
+def _last_decimal_place(values: np.ndarray) -> np.ndarray:
+    """Return the unit of each value's last decimal digit, such as 0.01 for 3.14."""
+    units = 10 ** (np.floor(np.log10(np.abs(values))) - np.arange(14)[:, None])
+    multiples = values / units
+    is_enough = np.abs(multiples - np.rint(multiples)) <= _NOISE * np.abs(multiples)
+    is_enough[-1] = True
+    return units[is_enough.argmax(axis=0), np.arange(len(values))]
+
+
+def _find_twins(distinct: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the values that are another's twin, in order, and the value that replaces each."""
+    if len(distinct) < 2:
+        return distinct[:0], distinct[:0]
+    gaps, sizes = np.diff(distinct), np.maximum(-distinct[:-1], distinct[1:])
+    # A difference that should be 0 has the noise of its terms, which are as large as the column.
+    is_at_zero = (distinct[:-1] == 0) | (distinct[1:] == 0)
+    is_noise = gaps <= _NOISE * np.where(is_at_zero, min(sizes[len(sizes) // 2], 1), sizes)
+    is_tie = is_noise & (gaps < _MAX_GAP)
+
+    real = np.flatnonzero(~is_tie)
+    around = np.concatenate([[np.inf], gaps[real], [np.inf]])
+    room = np.minimum(around[:-2], around[2:])
+    reach = np.minimum(np.minimum(_TWIN_TOLERANCE * sizes[real], _ISOLATION * room), _MAX_GAP)
+    pairs = real[gaps[real] < reach]
+    # Among close-set values some pairs are that near by chance, but both do not then repeat.
+    if not _is_beyond_chance(len(pairs), 2 * float((reach / room).sum())):
+        pairs = pairs[np.minimum(counts[pairs], counts[pairs + 1]) > 1]
+    ends = np.array([distinct[pairs], distinct[pairs + 1]])
+    places = _last_decimal_place(ends.ravel()).reshape(ends.shape)
+    is_long = (np.abs(ends) / places).max(axis=0) >= 10**_TWIN_DIGITS
+    is_tie[pairs[is_long & (gaps[pairs] <= _TWIN_REACH * places.max(axis=0))]] = True
+
+    # Of each run of ties, the value with the fewest digits is the one that a person typed.
+    tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
+    runs = np.cumsum(np.append(True, ~is_tie))[tied]
+    lengths = np.char.str_len(distinct[tied].astype(str))
+    order = np.lexsort([lengths, runs])
+    partners = distinct[tied][order][runs.searchsorted(runs)]
+    is_twin = partners != distinct[tied]
+    return distinct[tied][is_twin], partners[is_twin]
+
+
+def _is_beyond_chance(count: float, expected: float) -> bool:
+    """Compare a count with a Poisson law. It must be double too, as real data are lumpy."""
+    return bool(count > 2 * expected and gammainc(count, expected) < _MAX_CHANCE)
+
+
+def _narrowed(values: np.ndarray, narrow_type: str | None) -> np.ndarray:
+    if narrow_type is None:
+        return values
+    with np.errstate(over="ignore"):
+        narrow = values.astype(narrow_type)
+    return np.where(np.isinf(narrow), values, narrow)

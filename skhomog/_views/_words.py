@@ -1,0 +1,68 @@
+"""Views of a column of free text, through the words in each row."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+
+from skhomog._views._coordinates import Coordinates
+from skhomog._views._pooling import Dense, Sparse
+from skhomog._views._view import View
+
+_N_TOPICS = 64  # Later components of a few thousand texts are mostly noise.
+_NEGLIGIBLE = 1e-3  # of a word's mass, or of the first component's size
+
+
+class _WeightedWords(View):
+    """A view of TF-IDF rows: rare words weigh more, and every text has the same length."""
+
+    def __init__(self, column: int, words: sparse.csr_array) -> None:
+        self.column = column
+        self.rarity = 1 + np.log((1 + words.shape[0]) / (1 + words.sum(axis=0)), dtype=np.float32)
+
+    def weighted(self, rows: Coordinates) -> sparse.csr_array:
+        words = rows.table.words[self.column]
+        rarity = self.rarity.astype(rows.normal.dtype)
+        lengths = np.repeat(np.sqrt(words @ rarity**2), np.diff(words.indptr))
+        entries = rarity[words.indices] / lengths, words.indices, words.indptr
+        return sparse.csr_array(entries, shape=words.shape)
+
+
+class Words(_WeightedWords):
+    """A feature for each word."""
+
+    def __init__(
+        self, column: int, words: sparse.csr_array, reference: Coordinates, share: float
+    ) -> None:
+        super().__init__(column, words)
+        mass = (self.weighted(reference) ** 2).sum(axis=0) + _NEGLIGIBLE
+        self.poolings = [Dense(25 * share, np.sqrt(mass)), Sparse(12 * share, np.sqrt(mass))]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        return self.weighted(rows).toarray()
+
+    def sums(self, rows: Coordinates, unit_size: int) -> np.ndarray:
+        weighted = self.weighted(rows)
+        # Joining consecutive rows leaves repeated entries, which toarray adds up.
+        entries = weighted.data, weighted.indices, weighted.indptr[::unit_size]
+        return sparse.csr_array(entries, (len(entries[2]) - 1, weighted.shape[1])).toarray()
+
+    def project(self, rows: Coordinates, weights: np.ndarray) -> np.ndarray:
+        return self.weighted(rows) @ weights
+
+
+class Topics(_WeightedWords):
+    """The leading principal components of the words, which gather those that occur together."""
+
+    def __init__(
+        self, column: int, words: sparse.csr_array, reference: Coordinates, share: float
+    ) -> None:
+        super().__init__(column, words)
+        # The reference rows are in random order already, so the solver needs no seed of ours.
+        _, sizes, axes = randomized_svd(
+            self.weighted(reference), _N_TOPICS, n_iter=3, random_state=0
+        )
+        self.axes = np.ascontiguousarray(axes[sizes > _NEGLIGIBLE * sizes[0]].T)
+        self.poolings = [Dense(10 * share), Sparse(5 * share)]
+
+    def features(self, rows: Coordinates) -> np.ndarray:
+        return self.weighted(rows) @ self.axes
