@@ -1,0 +1,150 @@
+"""One law on both sides, stored in two ways."""
+
+import io
+import unicodedata
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.datasets import load_diabetes
+from sklearn.ensemble import RandomForestClassifier
+
+from skhomog import AdaptiveTest, ScoreBasedMWWTest
+
+
+def saved(table, **options):
+    return pd.read_csv(io.StringIO(table.to_csv(index=False, **options)))
+
+
+def assert_alike(read, clean):
+    assert not any([read.reject, read.changes, read.messages])
+    assert read.report.pvalue == pytest.approx(clean.report.pvalue, abs=0.1)
+    assert read.auc == pytest.approx(clean.auc, abs=0.03)
+
+
+@pytest.mark.parametrize("float_format", ["%.15g", "%.10f", "%.7g"])
+def test_a_csv_round_trip(compare, float_format):
+    table = load_diabetes(as_frame=True).data.sample(frac=1, random_state=1)
+    a, b = table[:221], table[221:]
+    assert_alike(compare(a, saved(b, float_format=float_format)), compare(a, b))
+
+
+def test_a_detour_through_other_units(compare_column, rng):
+    a, b = rng.normal(20, 3, (2, 300)).round(1)
+    assert_alike(compare_column(a, (b * 1.8 + 32 - 32) / 1.8), compare_column(a, b))
+
+
+STORES = {
+    "double": lambda x: x,
+    "decimal": lambda x: [Decimal(str(each)) for each in x],
+    "objects": lambda x: pd.Series(x, dtype=object),
+    "categories": pd.Categorical,
+    "text": lambda x: [*map(str, x[:-1]), "n/a"],
+}
+
+
+@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize("narrow", ["float32", "widened", "float16"])
+def test_tenths_in_any_precision(compare_column, store, narrow):
+    tenths = np.tile(np.arange(1, 31) / 10, 5)
+    a = tenths.astype("float32").astype(float) if narrow == "widened" else tenths.astype(narrow)
+    read = compare_column(a, STORES[store](tenths))
+    assert read.report.pvalue > 0.9
+    assert not read.changes
+
+
+def test_single_precision_in_polars_and_in_arrays(compare, rng):
+    a, b = rng.lognormal(3, 1, (2, 400, 2)).round(2)
+    assert_alike(compare(a, b.astype(np.float32)), compare(a, b))
+    a, b = pl.DataFrame(a), pl.DataFrame(b)
+    assert_alike(compare(a, b.cast(pl.Float32).cast(pl.Float64)), compare(a, b))
+
+
+def test_a_model_of_the_user_sees_no_round_off():
+    tenths = np.tile(np.arange(1, 11) / 10, 20)[:, None]
+    test = ScoreBasedMWWTest(RandomForestClassifier(10), random_state=0)
+    assert test.test(tenths, tenths.astype(np.float16)).auc == test.test(tenths, tenths).auc
+
+
+@pytest.mark.parametrize(("scale", "decimals"), [(1, 1), (100, 0), (1000, -2)])
+def test_real_rounding_still_rejects(compare_column, rng, scale, decimals):
+    a, b = rng.normal(0, scale, (2, 400))
+    assert compare_column(a, b.round(decimals)).reject
+
+
+@pytest.mark.parametrize("step", [1, 0.001])
+def test_close_timestamps_stay_distinct(compare_column, step):
+    seconds = 1.7e9 + np.tile([0, 3600, 7200], 30)
+    assert compare_column(seconds, seconds + 1).reject
+    moments = pd.to_datetime(seconds, unit="s")
+    assert compare_column(moments, moments + pd.Timedelta(seconds=step)).reject
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%b %d, %Y"])
+@pytest.mark.parametrize("is_typed", [False, True])
+def test_dates_in_two_spellings(compare_column, rng, spelling, is_typed):
+    a, b = (pd.to_datetime(rng.integers(18_000, 18_060, 200), unit="D") for _ in "ab")
+    try:
+        read = compare_column(a if is_typed else a.strftime("%Y-%m-%d"), b.strftime(spelling))
+        assert list(read.messages) == ["dates_as_text"]
+        message = read.messages["dates_as_text"]
+    except ValueError as error:
+        message = str(error)
+    assert "'c'" in message
+    assert "Convert" in message
+    assert any(text in message for text in a.strftime("%Y-%m-%d"))
+    assert any(text in message for text in b.strftime(spelling))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("red", "red "),
+        ("red", "Red"),
+        ("1", "1.0"),
+        ("café", unicodedata.normalize("NFD", "café")),
+        ("red", b"red"),
+        ("", None),
+        ("New York", "new_york"),
+        ("dark red", "dark\u00a0red"),
+        ("N/A", "null"),
+    ],
+)
+def test_levels_that_match_but_for_spelling(compare_column, first, second):
+    a, b = (pd.Series([level, "blue", "green"] * 30, dtype=object) for level in (first, second))
+    message = compare_column(a, b).messages["spelling_mismatch"]
+    assert "'c' has levels that match but for their spelling" in message
+
+
+def test_different_levels_are_not_called_spellings(compare_column):
+    read = compare_column(["A+", "O"] * 40, ["A-", "O"] * 40)
+    assert read.reject
+    assert not read.messages
+
+
+@pytest.mark.parametrize("test", [AdaptiveTest(), ScoreBasedMWWTest()], ids=["adaptive", "split"])
+def test_a_test_used_alone_warns_too(test):
+    a, b = (pd.DataFrame({"c": [level, "blue"] * 30}) for level in ("red", "RED"))
+    with pytest.warns(UserWarning, match=r"\[spelling_mismatch\] Column 'c'") as caught:
+        result = test.test(a, b)
+    assert [each.code for each in result.warnings] == ["spelling_mismatch"]
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(("n_blank", "text"), [(40, None), (3, "")])
+def test_blank_rows_are_counted(compare, rng, n_blank, text):
+    a, b = (pd.DataFrame({"x": rng.normal(size=90), "s": ["u", "v"] * 45}) for _ in "ab")
+    b = pd.concat([b, pd.DataFrame({"x": [np.nan] * n_blank, "s": text})])
+    assert f"b has {n_blank} wholly blank rows" in compare(a, b).messages["blank_rows"]
+
+
+@pytest.mark.parametrize(("dtype", "fillers"), [(float, (-999, -9999)), (int, (0, 10**6))])
+def test_masked_cells_are_missing(compare, rng, dtype, fillers):
+    values, is_masked = rng.normal(50, 9, (2, 150, 2)).astype(dtype), rng.random((2, 150, 2)) < 0.3
+    masked = [
+        np.ma.array(np.where(mask, filler, side), mask=mask)
+        for side, mask, filler in zip(values, is_masked, fillers, strict=True)
+    ]
+    assert compare(*masked).result == compare(*np.where(is_masked, np.nan, values)).result
