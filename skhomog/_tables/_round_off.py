@@ -11,6 +11,7 @@ lie beside their originals, and each such pair of twins is joined.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import gammainc
@@ -77,24 +78,48 @@ def _suspects(X: np.ndarray, columns: np.ndarray) -> Iterator[tuple[int, np.ndar
         chosen = columns[start : start + width]
         block = X.T[chosen].astype(float, order="C", copy=False)
         block.sort()
-        # For each column: whether it has a close pair, a witness of each type, a value off each.
-        signs = np.zeros((1 + 2 * len(_NARROW_TYPES), len(block)), dtype=bool)
-        for first in range(0, len(X), _BLOCK_CELLS):
-            signs |= _signs(block[:, first : first + _BLOCK_CELLS + 1])
-        fits = signs[1::2] & signs[2::2]
-        for line in np.flatnonzero(signs[0] | fits.any(axis=0)):
+        pieces = [block[:, j : j + _BLOCK_CELLS + 1] for j in range(0, len(X), _BLOCK_CELLS)]
+        # For each narrow type and column: whether it has a witness, and a value off the grid.
+        fits = np.any([_grid_signs(piece) for piece in pieces], axis=0).all(axis=1)
+        is_doubtful, n_pairs, expected = np.sum([_twin_signs(piece) for piece in pieces], axis=0)
+        has_twins = (is_doubtful > 0) | _is_beyond_chance(n_pairs, expected)
+        for line in np.flatnonzero(has_twins | fits.any(axis=0)):
             types = [name for name, fit in zip(_NARROW_TYPES, fits[:, line], strict=True) if fit]
             yield int(chosen[line]), block[line], types
 
 
-def _signs(ordered: np.ndarray) -> np.ndarray:
-    gaps, sizes = np.diff(ordered), np.abs(ordered)
-    is_close = (gaps > 0) & (gaps < _MAX_GAP) & (gaps <= _TWIN_TOLERANCE * sizes[:, 1:] + _NOISE)
-    signs = [is_close.any(axis=1)]
-    for name in _NARROW_TYPES:
+def _grid_signs(ordered: np.ndarray) -> np.ndarray:
+    signs = np.zeros((len(_NARROW_TYPES), 2, len(ordered)), dtype=bool)
+    signs[:, 1] = True
+    for place, name in reversed(list(enumerate(_NARROW_TYPES))):
         is_on_grid, is_witness = _place_on_grid(ordered, name)
-        signs += [is_witness.any(axis=1), ~is_on_grid.all(axis=1)]
-    return np.array(signs)
+        if not is_on_grid.any():  # Nor, then, on a coarser grid.
+            break
+        signs[place] = is_witness.any(axis=1), ~is_on_grid.all(axis=1)
+    return signs
+
+
+def _twin_signs(ordered: np.ndarray) -> np.ndarray:
+    """For each line: whether it has both ties and close values; its pairs; and their chance."""
+    gaps, sizes = np.diff(ordered), np.abs(ordered[:, 1:])
+    is_tied = ~(gaps > _NOISE * (sizes + 1)).all(axis=1)
+    signs = np.zeros((3, len(ordered)))
+    if is_tied.any():
+        is_close = (gaps > 0) & (gaps < _MAX_GAP) & (gaps <= _TWIN_TOLERANCE * sizes + _NOISE)
+        signs[0] = is_tied & is_close.any(axis=1)
+    if not is_tied.all():
+        is_pair, expected = _isolated_pairs(gaps, sizes)
+        signs[1:] = np.where(is_tied, 0, [np.count_nonzero(is_pair, axis=1), expected])
+    return signs
+
+
+def _isolated_pairs(gaps: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the gaps that are narrow enough for twins, and say how many chance would make."""
+    room = np.full(gaps.shape, np.inf)
+    room[..., 1:] = gaps[..., :-1]
+    np.minimum(room[..., :-1], gaps[..., 1:], out=room[..., :-1])
+    reach = np.minimum(np.minimum(_TWIN_TOLERANCE * sizes, _ISOLATION * room), _MAX_GAP)
+    return gaps < reach, 2 * (reach / room).sum(axis=-1)
 
 
 def _place_on_grid(values: np.ndarray, narrow_type: str) -> tuple[np.ndarray, np.ndarray]:
@@ -154,13 +179,13 @@ def _find_twins(distinct: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, n
     is_tie = is_noise & (gaps < _MAX_GAP)
 
     real = np.flatnonzero(~is_tie)
-    around = np.concatenate([[np.inf], gaps[real], [np.inf]])
-    room = np.minimum(around[:-2], around[2:])
-    reach = np.minimum(np.minimum(_TWIN_TOLERANCE * sizes[real], _ISOLATION * room), _MAX_GAP)
-    pairs = real[gaps[real] < reach]
+    is_pair, expected = _isolated_pairs(gaps[real], sizes[real])
+    pairs = real[is_pair]
     # Among close-set values some pairs are that near by chance, but both do not then repeat.
-    if not _is_beyond_chance(len(pairs), 2 * float((reach / room).sum())):
+    if not _is_beyond_chance(len(pairs), expected):
         pairs = pairs[np.minimum(counts[pairs], counts[pairs + 1]) > 1]
+    if not (len(pairs) or is_tie.any()):
+        return distinct[:0], distinct[:0]
     ends = np.array([distinct[pairs], distinct[pairs + 1]])
     places = _last_decimal_place(ends.ravel()).reshape(ends.shape)
     is_long = (np.abs(ends) / places).max(axis=0) >= 10**_TWIN_DIGITS
@@ -176,9 +201,9 @@ def _find_twins(distinct: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, n
     return distinct[tied][is_twin], partners[is_twin]
 
 
-def _is_beyond_chance(count: float, expected: float) -> bool:
+def _is_beyond_chance(count: Any, expected: Any) -> np.ndarray:
     """Compare a count with a Poisson law. It must be double too, as real data are lumpy."""
-    return bool(count > 2 * expected and gammainc(count, expected) < _MAX_CHANCE)
+    return (count > 2 * expected) & (gammainc(count, expected) < _MAX_CHANCE)
 
 
 def _narrowed(values: np.ndarray, narrow_type: str | None) -> np.ndarray:

@@ -28,7 +28,7 @@ def build_views(pool: Pool, rng: np.random.Generator) -> list[View]:
     graded = np.flatnonzero(pool.coordinates.is_graded)
     return [
         *_marginal_views(graded, n_rows),
-        *_discrete_views(pool.table.values, pool.table.categorical),
+        *_discrete_views(pool),
         *_linear_views(pool.reference, n_rows),
         *_product_views(pool.reference, graded, rng),
         *_local_views(pool.reference.scaled, n_rows),
@@ -54,9 +54,12 @@ def _marginal_views(graded: np.ndarray, n_rows: int) -> Iterator[View]:
         yield Shape(graded, n_waves=int(np.clip(2000 // len(graded), 4, 12)))
 
 
-def _discrete_views(X: np.ndarray, categorical: np.ndarray) -> Iterator[View]:
+def _discrete_views(pool: Pool) -> Iterator[View]:
+    X, categorical = pool.table.values, pool.table.categorical
+    may_repeat = categorical.copy()
+    may_repeat[pool.coordinates.tied_columns] = X.shape[1] <= _MAX_DETAILED_COLUMNS
     repeated = {}
-    for column in np.flatnonzero(categorical | (X.shape[1] <= _MAX_DETAILED_COLUMNS)).tolist():
+    for column in np.flatnonzero(may_repeat).tolist():
         values, counts = np.unique(X[:, column], return_counts=True, equal_nan=True)
         # Each row of the rare level had a value of its own.
         is_rare = categorical[column] & (values == RARE)

@@ -42,8 +42,10 @@ class CoordinateMap(Stored):
         n_knots = np.clip(_KNOTS_PER_TABLE // max(self.n_coordinates, 1), 17, 257)
         fitted = [_fit_knots(block, n_knots) for _, block in self._blocks(X)]
         # A table of ids alone has no coordinates at all.
-        knots, scores = zip(*fitted, strict=True) if fitted else np.empty((2, 1, 0, n_knots))
-        self._knots, self._scores = np.vstack(knots), np.vstack(scores)
+        empty = np.empty((0, n_knots)), np.empty((0, n_knots)), np.empty(0, dtype=bool)
+        parts = zip(*fitted or [empty], strict=True)
+        self._knots, self._scores, has_ties = map(np.concatenate, parts)
+        self.tied_columns = self._sources[has_ties & ~self._is_indicator]
         varies = self._knots[:, -1] > self._knots[:, 0]
         for name in ("_sources", "_is_indicator", "_levels", "_knots", "_scores"):
             setattr(self, name, getattr(self, name)[varies])
@@ -83,8 +85,8 @@ class CoordinateMap(Stored):
             yield part, values.clip(-_HUGE, _HUGE, out=values)
 
 
-def _fit_knots(values: np.ndarray, n_knots: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return some order statistics of each line, and the normal scores of their mid-ranks."""
+def _fit_knots(values: np.ndarray, n_knots: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return some order statistics of each line, their normal scores, and whether it has ties."""
     values.sort()
     n_rows = values.shape[1]
     n_present = np.maximum(n_rows - np.isnan(values).sum(axis=1, keepdims=True), 1)
@@ -95,10 +97,11 @@ def _fit_knots(values: np.ndarray, n_knots: int) -> tuple[np.ndarray, np.ndarray
     places = (places * (n_present / n_rows)).astype(int)
     knots = np.take_along_axis(values, places, axis=1)
     ranks = places + 0.5
-    for line in np.flatnonzero((values[:, 1:] == values[:, :-1]).any(axis=1)):
+    has_ties = (values[:, 1:] == values[:, :-1]).any(axis=1)
+    for line in np.flatnonzero(has_ties):
         ends = (values[line].searchsorted(knots[line], side) for side in ("left", "right"))
         ranks[line] = sum(ends) / 2
-    return knots, ndtri(ranks / n_present)
+    return knots, ndtri(ranks / n_present), has_ties
 
 
 def _interpolate(x: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> np.ndarray:
