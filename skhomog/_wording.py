@@ -12,6 +12,14 @@ def shorten(name: Any, width: int = 28) -> str:
     return f"{text[: width - 3 - width // 3]}...{text[-(width // 3) :]}"
 
 
+def shorten_apart(names: Sequence[str], width: int) -> list[str]:
+    """Shorten names no further than keeps them distinct, within four times the width."""
+    for wider in range(width, 4 * width + 1, width // 2):
+        if len(set(shortened := [shorten(name, wider) for name in names])) == len(set(names)):
+            break
+    return shortened
+
+
 def list_names(names: Sequence[Any], most: int = 3) -> str:
     """Quote the first few names and count the rest."""
     parts = [repr(shorten(name) if isinstance(name, str) else name) for name in names[:most]]

@@ -26,7 +26,9 @@ def describe_levels(column: Column, is_b: np.ndarray, aspect: Aspect) -> Change:
     counts = ranking.negatives + ranking.positives
     in_a, in_b = ranking.negatives / (~is_b).sum(), ranking.positives / is_b.sum()
     is_new = in_a == 0
-    if is_new.sum() >= _MIN_NEW_LEVELS and in_b[is_new].sum() > max(np.abs(in_b - in_a).max(), 0.5):
+    # By Good and Turing's rule, a second draw of a would be as often new as a's rows are single.
+    excess = in_b[is_new].sum() - in_a[ranking.negatives == 1].sum()
+    if is_new.sum() >= _MIN_NEW_LEVELS and excess > max(np.abs(in_b - in_a).max(), 0.5):
         text = f"levels: {is_new.sum():,} new ones make up {in_b[is_new].sum():.0%} of b"
         return Change(Aspect.LEVELS, text)
     # A value seen once may identify a person, and cannot be the cause anyway.

@@ -82,15 +82,14 @@ def describe_numbers(column: Column, is_b: np.ndarray, signs: list[Sign]) -> lis
     rounding = None if is_shift else heaping
     if Aspect.REPEATS in by_aspect:
         rounding = describe_variety(column, is_b) or heaping
-    leading = (None if heaping else _describe_spike(samples)) or _describe_tail(samples)
-    if leading:
+    spike, share = (None, 0.0) if heaping else _describe_spike(samples)
+    # A value that holds most of a sample has moved its centre too, which is said first.
+    if leading := (spike if share < 0.5 or not is_shift else None) or _describe_tail(samples):
         return [leading]
     if is_shift:
         # Values that have moved apart have different ties too, which is no news.
-        return [
-            _describe_location(samples),
-            *([rounding] if rounding and samples.gap < 0.5 else []),
-        ]
+        detail = spike or (rounding if samples.gap < 0.5 else None)
+        return [_describe_location(samples), *([detail] if detail else [])]
 
     sign = min(signs, key=lambda each: each.log_pvalue * _FAVOUR.get(each.aspect, 1))
     if rounding and (sign.aspect in (Aspect.REPEATS, Aspect.SHAPE) or heaping):
@@ -102,13 +101,14 @@ def describe_numbers(column: Column, is_b: np.ndarray, signs: list[Sign]) -> lis
     return [_describe_range(samples, sign)]
 
 
-def _describe_spike(samples: _Samples) -> Change | None:
-    """Name one value that came or went, such as a default, if the rest merely made room."""
+def _describe_spike(samples: _Samples) -> tuple[Change | None, float]:
+    """Name one value that came or went, if the rest merely made room, and give its share."""
     shares = samples.counts / samples.sizes[:, None]
     place = int(np.abs(shares[1] - shares[0]).argmax())
     if _is_whole_story(samples, shares[:, place]):
-        return Change(Aspect.SHAPE, f"shape: {samples.write_range(place, place + 1)}")
-    return None
+        text = f"shape: {samples.write_range(place, place + 1)}"
+        return Change(Aspect.SHAPE, text), shares[:, place].max()
+    return None, 0.0
 
 
 def _describe_tail(samples: _Samples) -> Change | None:
@@ -117,12 +117,14 @@ def _describe_tail(samples: _Samples) -> Change | None:
     for side, name in enumerate("ab"):
         first, last = np.flatnonzero(samples.counts[side])[[0, -1]].tolist()
         other_first, other_last = np.flatnonzero(samples.counts[1 - side])[[0, -1]].tolist()
-        # A shift also leaves the opposite end to the first sample.
+        # A shift or a wider spread also leaves the opposite end to one sample.
         for shares, vacated, is_top in (
             (samples.shares(last + 1, n_distinct), samples.shares(0, other_first), True),
             (samples.shares(0, first), samples.shares(other_last + 1, n_distinct), False),
         ):
-            if _MIN_CONTRAST * vacated.max() > shares.max() or not _is_whole_story(samples, shares):
+            opposite = samples.shares(0, first) if is_top else samples.shares(last + 1, n_distinct)
+            is_alone = _MIN_CONTRAST * max(*vacated, *opposite) <= shares.max()
+            if not (is_alone and shares.max() < 0.5 and _is_whole_story(samples, shares)):
                 continue
             is_date, is_rise = samples.column.is_date, is_top == (name == "a")
             word = ("earlier", "later")[is_rise] if is_date else "shape"
@@ -138,11 +140,11 @@ def _describe_tail(samples: _Samples) -> Change | None:
 
 
 def _is_whole_story(samples: _Samples, shares: np.ndarray) -> bool:
-    """Tell whether a minority of rows, all but absent from one sample, makes most of the gap."""
+    """Tell whether some rows, all but absent from one sample, makes most of the gap."""
     fewer, more = sorted(shares)
     noise = np.sqrt((1 / samples.sizes).sum())  # about what chance adds to the largest gap
     explains = more - fewer >= _MIN_EXPLAINED * (samples.gap - noise)
-    return explains and _MIN_CONTRAST * fewer < more < 0.5 and samples.is_clear(shares)
+    return explains and _MIN_CONTRAST * fewer < more and samples.is_clear(shares)
 
 
 def _describe_location(samples: _Samples) -> Change:

@@ -7,7 +7,7 @@ import numpy as np
 
 from skhomog._explain._table import Column
 from skhomog._tables import Kind
-from skhomog._wording import shorten
+from skhomog._wording import shorten_apart
 
 _DAY = 86_400
 _DIGITS = range(3, 18)
@@ -55,7 +55,7 @@ def write_bound(column: Column, value: float, beyond: float) -> str:
 def write_exactly(column: Column, values: list[float]) -> list[str]:
     """Write some of a column's values in its own terms, with all their digits."""
     if column.levels is not None:
-        return [repr(shorten(column.levels[int(value)], 24)) for value in values]
+        return list(map(repr, shorten_apart([column.levels[int(value)] for value in values], 24)))
     if column.kind is Kind.DURATION:
         return [f"{'-' * (x < 0)}{datetime.timedelta(seconds=abs(x))}" for x in values]
     if column.is_date:

@@ -7,9 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skhomog._tables import Kind, Table, Text, learn_vocabularies, stray_words, text_lengths
+from skhomog._tables import (
+    Kind,
+    Table,
+    Text,
+    learn_vocabularies,
+    list_stray_words,
+    stray_codes,
+    text_lengths,
+)
 
 _MIN_SINGLE_SHARE = 0.9  # of the rows, that hold a value of their own in a column of ids
+_MIN_UNREAD_SHARE = 0.4
 
 
 class Words(NamedTuple):
@@ -61,6 +70,15 @@ class Column:
         return bool(np.sum(self.text.counts == 1) >= _MIN_SINGLE_SHARE * self.text.counts.sum())
 
     @property
+    def has_unread_text(self) -> bool:
+        """Whether much of it is text seen once, which no test can use."""
+        if self.kind is not Kind.LEVEL or self.text is None:
+            return False
+        n_single, n_double = (np.sum(self.text.counts == count) for count in (1, 2))
+        # Labels from a long list, which more rows would repeat, come in pairs too.
+        return bool(n_single >= max(_MIN_UNREAD_SHARE * len(self.values), 8 * n_double + 100))
+
+    @property
     def read_as(self) -> str:
         """How the column was read, in the words of ``report.columns``."""
         if self.kind is Kind.LEVEL:
@@ -84,17 +102,13 @@ def list_columns(table: Table, names: list[Any]) -> list[Column]:
         elif kind is Kind.PROSE:
             vocabulary, column.values = vocabularies[position], text_lengths(text)
             column.words = Words([*vocabulary.words], vocabulary.mark(text.names, text.codes))
-        elif strays := stray_words(text, column.values):
-            column.words = _mark_strays(text, strays)
+        elif (words := list_stray_words(text, column.values)) is not None:
+            column.words = _mark_strays(stray_codes(text, column.values, words), words)
         columns.append(column)
     return columns
 
 
-def _mark_strays(text: Text, strays: list[int]) -> Words:
-    names: list[str | None] = [text.names[code] for code in strays if text.counts[code] > 1]
-    places = np.full(len(text.names), -1)
-    places[strays] = np.minimum(np.arange(len(strays)), len(names))
-    per_row = text.per_row(places, missing=-1)
+def _mark_strays(per_row: np.ndarray, names: list[str]) -> Words:
     rows = np.flatnonzero(per_row >= 0)
     entries = np.ones(len(rows), dtype=np.float32), (rows, per_row[rows])
     return Words([*names, None], sparse.csr_array(entries, shape=(len(per_row), len(names) + 1)))

@@ -42,7 +42,7 @@ def column_warnings(
         code = _suspicion(column, finding, is_b, has_groups)
         if code:
             suspects[code].append(column.name)
-        if code in (None, "repeated_rows"):
+        if code in (None, "repeated_rows") or (column.has_unread_text and not column.is_id_text):
             ordinary.append(column)
     for code, names in suspects.items():
         if names:
@@ -81,7 +81,7 @@ _COLUMN_MESSAGES = {
         "the samples were chosen, list it in exclude."
     ),
     "id_column": (
-        "Hardly any value of {names} repeats, as with an id. Numeric ids can tell apart samples "
+        "Many values of {names} never repeat, as with an id. Numeric ids can tell apart samples "
         "that are otherwise alike, and text seen only once is ignored. List ids in exclude, or "
         "extract the part that has a meaning."
     ),
@@ -118,7 +118,7 @@ def _suspicion(
             is_many = min(map(np.count_nonzero, repeats)) >= _MIN_SUBJECTS
             if is_named_so or (is_many and not is_count):
                 return "repeated_rows"
-    return "separating_column" if separates else None
+    return "separating_column" if separates else "id_column" if column.has_unread_text else None
 
 
 def _is_id(column: Column, is_b: np.ndarray, is_named_so: bool) -> bool:

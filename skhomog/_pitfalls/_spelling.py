@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 from scipy.special import chdtrc
@@ -18,7 +19,7 @@ _UNLIKELY = 0.01
 _BYTES = re.compile(r"b'(?:[^'\\]|\\x[0-9a-f]{2}|\\[\\'nrt])*'")
 _DECIMAL = re.compile(r"[-+]?\d{1,15}(\.\d*)?")
 # Spaces, underscores, accents and marks of no width. Signs stay, since A+ is not A-.
-_ORNAMENTS = re.compile(r"[\s_\u0300-\u036f\u200b-\u200f\ufeff]|(?<=[^\W\d])-(?=[^\W\d])")
+_ORNAMENTS = re.compile(r"[\s_\u0300-\u036f\u200b-\u200f\ufeff]|(?<=[^\W\d])(-(?=[^\W\d])|\.)")
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
 
@@ -46,7 +47,9 @@ def _describe_mismatch(text: Text, kind: Kind, is_b: np.ndarray) -> str | None:
     if in_a[-1] + in_b[-1]:
         spellings[""].append(-1)
     if kind in (Kind.NUMBER, Kind.DATE):  # Only its words are read as levels.
-        spellings = {form: x for form, x in spellings.items() if form[:1].isalpha() or "<" in form}
+        spellings = {
+            form: x for form, x in spellings.items() if form[:1].isalpha() or form[:1] in ("<", ">")
+        }
     levels = [np.array(codes) for codes in spellings.values() if len(codes) > 1]
     levels = [codes for codes in levels if in_a[codes].any() and in_b[codes].any()]
     if not levels:
@@ -64,7 +67,9 @@ def _describe_mismatch(text: Text, kind: Kind, is_b: np.ndarray) -> str | None:
 def _plain_form(name: str) -> str:
     if name.isascii() and _BYTES.fullmatch(name):
         name = ast.literal_eval(name).decode(errors="replace")
-    if is_blank(name):
+    with suppress(UnicodeError):  # UTF-8 that was read as a Windows file
+        name = name.encode("cp1252").decode()
+    if is_blank(name := name.strip("'\"")):
         return ""
     form = _ORNAMENTS.sub("", unicodedata.normalize("NFKD", name).translate(_QUOTES)).casefold()
     return repr(float(form)) if _DECIMAL.fullmatch(form) else form

@@ -4,13 +4,14 @@ Is 1,234 a thousand or about one? Is 01/02 in January? Nothing here guesses.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from skhomog._cautions import ReportWarning
 from skhomog._pitfalls._messages import join_details, quote
-from skhomog._tables import Kind, Table, Text, is_blank, parse_text
+from skhomog._tables import Kind, Table, Text, form_of, is_blank, parse_text
 from skhomog.stats._fisher import fisher_log_pvalues
 from skhomog.stats._location import rank_shift
 from skhomog.stats._ranking import rank_together
@@ -21,14 +22,17 @@ _SIGN = r"[-+\u2212(]?\s?"
 _UNIT = r"(?:\s?[%$€£¥₹°kKM]|\s?(?:[mkc]?[gml]|lbs?|m?s|°[CF])|\s[a-z/]{1,7}|\s[A-Z]{3})"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?(?i:[ap]m))?"
+_SPAN = rf"(?:-?\d+ days?,? \+?)?{_CLOCK}"
 _DAY = (
     r"\d\d?([/.-])\d\d?\1(?:\d{4}|\d\d)|\d{4}([/.-])\d\d?\2\d\d?"
     rf"|(?:\d\d?[\s-]?)?{_MONTH}[\s-]?(?:\d\d?(?:st|nd|rd|th)?,?\s)?(?:\d{{4}}|\d\d)"
 )
 _LOOKS = {
-    Kind.DATE: re.compile(rf"(?:[A-Z][a-z]+,?\s)?(?:{_DAY})(?:,?[\sT]{_CLOCK}.{{0,10}})?|{_CLOCK}"),
+    Kind.DATE: re.compile(rf"(?:[A-Z][a-z]+,?\s)?(?:{_DAY})(?:,?[\sT]{_CLOCK}.{{0,10}})?|{_SPAN}"),
     Kind.NUMBER: re.compile(rf"{_SIGN}{_MONEY}?\s?{_SIGN}{_DIGITS}{_UNIT}?[-)]?"),
 }
+# A word before a whole number makes a code, such as "room 12", and not an amount.
+_AMOUNT = re.compile(r"-?\d[\d.,]*\s?[^\d\s.,:/-]\S{0,9}|\D{1,5}\d[\d,]*\.\d+\D{0,3}")
 _CODES = {Kind.DATE: "dates_as_text", Kind.NUMBER: "numbers_as_text"}
 _REMEDIES = {
     Kind.DATE: "Such text is not read as dates, so its order is lost and each spelling is a level "
@@ -87,7 +91,19 @@ def _spellings(names: list[str], kind: Kind) -> tuple[np.ndarray, np.ndarray]:
         not plain and bool(looks(name.strip()))
         for name, plain in zip(names, is_plain.tolist(), strict=True)
     ]
+    if kind is Kind.NUMBER:
+        return is_plain, np.array(is_odd) | (~is_plain & _share_a_unit(names))
     return is_plain, np.array(is_odd)
+
+
+def _share_a_unit(names: list[str]) -> np.ndarray:
+    """Mark the texts that are one amount beside a word that most of the others have too."""
+    is_amount = np.array([bool(_AMOUNT.fullmatch(name)) for name in names])
+    if is_amount.mean() < _MIN_SHARE / 2:  # The other sample may have none.
+        return np.zeros(len(names), dtype=bool)
+    forms = [form_of(name).lstrip("-") for name in names]
+    common, count = Counter(np.array(forms)[is_amount].tolist()).most_common(1)[0]
+    return is_amount & (np.array(forms) == common) & (count >= _MIN_SHARE * is_amount.sum())
 
 
 def _is_one_sided(

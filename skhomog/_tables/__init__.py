@@ -14,8 +14,9 @@ from skhomog._tables._frames import as_frame, column_of, name_other_columns, wit
 from skhomog._tables._hashing import hash_rows, value_bits
 from skhomog._tables._pooling import count_rows, is_column_name, pool_samples, take_rows
 from skhomog._tables._reading import Settled, Table, read_table, settle_rows
+from skhomog._tables._strays import form_of, list_stray_words, stray_codes
 from skhomog._tables._subjects import number_subjects
-from skhomog._tables._text import Text, is_blank, parse_text, stray_words
+from skhomog._tables._text import Text, is_blank, parse_text
 
 __all__ = [
     "RARE",
@@ -30,17 +31,19 @@ __all__ = [
     "check_sparse_size",
     "column_of",
     "count_rows",
+    "form_of",
     "hash_rows",
     "is_blank",
     "is_column_name",
     "learn_vocabularies",
+    "list_stray_words",
     "name_other_columns",
     "number_subjects",
     "parse_text",
     "pool_samples",
     "read_table",
     "settle_rows",
-    "stray_words",
+    "stray_codes",
     "take_rows",
     "text_lengths",
     "unmask",

@@ -1,5 +1,6 @@
 """Stack two data frames whose columns match by name and by what they hold."""
 
+import re
 from difflib import get_close_matches
 from typing import Any
 
@@ -8,7 +9,11 @@ import numpy as np
 
 from skhomog._tables._columns import Kind, column_kind, level_names, present_values, values_kind
 from skhomog._tables._frames import column_of, keep_columns, with_columns
-from skhomog._tables._text import read_text, text_kind
+from skhomog._tables._text import parse_text, read_text, text_kind
+from skhomog._wording import shorten
+
+_OFFSET = re.compile(r":\d\d.*(Z|[-+]\d\d:?\d\d)$")
+_MIN_PARSED_SHARE = 0.8  # of the rows, for a few scores such as 1 to 5 beside a word
 
 
 def stack_frames(a: nw.DataFrame, b: nw.DataFrame) -> Any:
@@ -52,6 +57,11 @@ def _check_names(own: list[Any], other: list[Any], side: str, other_side: str) -
     if absent:
         more = f", nor are {len(absent) - 1} more" if len(absent) > 1 else ""
         hint = suggest_name(absent[0], [name for name in other if name not in shared])
+        if not (hint or shared) and other:
+            hint = (
+                f" The first column of {other_side} is {shorten(other[0], 40)!r}: if it came from "
+                "a file, check the separator and the header line."
+            )
         raise ValueError(
             f"Column {absent[0]!r} of {side} is not in {other_side}{more}.{hint} "
             "Rename the column or leave it out."
@@ -112,9 +122,15 @@ def _share_categories(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]
 
 def _spells(column: nw.Series, kind: Kind, other_kind: Kind) -> bool:
     """Tell whether one side is only the other's kind left as text, as by one stray word."""
-    if kind is not Kind.LEVEL or other_kind not in (Kind.NUMBER, Kind.DATE):
+    if kind is not Kind.LEVEL or other_kind not in (Kind.NUMBER, Kind.DATE, Kind.ZONED_DATE):
         return False
-    return text_kind(read_text(column)) is other_kind
+    text = read_text(column)
+    if other_kind is Kind.ZONED_DATE:
+        return text_kind(text) is Kind.DATE and any(map(_OFFSET.search, text.examples))
+    is_parsed = ~np.isnan(parse_text(text.names, other_kind))
+    has_strays = other_kind is Kind.NUMBER and not is_parsed.all()
+    is_mostly_parsed = text.counts @ is_parsed >= _MIN_PARSED_SHARE * text.counts.sum()
+    return text_kind(text) is other_kind or bool(has_strays and is_mostly_parsed)
 
 
 def _as_text(column: nw.Series) -> nw.Series:

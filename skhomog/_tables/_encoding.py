@@ -13,7 +13,8 @@ from skhomog._tables._columns import Kind, column_kind, read_numbers
 from skhomog._tables._frames import as_frame, columns_of
 from skhomog._tables._prose import Vocabulary
 from skhomog._tables._reading import Table, settle_columns
-from skhomog._tables._text import Text, parse_text, read_text, stray_words
+from skhomog._tables._strays import NOT_A_WORD, list_stray_words, stray_codes
+from skhomog._tables._text import Text, parse_text, read_text
 
 RARE = -1  # the code of a level that was seen once, or never
 MAX_WORDS = 6000  # over all columns: each costs as much as a column of numbers does
@@ -52,8 +53,8 @@ class TableEncoder(Stored):
         for position, text in table.texts.items():
             if self.kinds[position] in (Kind.LEVEL, Kind.PROSE):
                 self.levels[position] = text.names[: np.count_nonzero(text.counts > 1)]
-            elif strays := stray_words(text, table.values[:, position]):
-                self.stray_words[position] = [text.names[j] for j in strays if text.counts[j] > 1]
+            elif (words := list_stray_words(text, table.values[:, position])) is not None:
+                self.stray_words[position] = words
 
     def encode(self, table: Table) -> Encoded:
         """Encode the table that this was made from."""
@@ -96,9 +97,9 @@ class TableEncoder(Stored):
         for position, levels in self.levels.items():
             values[:, position] = self._codes(texts[position], levels)
         strays = [
-            np.nan_to_num(self._codes(texts[position], words), nan=self.rare_code)
+            stray_codes(texts[position], values[:, position], words)
             if position in texts
-            else np.full(len(values), self.rare_code)
+            else np.full(len(values), NOT_A_WORD)
             for position, words in self.stray_words.items()
         ]
         prose = [(texts[position], each) for position, each in self.vocabularies.items()]

@@ -14,8 +14,9 @@ from skhomog._compat import Stored
 
 # Thai, kana and Han are written without spaces, so each of their characters stands for a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_MARKED = "\u0900-\u0963\u0966-\u0dff"  # Indic vowels are marks, which \w leaves out.
 # Punctuation is kept, and a link's site is one word: they often mark where a text came from.
-_TOKEN = rf"https?://[\w.-]+|[^\W{_UNSPACED}]+|\S"
+_TOKEN = rf"https?://[\w.-]+|(?:[^\W{_UNSPACED}]|[{_MARKED}])+|\S"
 _SPACED_WORD = re.compile(rf"[{_UNSPACED}]|(?<!\S)[\"'(]?[^\W\d_]\w*")
 _MIN_TEXTS = 12  # Fewer distinct sentences are as well read as levels.
 _PHRASE_WORDS = 3  # Two words are mostly a name.

@@ -22,9 +22,9 @@ _NARROW_TYPES = ("float16", "float32")
 _SPARE_BITS = {name: 52 - np.finfo(name).nmant for name in _NARROW_TYPES}
 _NOISE = 1e-14  # relative: what arithmetic and the 15 digits of a spreadsheet leave
 _NOISE_BITS = 6  # the same, in bits of a double
-_TWIN_TOLERANCE = 1e-5  # relative: "%g", the shortest common format, keeps six digits
+_TWIN_TOLERANCE = 1e-5  # The shortest common formats keep six digits, or six decimals.
 _TWIN_DIGITS = 7  # One of two twins has more digits than this; 1299.00 and 1299.01 are two prices.
-_TWIN_REACH = 100  # units of the shorter twin's last digit: float32 prints two doubtful ones
+_SINGLE_PRECISION = 1.2e-7  # relative: float32 prints digits that are doubtful by this much
 _ISOLATION = 0.01  # Twins are a hundred times closer to each other than to any other value.
 _MAX_GAP = 0.5  # Whole numbers, such as seconds since 1970, are never twins.
 _MAX_CHANCE = 1e-4  # of seeing marks of storage in a column that has none
@@ -62,7 +62,7 @@ def find_round_off(X: np.ndarray, columns: np.ndarray) -> dict[int, RoundOff]:
             if narrow_type:
                 distinct, places = np.unique(_narrowed(distinct, narrow_type), return_inverse=True)
                 counts = np.bincount(places, counts)
-            twins, partners = _find_twins(distinct, counts)
+            twins, partners = _find_twins(distinct, counts, narrow_type)
             if narrow_type or len(twins):
                 found[column] = RoundOff(narrow_type, twins, partners)
     return found
@@ -105,7 +105,7 @@ def _twin_signs(ordered: np.ndarray) -> np.ndarray:
     is_tied = ~(gaps > _NOISE * (sizes + 1)).all(axis=1)
     signs = np.zeros((3, len(ordered)))
     if is_tied.any():
-        is_close = (gaps > 0) & (gaps < _MAX_GAP) & (gaps <= _TWIN_TOLERANCE * sizes + _NOISE)
+        is_close = (gaps > 0) & (gaps < _MAX_GAP) & (gaps <= _tolerance(sizes))
         signs[0] = is_tied & is_close.any(axis=1)
     if not is_tied.all():
         is_pair, expected = _isolated_pairs(gaps, sizes)
@@ -113,12 +113,16 @@ def _twin_signs(ordered: np.ndarray) -> np.ndarray:
     return signs
 
 
+def _tolerance(sizes: np.ndarray) -> np.ndarray:
+    return _TWIN_TOLERANCE * (sizes + 0.5)
+
+
 def _isolated_pairs(gaps: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Mark the gaps that are narrow enough for twins, and say how many chance would make."""
     room = np.full(gaps.shape, np.inf)
     room[..., 1:] = gaps[..., :-1]
     np.minimum(room[..., :-1], gaps[..., 1:], out=room[..., :-1])
-    reach = np.minimum(np.minimum(_TWIN_TOLERANCE * sizes, _ISOLATION * room), _MAX_GAP)
+    reach = np.minimum(np.minimum(_tolerance(sizes), _ISOLATION * room), _MAX_GAP)
     return gaps < reach, 2 * (reach / room).sum(axis=-1)
 
 
@@ -168,7 +172,9 @@ def _last_decimal_place(values: np.ndarray) -> np.ndarray:
     return units[is_enough.argmax(axis=0), np.arange(len(values))]
 
 
-def _find_twins(distinct: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _find_twins(
+    distinct: np.ndarray, counts: np.ndarray, narrow_type: str | None
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the values that are another's twin, in order, and the value that replaces each."""
     if len(distinct) < 2:
         return distinct[:0], distinct[:0]
@@ -187,9 +193,7 @@ def _find_twins(distinct: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, n
     if not (len(pairs) or is_tie.any()):
         return distinct[:0], distinct[:0]
     ends = np.array([distinct[pairs], distinct[pairs + 1]])
-    places = _last_decimal_place(ends.ravel()).reshape(ends.shape)
-    is_long = (np.abs(ends) / places).max(axis=0) >= 10**_TWIN_DIGITS
-    is_tie[pairs[is_long & (gaps[pairs] <= _TWIN_REACH * places.max(axis=0))]] = True
+    is_tie[pairs[_is_shortened(ends, narrow_type)]] = True
 
     # Of each run of ties, the value with the fewest digits is the one that a person typed.
     tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
@@ -199,6 +203,20 @@ def _find_twins(distinct: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, n
     partners = distinct[tied][order][runs.searchsorted(runs)]
     is_twin = partners != distinct[tied]
     return distinct[tied][is_twin], partners[is_twin]
+
+
+def _is_shortened(ends: np.ndarray, narrow_type: str | None) -> np.ndarray:
+    """Tell for each pair of values whether one is long, and the other a rounding of it."""
+    if narrow_type:  # Widening adds digits that were never stored.
+        ends = ends.astype(narrow_type).astype(str).astype(float)
+    places = _last_decimal_place(ends.ravel()).reshape(ends.shape)
+    shorter, longer = np.sort(np.abs(ends) / places, axis=0)  # about 10 ** their digits
+    gaps, sizes, place = ends[1] - ends[0], np.abs(ends[0]), places.max(axis=0)
+    is_long = longer >= 10 ** (_TWIN_DIGITS - bool(narrow_type))
+    is_rounding = gaps <= place / 2 + _SINGLE_PRECISION * sizes * (shorter < 1e9)
+    has_fixed_decimals = (shorter >= 100) & (place > 1e-10) & (place < 1e-4)
+    is_close = (gaps <= _TWIN_TOLERANCE * sizes) | has_fixed_decimals
+    return is_long & is_rounding & is_close & (places[0] != places[1])
 
 
 def _is_beyond_chance(count: Any, expected: Any) -> np.ndarray:

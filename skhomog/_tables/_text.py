@@ -12,11 +12,15 @@ from skhomog._tables._columns import Kind, as_number, read_levels
 from skhomog._tables._prose import is_prose
 
 # What people and programs write in an empty cell, in lower case.
-_BLANK_WORDS = frozenset(["", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"])
+_BLANK_WORDS = frozenset(
+    ["", "-", ".", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"]
+)
 _FORMS = {
     Kind.DATE: re.compile(r"\s*\d{4}-\d\d-\d\d"),
     Kind.NUMBER: re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$"),
 }
+_CODE = re.compile(r"0\d+|\+\d{7,}|\d{16,}")  # padded, a telephone's, or too long for a float
+_MIN_CODED_SHARE = 0.03  # Fewer may be slips of typing.
 # With fewer distinct numbers than this, reading each as a level loses nothing.
 _MIN_NUMBERS = 12
 _MAX_EXAMINED = 1000  # distinct texts, which are plenty to tell a column's kind
@@ -62,10 +66,15 @@ def text_kind(text: Text) -> Kind:
         return Kind.DATE
     n_numbers = sum(bool(_FORMS[Kind.NUMBER].match(name)) for name in examples)
     is_varied = n_numbers >= _MIN_NUMBERS or 2 * n_numbers > text.counts.sum()
-    # Plain digits and nothing else were kept as text on purpose, as postal codes are.
-    if is_varied and 2 * n_numbers >= len(examples) and not all(map(str.isdigit, text.names)):
+    if is_varied and 2 * n_numbers >= len(examples) and not _are_codes(text):
         return Kind.NUMBER
     return Kind.PROSE if is_prose(examples, len(text.names) / text.counts.sum()) else Kind.LEVEL
+
+
+def _are_codes(text: Text) -> bool:
+    """Tell whether digits were kept as text on purpose, as postal codes and accounts are."""
+    n_coded = sum(bool(_CODE.fullmatch(name)) for name in text.examples)
+    return n_coded >= _MIN_CODED_SHARE * len(text.examples) or all(map(str.isdigit, text.names))
 
 
 def parse_text(names: list[str], kind: Kind) -> np.ndarray:
@@ -83,9 +92,3 @@ def parse_text(names: list[str], kind: Kind) -> np.ndarray:
 def is_blank(name: str) -> bool:
     """Tell whether a text only says that there is no value."""
     return name.strip().lower() in _BLANK_WORDS
-
-
-def stray_words(text: Text, values: np.ndarray) -> list[int]:
-    """Return the places of the names that are words among these parsed values, and not blanks."""
-    unparsed = np.unique(text.codes[np.isnan(values) & (text.codes >= 0)])
-    return [place for place in unparsed.tolist() if not is_blank(text.names[place])]

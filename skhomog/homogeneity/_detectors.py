@@ -3,7 +3,7 @@
 from inspect import signature
 from typing import Any
 
-from sklearn.base import OutlierMixin
+from sklearn.base import DensityMixin, OutlierMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.neighbors import LocalOutlierFactor
 from sklearn.pipeline import Pipeline
@@ -12,10 +12,18 @@ from sklearn.utils.validation import has_fit_parameter
 from skhomog._seeding import nested_parts
 from skhomog.homogeneity._steps import final_model, is_known_supervised, is_search
 
+_Detector = OutlierMixin | DensityMixin
+
 
 def is_detector(estimator: Any) -> bool:
     """Tell whether the model follows scikit-learn's convention of scoring normal rows higher."""
-    return isinstance(final_model(estimator), OutlierMixin)
+    return isinstance(final_model(estimator), _Detector)
+
+
+def oddness_method(estimator: Any, response_method: str) -> str:
+    """Name a detector's method. A mixture's probabilities are of its components, and no score."""
+    is_density = isinstance(final_model(estimator), DensityMixin)
+    return "score_samples" if is_density and response_method == "auto" else response_method
 
 
 def allow_new_rows(estimator: Any) -> None:
@@ -37,13 +45,13 @@ def refit_detector(estimator: Any, X: Any, sample_weight: Any) -> None:
         refit_detector(estimator[-1], X, sample_weight)
     elif is_search(estimator):
         refit_detector(getattr(estimator, "best_estimator_", None), X, sample_weight)
-    elif isinstance(estimator, OutlierMixin):
+    elif isinstance(estimator, _Detector):
         is_weighted = sample_weight is not None and has_fit_parameter(estimator, "sample_weight")
         estimator.fit(X, **({"sample_weight": sample_weight} if is_weighted else {}))
 
 
 def _needs_labels(step: Any) -> bool:
-    if isinstance(step, Pipeline | OutlierMixin | FrozenEstimator) or not hasattr(step, "fit"):
+    if isinstance(step, Pipeline | _Detector | FrozenEstimator) or not hasattr(step, "fit"):
         return False
     y = signature(step.fit).parameters.get("y")
     return is_known_supervised(step) or (y is not None and y.default is y.empty)

@@ -28,7 +28,7 @@ from skhomog._tables import check_sparse_size, number_subjects, settle_rows, tak
 from skhomog._validation import binary_target, check_count, check_fraction, check_option
 from skhomog.homogeneity._base import BaseHomogeneityTest
 from skhomog.homogeneity._blocks import Split, forward_splits
-from skhomog.homogeneity._detectors import is_detector
+from skhomog.homogeneity._detectors import is_detector, oddness_method
 from skhomog.homogeneity._frozen import frozen_cautions
 from skhomog.homogeneity._held_out import (
     ScoreBasedResult,
@@ -64,8 +64,8 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
     estimator : estimator, default=None
         The scorer: anything with ``decision_function``, ``predict_proba`` or ``predict``. It gets
         rows in the form you gave them. A learning-to-rank model is given random query groups.
-        An outlier detector learns the first sample alone, and scores how odd a row is. A frozen
-        step is refused if it is known to be supervised, and otherwise draws a warning.
+        An outlier detector or a mixture learns the first sample alone, and scores how odd a row is.
+        A frozen step is refused if it is known to be supervised, and otherwise draws a warning.
         None is :class:`~skhomog.AdaptiveRanker`.
     n_splits : int, default=1
         1 is the paper's test. With more, the rows are dealt into ``n_splits + 1`` blocks, and each
@@ -301,8 +301,7 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        scores = response_scores(self.estimator_, X, self.response_method)
-        return -scores if self._scores_oddness else scores
+        return _score_rows(self.estimator_, X, self.response_method, self._scores_oddness)
 
     def _check_params(self) -> None:
         check_scorer(self._scorer())
@@ -351,5 +350,11 @@ def _fit_and_score(
 ) -> tuple[Any, np.ndarray, bool]:
     """Return a model, its held-out scores, and whether it predicts 0 and 1 for the classes."""
     model, predicts_codes = fit_scorer(estimator, X, positive, classes, split.train, groups, params)
-    scores = response_scores(model, take_rows(X, split.test), response_method)
-    return model, -scores if is_detector(model) else scores, predicts_codes
+    scores = _score_rows(model, take_rows(X, split.test), response_method, is_detector(model))
+    return model, scores, predicts_codes
+
+
+def _score_rows(model: Any, X: Any, response_method: str, by_oddness: bool) -> np.ndarray:
+    if by_oddness:
+        return -response_scores(model, X, oddness_method(model, response_method))
+    return response_scores(model, X, response_method)

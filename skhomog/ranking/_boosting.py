@@ -11,6 +11,7 @@ from skhomog.ranking._base import BaseRanker
 
 MAX_TREE_COLUMNS = 500
 _LAST_LEVEL = 253  # scikit-learn takes 255 levels, and one is for missing values
+_HUGE = 1e300
 _MIN_CELLS_FOR_THREADS = 200_000
 # scikit-learn finds its bins on a random draw of this many rows, and fails on a column that has no
 # value among them.
@@ -51,6 +52,8 @@ class BoostedTrees(BaseRanker):
             return self.model_.decision_function(self._prepared(X))
 
     def _prepared(self, X: np.ndarray) -> np.ndarray:
+        if np.isinf(X).any():  # scikit-learn takes differences of values to find its bins.
+            X = np.nan_to_num(X.astype(float), nan=np.nan, posinf=_HUGE, neginf=-_HUGE)
         if not (self.categorical.any() or self.is_empty_.any()):
             return X
         # Levels are numbered from the most common, so this joins the rarest.

@@ -19,7 +19,7 @@ from skhomog._explain import (
     write_exactly,
 )
 from skhomog._tables import Kind
-from skhomog._wording import shorten
+from skhomog._wording import shorten, shorten_apart
 from skhomog.plot._histograms import draw_samples, drawable_scale
 from skhomog.plot._matplotlib import plain_text
 
@@ -157,7 +157,7 @@ def _leading_levels(column: Column, is_b: np.ndarray) -> tuple[list[str], np.nda
     else:
         names = [column.levels[int(code)] for code in distinct[is_named]]
     names += ["(seen once)", "(missing)"]
-    return [shorten(names[j], 24) for j in shown], a[shown], b[shown]
+    return shorten_apart([names[j] for j in shown], 24), a[shown], b[shown]
 
 
 def _thinned(values: np.ndarray) -> np.ndarray:

@@ -128,3 +128,8 @@ def test_results_from_two_threads():
     with ThreadPoolExecutor(2) as pool:
         results = pool.map(lambda b: test.test(frames[0], b), frames * 10)
     assert [len(result.warnings) for result in results] == [0, 1] * 10
+
+
+def test_infinite_values_reach_the_trees(compare_column, rng):
+    a, b = rng.normal(size=(2, 600))
+    assert compare_column(a, np.append(b[30:] + 1, [np.inf] * 30)).auc > 0.7

@@ -116,3 +116,22 @@ def test_a_few_unshared_labels_are_no_subjects(compare, rng, n_labels, with_numb
     if with_numbers:
         a["x"], b["x"] = rng.normal(size=(2, len(a)))
     assert list(compare(a, b).messages) == ["separating_column"]
+
+
+@pytest.mark.parametrize("factor", [2, 5])
+def test_a_wider_spread_is_not_one_tail(compare_column, rng, factor):
+    a, b = rng.normal(size=(2, 400))
+    assert compare_column(a, factor * b).changes["c"].startswith("wider spread")
+
+
+@pytest.mark.parametrize(("filler", "n"), [(50, 400), (-999, 240)])
+def test_a_filler_is_named_with_its_share(compare_column, rng, filler, n):
+    a, b = rng.normal(50, 10, (2, 400))
+    b[:n] = filler
+    assert f"0% -> {n / 400:.0%} equal to {filler}" in compare_column(a, b).changes["c"]
+
+
+def test_long_levels_stay_distinct(compare_column):
+    men, women = (f"https://shop.example/{who}/spring/index.html" for who in ("men", "women"))
+    change = compare_column([men] * 70 + [women, "x"] * 15, [women] * 70 + [men, "x"] * 15)
+    assert len(set(re.findall("'.+?'", change.changes["c"]))) == 2

@@ -110,6 +110,9 @@ def test_dates_in_two_spellings(compare_column, rng, spelling, is_typed):
         ("New York", "new_york"),
         ("dark red", "dark\u00a0red"),
         ("N/A", "null"),
+        ("thé", "thÃ©"),
+        ("St. Louis", "St Louis"),
+        ("red", '"red"'),
     ],
 )
 def test_levels_that_match_but_for_spelling(compare_column, first, second):
@@ -148,3 +151,21 @@ def test_masked_cells_are_missing(compare, rng, dtype, fillers):
         for side, mask, filler in zip(values, is_masked, fillers, strict=True)
     ]
     assert compare(*masked).result == compare(*np.where(is_masked, np.nan, values)).result
+
+
+@pytest.mark.parametrize("float_format", ["%g", "%.6f"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_short_format_of_repeated_values(compare, dtype, float_format):
+    table = load_diabetes(as_frame=True).data[["age", "sex", "s4"]].sample(frac=1, random_state=1)
+    a, b = table[:221].astype(dtype), table[221:].astype(dtype)
+    assert not compare(a, saved(b, float_format=float_format)).reject
+
+
+def test_close_values_of_equal_length_stay_distinct(compare_column):
+    assert compare_column([40.712776, 34.052235] * 30, [40.712856, 34.052315] * 30).reject
+
+
+def test_a_typed_column_against_its_own_text(compare_column):
+    moments = pd.date_range("2024-01-01", periods=60, freq="5h", tz="Europe/Paris")
+    assert not compare_column(moments, moments.astype(str)).reject
+    assert not compare_column([1, 2, 3, 4, 5] * 12, [*"12345" * 12, "refused"]).reject

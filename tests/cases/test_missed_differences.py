@@ -36,6 +36,9 @@ def test_the_words_among_numbers_are_named(compare_column, rng, low, high, n):
         lambda x: f"{x / 100:.1f}".replace(".", ","),
         lambda x: f"${x:.0f}",
         lambda x: f"{x / 100:.1f}%",
+        lambda x: f"{x / 100:.1f} mg/dL",
+        lambda x: f"{x:.0f}kWh",
+        lambda x: f"Rs. {x:.2f}",
         lambda x: f"{x:,.0f} €".replace(",", " "),
     ],
 )
@@ -144,3 +147,24 @@ def test_a_wide_table_points_to_its_rows(compare, rng, is_frame):
     assert set(rows) <= set(b.index[:60] if is_frame else range(60))
     assert f"Rows of b least like a: {rows[0]}" in str(read.report)
     assert compare(a[:150], a[150:]).result["telling_rows"] is None
+
+
+@pytest.mark.parametrize("write", [lambda x: f">{1000 * x:.3f}", lambda x: None])
+def test_words_that_are_each_seen_once(compare_column, rng, write):
+    numbers = rng.normal(9, 1, (2, 150)).round(3).astype(str)
+    a = [*numbers[0], *(f"<{x:.6f}" for x in rng.random(50))]
+    read = compare_column(a, [*numbers[1], *map(write, rng.random(50))])
+    assert read.reject
+    assert "'<#' 25% -> 0%" in read.changes["c"]
+
+
+@pytest.mark.parametrize("first", [10**18, 100])
+def test_a_word_does_not_turn_codes_into_numbers(compare_column, first):
+    a, b = ([f"{first + j:05d}" for j in range(start, start + 15)] * 6 for start in (0, 15))
+    read = compare_column([*a, "unknown"], [*b, "unknown"])
+    assert (read.reject, read.read_as["c"]) == (True, "levels")
+
+
+def test_text_that_is_half_unique_is_not_ignored_in_silence(compare_column):
+    a, b = (["ok"] * 200 + [f"{word}#{j}" for j in range(200)] for word in ("refund", "praise"))
+    assert list(compare_column(a, b).messages) == ["id_column"]

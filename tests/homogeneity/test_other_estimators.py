@@ -17,6 +17,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
+from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
 from sklearn.neighbors import LocalOutlierFactor
 from sklearn.pipeline import make_pipeline
@@ -106,6 +107,10 @@ def test_a_detector_finds_the_wider_sample_odd(detector):
     assert_array_equal(test.predict(SPREAD) == "old", scores > 0)
     assert_array_equal(test.predict(SPREAD) == "old", test.estimator_.predict(SPREAD) == -1)
     assert repr(detector) == before
+
+
+def test_a_mixture_scores_by_its_density():
+    assert seeded(scaled(GaussianMixture(2))).fit(SPREAD, Y).auc_ > 0.75
 
 
 def test_a_detector_can_score_by_its_predictions():

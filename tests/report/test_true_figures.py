@@ -97,7 +97,7 @@ def check_rule(found, read, sides):
         assert_shares(found, lambda x: x.between(*map(read, bounds.groups())), sides)
     elif rule.startswith("are "):
         step = {"numbers": 1, "even": 2}.get(last := rule.split()[-1]) or int(last)
-        assert_shares(found, lambda x: x % step == 0, sides)
+        assert_shares(found, lambda x: x.map("{:.15g}".format).astype(float) % step == 0, sides)
     else:
         words, _, limit = rule.rpartition(" ")
         assert_shares(found, lambda x: RULES[words](x, read(limit)), sides)

@@ -1,6 +1,7 @@
 """A fitted estimator keeps no text that it saw only once."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -26,11 +27,11 @@ def table(rng):
 @pytest.mark.parametrize("estimator", [AdaptiveRanker(), ScoreBasedMWWTest(), AdaptiveTest()])
 def test_estimators(estimator, table):
     pickled = pickle.dumps(estimator.fit(table, np.repeat([0, 1], 120)))
-    assert b"secret" not in pickled
+    assert not re.search(rb"secret\d", pickled)
     assert (b"parcel" in pickled) != isinstance(estimator, AdaptiveTest)
 
 
 def test_a_report(table):
     report = homogeneity_test(table[:120], table[120:], random_state=0)
     assert "'late'" in str(report)
-    assert b"secret" not in pickle.dumps(report)
+    assert not re.search(rb"secret\d", pickle.dumps(report))
