@@ -4,7 +4,7 @@ from skhomog._compat import restore_moved_names as _restore_moved_names
 from skhomog.homogeneity import AdaptiveTest, KFDATest, LDAStudentTest, MMDTest, ScoreBasedMWWTest
 from skhomog.metrics import RankAUCScorer, best_accuracy_score, brier_loss, rank_auc_score
 from skhomog.ranking import AdaptiveRanker, LinearAUCRanker, RankingForest, TreeRank
-from skhomog.report import homogeneity_test
+from skhomog.report import compare_samples, homogeneity_test
 from skhomog.simulation import estimate_level, estimate_power, power_curve
 
 __version__ = "0.1.0"
@@ -22,6 +22,7 @@ __all__ = [
     "TreeRank",
     "best_accuracy_score",
     "brier_loss",
+    "compare_samples",
     "estimate_level",
     "estimate_power",
     "homogeneity_test",

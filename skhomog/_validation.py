@@ -46,6 +46,33 @@ def distinct_labels(y: np.ndarray, name: str) -> np.ndarray:
 
 def binary_target(y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
     """Return the two classes of ``y`` and a mask of the rows in the second, positive one."""
+    classes, labels = _read_target(y)
+    if len(classes) > 2:
+        raise ValueError(
+            f"Only binary classification is supported, but y has {len(classes)} "
+            f"{'continuous values' if _is_continuous(classes) else 'labels'}. Keep the rows of "
+            "two labels, or use AdaptiveTest or compare_samples."
+        )
+    return classes, labels == classes[1]
+
+
+def sample_labels(y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
+    """Return the classes of ``y``, of which there may be many, and each row's place in them."""
+    classes, labels = _read_target(y)
+    if len(classes) > max(len(labels) / 2, 2):
+        raise ValueError(
+            f"The samples' labels take {len(classes)} "
+            f"{'continuous ' * _is_continuous(classes)}values in {len(labels)} rows. Give each "
+            "sample two rows or more, as by cutting a measurement into ranges."
+        )
+    return classes, classes.searchsorted(labels)
+
+
+def _is_continuous(classes: np.ndarray) -> bool:
+    return bool(classes.dtype.kind == "f" and (classes % 1).any())
+
+
+def _read_target(y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
     if y is None:
         raise ValueError(
             "This estimator requires y to be passed, but the target y is None. "
@@ -59,17 +86,11 @@ def binary_target(y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
         )
     labels = as_labels(y, warn=True)
     classes = distinct_labels(labels, "y")
-    if len(classes) > 2:
-        is_continuous = labels.dtype.kind == "f" and (classes % 1).any()
-        raise ValueError(
-            f"Only binary classification is supported, but y has {len(classes)} "
-            f"{'continuous values' if is_continuous else 'labels'}. Keep the rows of two labels."
-        )
     if len(classes) < 2:
         raise ValueError(
             f"y has {'only one class' if len(classes) else 'no rows'}. Pass rows of both samples."
         )
-    return classes, labels == classes[1]
+    return classes, labels
 
 
 def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:

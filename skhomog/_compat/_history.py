@@ -14,6 +14,10 @@ STATE_VERSION = 2
 
 # Where a release had a class, and where it is now.
 MOVED = {
+    "skhomog.homogeneity._base.HomogeneityResult": "skhomog.homogeneity.HomogeneityResult",
+    "skhomog._views._pooling.Common": "skhomog._views._bets.Common",
+    "skhomog._views._pooling.Dense": "skhomog._views._bets.Dense",
+    "skhomog._views._pooling.Sparse": "skhomog._views._bets.Sparse",
     "skhomog.report._columns.ColumnFinding": "skhomog._explain.ColumnFinding",
     "skhomog.report._joint.JointFinding": "skhomog._explain.JointFinding",
     "skhomog.report._warnings.ReportWarning": "skhomog._cautions.ReportWarning",
@@ -25,19 +29,63 @@ MOVED = {
 ADDED: dict[int, dict[str, State]] = {
     2: {
         "BoostedTrees": {"last_level_": 253},
-        "ColumnFinding": {"read_as": "not recorded", "aspect": None},
+        "ColumnFinding": {
+            "read_as": "not recorded",
+            "aspect": None,
+            "a": "",
+            "b": "",
+            "std_diff": float("nan"),
+        },
         "CoordinateMap": {"_reach": 6.0},
         "Extremes": {"onset": 4},
-        "HomogeneityResult": {"warnings": ()},
+        "HomogeneityResult": {
+            "warnings": (),
+            "is_exact": None,
+            "assumes": "not recorded",
+            "pvalue_floor": 0.0,
+            "parts": (),
+            "effective_size": None,
+        },
+        "MWWResult": {"_designed_spread": None},
         "Radius": {"min_width": 0.01},
         "RankWaves": {"rank_curve": (0.8, 0.036)},
         "Residuals": {"cap": 9, "log_offset": 0.05},
         "ScoreBasedMWWTest": {"_predicts_codes": False, "_scores_oddness": False},
-        "Summary": {"telling_rows": None},
+        "Summary": {
+            "telling_rows": None,
+            "is_exact": None,
+            "assumes": "not recorded",
+            "effective_size": None,
+            "parts": (),
+            "given": (),
+            "is_paired": False,
+        },
         "TableEncoder": {"round_off": {}, "rare_code": None, "stray_words": {}, "vocabularies": {}},
         "Tails": {"cap": 1.5},
     },
 }
 
+
+def _rename_poolings(state: State) -> None:
+    state["bets"] = state.pop("poolings")
+
+
+def _note_exactness(state: State) -> None:
+    if "pvalue_" in state:  # An unfitted test must not look fitted.
+        state["is_exact_"] = None
+
+
+def _word_rows_per_subject(state: State) -> None:
+    n = state.pop("rows_per_subject")
+    state["unit"] = "subject" if state["n_subjects"] else "row"
+    state["detail"] = f"on {n:,} row{'s' * (n != 1)} of each subject" if state["n_subjects"] else ""
+
+
 # Likewise, functions that edit an older state in place, where a fixed value will not do.
-REWRITTEN: dict[int, dict[str, Callable[[State], None]]] = {2: {}}
+REWRITTEN: dict[int, dict[str, Callable[[State], None]]] = {
+    2: {
+        "BaseHomogeneityTest": _note_exactness,
+        "Summary": _word_rows_per_subject,
+        "View": _rename_poolings,
+    }
+}

@@ -19,7 +19,7 @@ def describe_change(column: Column, is_b: np.ndarray, signs: list[Sign]) -> list
     changes = []
     for aspect, found in parts.items():
         if aspect is Aspect.MISSING:
-            rates = (column.is_missing[side].mean() for side in (~is_b, is_b))
+            rates = column.shares(column.is_missing, is_b)
             changes.append(Change(aspect, f"missing rate: {write_shares(*rates)}"))
         elif aspect is Aspect.WORDS:
             changes.append(describe_words(column, is_b))
@@ -29,11 +29,16 @@ def describe_change(column: Column, is_b: np.ndarray, signs: list[Sign]) -> list
 
 
 def _describe_values(column: Column, is_b: np.ndarray, signs: list[Sign]) -> list[Change]:
-    sides = column.values[~is_b], column.values[is_b]
-    if all(np.nanmin(side) == np.nanmax(side) for side in sides):
-        constants = write_exactly(column, [float(np.nanmin(side)) for side in sides])
+    if signs[0].text:
+        return [Change(signs[0].aspect, signs[0].text)]
+    distinct, counts = column.tally(is_b)
+    sides = distinct[counts.negatives > 0], distinct[counts.positives > 0]
+    if not all(map(len, sides)):
+        return [Change(Aspect.MISSING, "values in one sample only")]
+    if len(sides[0]) == len(sides[1]) == 1:
+        constants = write_exactly(column, [float(side[0]) for side in sides])
         unit = " characters" * (column.kind is Kind.PROSE)
         return [Change(Aspect.CONSTANT, f"constant: {' -> '.join(constants)}{unit}")]
     if column.kind is Kind.LEVEL:
         return [describe_levels(column, is_b, signs[0].aspect)]
-    return describe_numbers(column, is_b, signs)
+    return describe_numbers(column, is_b, [sign for sign in signs if not sign.text])

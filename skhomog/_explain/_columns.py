@@ -1,35 +1,21 @@
 """Find the columns that differ, with control of the chance of naming any that does not."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from skhomog._compat import Stored
-from skhomog._explain._aspects import Aspect, Sign
+from skhomog._design import Adjusted, Design
+from skhomog._explain._adjusted import examine_adjusted
+from skhomog._explain._aspects import Aspect
+from skhomog._explain._balance import standardised_difference, summarise_sample
 from skhomog._explain._changes import describe_change
-from skhomog._explain._contrasts import (
-    Contrast,
-    leaning_contrast,
-    level_leanings,
-    missing_contrasts,
-    tally,
-    value_contrasts,
-    word_contrasts,
-    word_leanings,
-)
+from skhomog._explain._counted import examine_counts
+from skhomog._explain._resampled import examine_resampled
 from skhomog._explain._table import Column
 from skhomog._tables import Kind
-from skhomog.stats._combining import holm
-from skhomog.stats._fisher import fisher_log_pvalues
-from skhomog.stats._location import location_log_pvalues, rank_shift
-from skhomog.stats._ranking import Ranking
-from skhomog.stats._tail import SMALLEST_PVALUE
-
-_LOCATION_WEIGHT = 0.6
+from skhomog.stats import SMALLEST_PVALUE, holm
 
 
 @dataclass(frozen=True)
@@ -42,147 +28,56 @@ class ColumnFinding(Stored):
     change: str
     differs: bool
     read_as: str
+    a: str
+    b: str
+    std_diff: float
     aspect: Aspect | None = None  # of the change that is described first
 
 
-@dataclass
-class _Inquiry:
-    """The tests of one column. Its p-value is their weighted Bonferroni minimum."""
-
-    contrasts: list[Contrast]
-    ranking: Ranking | None  # what the location test ranks, if the column has one
-    auc: float
-    rough_log_pvalue: float = 0.0
-    signs: list[Sign] = field(default_factory=list)
-
-    @property
-    def is_testable(self) -> bool:
-        return bool(self.contrasts or self.ranking)
-
-    def log_share(self, weight: float) -> float:
-        total = sum(each.weight for each in self.contrasts)
-        return float(np.log(weight / (total + _LOCATION_WEIGHT * (self.ranking is not None))))
-
-    @property
-    def log_pvalue(self) -> float:
-        return min([0.0, *(each.log_pvalue for each in self.signs)])
+def weigh_columns(columns: list[Column], design: Design) -> list[Column]:
+    """Give the columns the design's weights, scaled so that a sample's add up to its worth."""
+    if design.weights is None:
+        return columns
+    totals, squares = (np.bincount(design.labels, design.weights**k) for k in (1, 2))
+    if not totals.all():  # The samples share no stratum, so nothing can be adjusted.
+        return columns
+    weights = design.weights * (totals / squares)[design.labels]
+    return [replace(column, weights=weights) for column in columns]
 
 
 def compare_columns(
-    columns: list[Column],
-    is_b: np.ndarray,
-    units: np.ndarray,
-    alpha: float,
-    rng: np.random.Generator,
+    columns: list[Column], design: Design, alpha: float, overall: float, rng: np.random.Generator
 ) -> list[ColumnFinding]:
-    """Test each column. ``units`` has a line of equally many rows for each subject, or row."""
-    learning = rng.permutation(len(units)) % 2 == 0
-    inquiries = [_prepare(column, is_b, units, learning) for column in columns]
+    """Test each column under the design, in which the whole table has the p-value ``overall``."""
+    is_b, least = design.is_b, SMALLEST_PVALUE
+    if design.is_plain:
+        cases = examine_counts(columns, is_b, rng)
+    elif isinstance(design, Adjusted):
+        # A column's own test leans harder on the regressions, so it may only confirm the whole.
+        cases, least = examine_adjusted(columns, design, alpha, rng), max(overall, least)
+    else:
+        cases = examine_resampled(columns, design, alpha, rng)
     # A constant column cannot be named, so it need not raise the others' p-values.
-    testable = [inquiry for inquiry in inquiries if inquiry.is_testable]
-    _test_contrasts(testable)
-    _test_locations(testable)
+    testable = [case for case in cases if case.is_testable]
     adjusted = np.zeros(len(columns))
-    adjusted[[x.is_testable for x in inquiries]] = holm([x.log_pvalue for x in testable])
+    adjusted[[case.is_testable for case in cases]] = holm([x.log_pvalue for x in testable])
 
-    findings = []
-    for column, inquiry, log_pvalue in zip(columns, inquiries, adjusted, strict=True):
-        pvalue = max(float(np.exp(log_pvalue)), SMALLEST_PVALUE)
-        differs, auc = pvalue <= alpha, inquiry.auc
+    findings, sides = [], (~is_b, is_b)
+    for column, case, log_pvalue in zip(columns, cases, adjusted, strict=True):
+        pvalue = max(float(np.exp(log_pvalue)), least)
+        differs, auc = bool(pvalue <= alpha), case.auc
         change, aspect = "empty in both samples" if column.kind is Kind.EMPTY else "", None
         if differs:
-            limit = max(np.log(alpha / len(testable)), inquiry.log_pvalue)
-            found = [each for each in inquiry.signs if each.log_pvalue <= limit]
+            limit = max(np.log(alpha / len(testable)), case.log_pvalue)
+            found = [each for each in case.signs if each.log_pvalue <= limit]
             changes = describe_change(column, is_b, found)
             change, aspect = "; ".join(each.text for each in changes), changes[0].aspect
             auc = max(auc, *(each.auc for each in found))
+        a, b = (summarise_sample(column, side) for side in sides)
+        outcome = pvalue, min(auc, 1.0), change, differs, column.read_as
         findings.append(
             ColumnFinding(
-                column.name, pvalue, min(auc, 1.0), change, bool(differs), column.read_as, aspect
+                column.name, *outcome, a.text, b.text, standardised_difference(a, b), aspect
             )
         )
     return findings
-
-
-def _prepare(column: Column, is_b: np.ndarray, units: np.ndarray, learning: np.ndarray) -> _Inquiry:
-    # One row of each subject makes the counts independent.
-    rows = units[:, 0]
-    values, is_b = column.values[rows], is_b[rows]
-    distinct, ranking = tally(values, is_b)
-    is_missing = np.isnan(values) if column.words is None else column.is_missing[rows]
-    contrasts = missing_contrasts(is_missing, is_b)
-    if column.kind is not Kind.PROSE:
-        contrasts += value_contrasts(column, distinct, ranking)
-
-    def learn(aspect: Aspect, leanings: Callable[[np.ndarray], np.ndarray]) -> float:
-        """Add the contrast of scores learned on half of the rows, and return their AUC."""
-        first, second = leanings(learning), leanings(~learning)
-        tested = ~learning & ~is_missing
-        contrasts.append(leaning_contrast(aspect, first[tested], is_b[tested]))
-        # Each half is scored by the other: in its own rows, a column of ids would look perfect.
-        halves = (first, ~learning), (second, learning)
-        shifts = [rank_shift(tally(scores[half], is_b[half])[1])[0] for scores, half in halves]
-        return 0.5 + max(sum(shifts) / 2, 0)
-
-    if column.kind is Kind.LEVEL and len(distinct) > 2:
-        auc = learn(Aspect.MANY_LEVELS, partial(level_leanings, values, is_b))
-        return _Inquiry(contrasts, None, auc)
-
-    present_b, present_a = np.divide(ranking.sizes, np.bincount(is_b)[::-1]).tolist()
-    is_averaged = units.shape[1] > 1 and len(distinct) > 1 and len(column.levels or ()) <= 2
-    if is_averaged:
-        ranking = tally(_mean_ranks(column.values[units]), is_b)[1]
-    shift, rough = rank_shift(ranking)
-    auc = 0.5 + abs(shift) * present_a * present_b + abs(present_a - present_b) / 2
-    if column.words is not None:
-        marks = column.words.marks[rows]
-        contrasts += word_contrasts(marks, is_b)
-        if column.kind is Kind.PROSE and marks.nnz:
-            auc = max(auc, learn(Aspect.WORDS, partial(word_leanings, marks, is_b)))
-    has_location = is_averaged or len(distinct) > (1 if column.kind is Kind.PROSE else 2)
-    return _Inquiry(contrasts, ranking if has_location else None, auc, rough)
-
-
-def _mean_ranks(values: np.ndarray) -> np.ndarray:
-    present = ~np.isnan(values)
-    ranks = np.zeros(values.shape)
-    ranks[present] = rankdata(values[present])
-    counts = present.sum(axis=1)
-    return ranks.sum(axis=1) / np.where(counts, counts, np.nan)
-
-
-def _test_contrasts(inquiries: list[_Inquiry]) -> None:
-    pairs = [(inquiry, each) for inquiry in inquiries for each in inquiry.contrasts if each.n]
-    if not pairs:
-        return
-    contrasts = [contrast for _, contrast in pairs]
-    lengths = [len(each.marked) for each in contrasts]
-    log_pvalues = fisher_log_pvalues(
-        np.concatenate([each.marked_b for each in contrasts]),
-        np.concatenate([each.marked for each in contrasts]),
-        np.repeat([each.n_b for each in contrasts], lengths),
-        np.repeat([each.n for each in contrasts], lengths),
-    )
-    parts = np.split(log_pvalues, np.cumsum(lengths)[:-1])
-    for (inquiry, contrast), part in zip(pairs, parts, strict=True):
-        best = int(part.argmin())
-        log_pvalue = float(part[best]) - inquiry.log_share(contrast.weight / len(part))
-        if log_pvalue < 0:
-            inquiry.signs.append(contrast.sign(best, log_pvalue))
-
-
-def _test_locations(inquiries: list[_Inquiry]) -> None:
-    """Run the exact rank tests that could matter. Skipping one can only raise a p-value."""
-    rough = np.array(
-        [
-            each.rough_log_pvalue - each.log_share(_LOCATION_WEIGHT) if each.ranking else 0.0
-            for each in inquiries
-        ]
-    )
-    adjusted = holm(np.minimum(rough, [each.log_pvalue for each in inquiries]))
-    order = np.argsort(rough, kind="stable")
-    chosen = [inquiries[j] for j in order if adjusted[j] < 0 and rough[j] < 0]
-    log_pvalues = location_log_pvalues([each.ranking for each in chosen if each.ranking])
-    for inquiry, log_pvalue in zip(chosen, log_pvalues, strict=True):
-        weighted = log_pvalue - inquiry.log_share(_LOCATION_WEIGHT)
-        inquiry.signs.append(Sign(Aspect.LOCATION, weighted))

@@ -12,9 +12,12 @@ from scipy import sparse
 from skhomog._explain._aspects import Aspect, Sign
 from skhomog._explain._table import Column
 from skhomog._tables import Kind
-from skhomog.stats._ranking import Ranking, rank_together
+from skhomog.stats import Ranking
 
 FEW_VALUES = 12
+# A column's level is shared between its aspects in proportion to their weights.
+LOCATION_WEIGHT = WORDS_WEIGHT = 0.6
+MISSING_WEIGHT = 0.25
 _MIN_SET_ROWS = 4  # A smaller set cannot be significant, and would only dilute the others.
 _CUTS = np.array([0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.99, 1])
 # Ranges between cuts: all that start at the lowest value, the tenths, and three central ones.
@@ -44,27 +47,21 @@ class Contrast(NamedTuple):
         return sign._replace(bounds=tuple(self.bounds[:, position].tolist()))
 
 
-def tally(values: np.ndarray, is_b: np.ndarray) -> tuple[np.ndarray, Ranking]:
-    """Return the distinct values that are not missing, and each sample's count of them."""
-    present = values == values
-    if not present.all():
-        values, is_b = values[present], is_b[present]
-    return rank_together(values, values[is_b])
-
-
 def missing_contrasts(is_missing: np.ndarray, is_b: np.ndarray) -> list[Contrast]:
     """Return the contrast of the missing rate, unless that is 0 or 1."""
     if is_missing.all() or not is_missing.any():
         return []
     counts = is_missing[is_b].sum(keepdims=True), is_missing.sum(keepdims=True)
-    return [Contrast(Aspect.MISSING, 0.25, *counts, int(is_b.sum()), len(is_b))]
+    return [Contrast(Aspect.MISSING, MISSING_WEIGHT, *counts, int(is_b.sum()), len(is_b))]
 
 
 def word_contrasts(marks: sparse.csr_array, is_b: np.ndarray) -> list[Contrast]:
     """Return the contrast of the rows that hold each word, if any word can tell."""
     in_b, counts = ((side @ marks).astype(int) for side in (1.0 * is_b, np.ones(len(is_b))))
     kept = (counts >= _MIN_SET_ROWS) & (counts < len(is_b))
-    contrast = Contrast(Aspect.WORDS, 0.6, in_b[kept], counts[kept], int(is_b.sum()), len(is_b))
+    contrast = Contrast(
+        Aspect.WORDS, WORDS_WEIGHT, in_b[kept], counts[kept], int(is_b.sum()), len(is_b)
+    )
     return [contrast] if kept.any() else []
 
 
@@ -76,12 +73,13 @@ def value_contrasts(column: Column, distinct: np.ndarray, ranking: Ranking) -> l
     if len(distinct) < 2:
         return contrasts
     if len(distinct) == 2:
-        return [Contrast(Aspect.LEVELS, 1, in_b[1:], counts[1:], *sizes)]
+        return [Contrast(Aspect.LEVELS, 1, in_b[1:], counts[1:], *sizes, distinct[[[1], [1]]])]
 
     if column.kind is Kind.LEVEL or len(distinct) <= FEW_VALUES:
         kept = counts >= min(_MIN_SET_ROWS, counts.max())
         weight = 0.6 if column.kind is Kind.LEVEL else 0.2
-        contrasts.append(Contrast(Aspect.LEVELS, weight, in_b[kept], counts[kept], *sizes))
+        bounds = np.array([distinct[kept]] * 2)
+        contrasts.append(Contrast(Aspect.LEVELS, weight, in_b[kept], counts[kept], *sizes, bounds))
     if len(distinct) > FEW_VALUES and counts.max() > counts.min():
         common = counts > min(np.median(np.repeat(counts, counts)), counts.max() - 1)
         repeats = in_b[common].sum(keepdims=True), counts[common].sum(keepdims=True)

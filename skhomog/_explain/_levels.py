@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import gammaln, ndtri
 
 from skhomog._explain._aspects import Aspect, Change
-from skhomog._explain._contrasts import FEW_VALUES, tally
+from skhomog._explain._contrasts import FEW_VALUES
 from skhomog._explain._phrases import write_exactly, write_shares
-from skhomog._explain._table import Column, Words
+from skhomog._explain._table import Column
 from skhomog._tables import Kind
 from skhomog._wording import shorten
 
@@ -22,12 +22,12 @@ def describe_levels(column: Column, is_b: np.ndarray, aspect: Aspect) -> Change:
     """Name the levels, or single values, that grew and shrank the most."""
     if aspect is Aspect.REPEATS and (variety := describe_variety(column, is_b)):
         return variety
-    distinct, ranking = tally(column.values, is_b)
-    counts = ranking.negatives + ranking.positives
-    in_a, in_b = ranking.negatives / (~is_b).sum(), ranking.positives / is_b.sum()
+    distinct, ranking = column.tally(is_b)
+    counts = column.count(distinct)
+    in_a, in_b = np.array([ranking.negatives, ranking.positives]) / column.totals(is_b)[:, None]
     is_new = in_a == 0
     # By Good and Turing's rule, a second draw of a would be as often new as a's rows are single.
-    excess = in_b[is_new].sum() - in_a[ranking.negatives == 1].sum()
+    excess = in_b[is_new].sum() - in_a[counts == 1].sum()
     if is_new.sum() >= _MIN_NEW_LEVELS and excess > max(np.abs(in_b - in_a).max(), 0.5):
         text = f"levels: {is_new.sum():,} new ones make up {in_b[is_new].sum():.0%} of b"
         return Change(Aspect.LEVELS, text)
@@ -36,7 +36,7 @@ def describe_levels(column: Column, is_b: np.ndarray, aspect: Aspect) -> Change:
     shown = sorted({int(z.argmax()), int(z.argmin())}, key=lambda j: -abs(z[j]))
     shown = [j for j in shown if j == shown[0] or abs(z[j]) > _MIN_Z]
     is_diffuse = aspect is not Aspect.LEVELS and len(distinct) > FEW_VALUES
-    if len(shown) == 2 and (is_diffuse or (len(distinct) == 2 and counts.sum() == len(is_b))):
+    if len(shown) == 2 and (is_diffuse or (len(distinct) == 2 and not column.is_missing.any())):
         shown = [int(z.argmax())]
     link = "at " * (column.levels is None)  # It keeps a number apart from its share.
     parts = (
@@ -49,7 +49,9 @@ def describe_levels(column: Column, is_b: np.ndarray, aspect: Aspect) -> Change:
 
 def describe_variety(column: Column, is_b: np.ndarray) -> Change | None:
     """Count each sample's distinct values, if they would differ at equal sizes too."""
-    ranking = tally(column.values, is_b)[1]
+    if column.weights is not None:
+        return None
+    ranking = column.tally(is_b)[1]
     sides = [counts[counts > 0] for counts in (ranking.negatives, ranking.positives)]
     fewer, more = sorted(_distinct_among(counts, min(ranking.sizes)) for counts in sides)
     n_rows = min(ranking.sizes)
@@ -72,7 +74,7 @@ def _distinct_among(counts: np.ndarray, n_drawn: int) -> float:
 def describe_words(column: Column, is_b: np.ndarray) -> Change:
     """Name the words that most tell the samples apart."""
     assert column.words is not None
-    labels, in_a, in_b = telling_words(column.words, is_b, _MAX_WORDS)
+    labels, in_a, in_b = telling_words(column, is_b, _MAX_WORDS)
     z = np.abs(_share_z(in_a, in_b, is_b))
     is_clear = z > -ndtri(0.025 / len(column.words.names))
     is_diffuse = column.kind is Kind.PROSE and not is_clear.any()
@@ -82,10 +84,12 @@ def describe_words(column: Column, is_b: np.ndarray) -> Change:
 
 
 def telling_words(
-    words: Words, is_b: np.ndarray, n_words: int
+    column: Column, is_b: np.ndarray, n_words: int
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Return the most telling words, quoted, and the share of each sample's rows that hold each."""
-    in_a, in_b = (side @ words.marks / side.sum() for side in (1.0 * ~is_b, 1.0 * is_b))
+    words = column.words
+    assert words is not None
+    in_a, in_b = column.shares(words.marks, is_b)
     strength = np.abs(_share_z(in_a, in_b, is_b))
     # Single letters and signs are scraps of links and the like, so words come before them.
     strength *= [0.5 if name and len(name) == 1 and name.isascii() else 1 for name in words.names]

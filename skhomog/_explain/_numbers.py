@@ -5,10 +5,11 @@ a shift moves the share of most ranges, and a change of rounding can dwarf a rea
 order comes from the two distribution functions.
 """
 
+from functools import partial
+
 import numpy as np
 
 from skhomog._explain._aspects import Aspect, Change, Sign
-from skhomog._explain._contrasts import tally
 from skhomog._explain._levels import describe_levels, describe_variety
 from skhomog._explain._phrases import write_bound, write_exactly, write_move, write_shares
 from skhomog._explain._table import Column
@@ -28,7 +29,7 @@ class _Samples:
 
     def __init__(self, column: Column, is_b: np.ndarray) -> None:
         self.column = column
-        self.distinct, ranking = tally(column.values, is_b)
+        self.distinct, ranking = column.tally(is_b)
         self.counts = np.array([ranking.negatives, ranking.positives])
         self.sizes = self.counts.sum(axis=1)
         # Entry j is the share of values before distinct[j].
@@ -36,11 +37,21 @@ class _Samples:
         rise = self.below[0] - self.below[1]
         self.up, self.down = float(rise.max()), float(-rise.min())
         self.gap = max(self.up, self.down)
-        self.suffix = " of the values" * bool(self.sizes.sum() < len(is_b))
+        self.suffix = " of the values" * bool(np.isnan(column.values).any())
 
     def shares(self, start: int, stop: int) -> np.ndarray:
         """Return each sample's share of the values ``distinct[start:stop]``."""
         return self.counts[:, start:stop].sum(axis=1) / self.sizes
+
+    def median(self, side: int) -> float:
+        """Return one sample's median."""
+        ends = self.below[side, 1:].searchsorted([0.5 - 1e-9, 0.5 + 1e-9])
+        return float(self.distinct[ends[0]] / 2 + self.distinct[ends[1]] / 2)
+
+    def mean(self, side: int) -> float:
+        """Return one sample's mean."""
+        held = self.counts[side] > 0
+        return float(self.distinct[held] @ (self.counts[side, held] / self.sizes[side]))
 
     def is_clear(self, shares: np.ndarray) -> bool:
         """Tell whether two shares differ by far more than chance."""
@@ -70,8 +81,10 @@ def describe_numbers(column: Column, is_b: np.ndarray, signs: list[Sign]) -> lis
     """Describe the leading change in the values, and then any in how they are rounded."""
     samples = _Samples(column, is_b)
     by_aspect = {sign.aspect: sign for sign in signs[::-1]}
+    direction = by_aspect[Aspect.LOCATION].direction if Aspect.LOCATION in by_aspect else 0
+    location = partial(_describe_location, samples, direction)
     if column.kind is Kind.PROSE:
-        return [_describe_location(samples)]
+        return [location()]
     if len(samples.distinct) == 2:
         return [describe_levels(column, is_b, Aspect.LEVELS)]
     is_shift = samples.gap == 1 or (
@@ -89,13 +102,13 @@ def describe_numbers(column: Column, is_b: np.ndarray, signs: list[Sign]) -> lis
     if is_shift:
         # Values that have moved apart have different ties too, which is no news.
         detail = spike or (rounding if samples.gap < 0.5 else None)
-        return [_describe_location(samples), *([detail] if detail else [])]
+        return [location(), *([detail] if detail else [])]
 
     sign = min(signs, key=lambda each: each.log_pvalue * _FAVOUR.get(each.aspect, 1))
     if rounding and (sign.aspect in (Aspect.REPEATS, Aspect.SHAPE) or heaping):
         return [rounding]
     if sign.aspect is Aspect.LOCATION:
-        return [_describe_location(samples)]
+        return [location()]
     if sign.aspect in (Aspect.LEVELS, Aspect.REPEATS):
         return [describe_levels(column, is_b, sign.aspect)]
     return [_describe_range(samples, sign)]
@@ -147,20 +160,19 @@ def _is_whole_story(samples: _Samples, shares: np.ndarray) -> bool:
     return explains and _MIN_CONTRAST * fewer < more and samples.is_clear(shares)
 
 
-def _describe_location(samples: _Samples) -> Change:
-    column, is_rise = samples.column, samples.up > samples.down
+def _describe_location(samples: _Samples, direction: int) -> Change:
+    column, is_rise = samples.column, direction > 0 if direction else samples.up > samples.down
     words, unit = ("earlier", "later") if column.is_date else ("lower", "higher"), ""
     if column.kind is Kind.PROSE:
         words, unit = ("shorter", "longer"), " characters"
-    sides = [np.repeat(samples.distinct, counts) for counts in samples.counts]
     # On lumpy values the medians can be equal, or even move against the rest.
-    for name, centre in ("median", np.median), ("mean", np.mean):
+    for name, centre in ("median", samples.median), ("mean", samples.mean):
         with np.errstate(all="ignore"):
-            in_a, in_b = (float(centre(side)) for side in sides)
+            in_a, in_b = centre(0), centre(1)
         if np.isfinite(in_b - in_a) and in_b != in_a and (in_b > in_a) == is_rise:
             text = f"{words[is_rise]}: {name} {write_move(column, in_a, in_b)}{unit}"
             return Change(Aspect.LOCATION, text)
-    start = int(np.abs(samples.below[0] - samples.below[1]).argmax())
+    start = 1 + int(np.argmax((samples.below[0] - samples.below[1])[1:-1] * (1 if is_rise else -1)))
     text = f"{words[is_rise]}: {samples.write_range(start, len(samples.distinct))}{unit}"
     return Change(Aspect.LOCATION, text)
 

@@ -10,6 +10,7 @@ from skhomog._tables import Kind
 from skhomog._wording import shorten_apart
 
 _DAY = 86_400
+_TIME_UNITS = ((_DAY, "days"), (3600, "hours"), (1, "seconds"))
 _DIGITS = range(3, 18)
 _MAX_DISTORTION = 0.25  # of the change between two rounded values
 
@@ -36,6 +37,19 @@ def write_move(column: Column, in_a: float, in_b: float) -> str:
             break
     is_time = column.is_date or column.kind is Kind.DURATION
     return " -> ".join(write_exactly(column, rounded) if is_time else texts)
+
+
+def write_centre(column: Column, mean: float, deviation: float) -> str:
+    """Write a mean, to a tenth of the standard deviation or finer, and then that."""
+    if column.is_date or column.kind is Kind.DURATION:
+        size, unit = next(each for each in _TIME_UNITS if deviation >= 2 * each[0] or each[0] == 1)
+        centre = write_dates(np.array([mean // size * size]))[0] if column.is_date else None
+        centre = centre or f"{mean / size:.3g} {unit}"
+        return f"{centre} (sd {deviation / size:.3g} {unit})"
+    ratio = abs(mean) / deviation if deviation else 1e4
+    digits = min(3 + int(math.log10(max(ratio / 3, 1))), 15)
+    unit = " characters" * (column.kind is Kind.PROSE)
+    return f"{_write_number(mean, digits)} (sd {_write_number(deviation, 3)}){unit}"
 
 
 def write_bound(column: Column, value: float, beyond: float) -> str:

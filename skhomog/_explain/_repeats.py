@@ -5,15 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
-from skhomog._explain._contrasts import tally
-from skhomog._explain._table import Column
+from skhomog._explain._table import Column, tally
 
 _UNLIKELY = 1e-3
 # Of the rows that repeat. If more recur in the other sample, they repeat by nature, as a timetable.
 _MAX_SHARED_COPIES = 0.02
 
 
-class Repeats(NamedTuple):
+class Occurrences(NamedTuple):
     """How often each distinct value, or row, occurs in each sample."""
 
     in_a: np.ndarray
@@ -48,13 +47,13 @@ class Repeats(NamedTuple):
         return len(sizes), float(chances.mean()) if len(sizes) else 0.0
 
 
-def count_repeats(values: np.ndarray, is_b: np.ndarray) -> Repeats:
+def count_occurrences(values: np.ndarray, is_b: np.ndarray) -> Occurrences:
     """Count each value that is not missing."""
     ranking = tally(values, is_b)[1]
-    return Repeats(ranking.negatives, ranking.positives)
+    return Occurrences(ranking.negatives, ranking.positives)
 
 
-def are_copies(repeats: Repeats, columns: list[Column], is_b: np.ndarray) -> bool:
+def are_copies(repeats: Occurrences, columns: list[Column], is_b: np.ndarray) -> bool:
     """Tell whether rows repeat far more than their sample's own coarse values would make them."""
     if repeats.n_shared > _MAX_SHARED_COPIES * repeats.sharing_law()[0]:
         return False
@@ -62,7 +61,7 @@ def are_copies(repeats: Repeats, columns: list[Column], is_b: np.ndarray) -> boo
     expected = sizes * (sizes - 1) / 2
     observed = np.array([side @ (side - 1) / 2 for side in repeats])
     for column in columns:
-        counts = count_repeats(np.nan_to_num(column.identity, nan=np.inf), is_b)
+        counts = count_occurrences(np.nan_to_num(column.identity, nan=np.inf), is_b)
         expected *= [side @ side for side in counts] / sizes**2
         if (observed > 10 * expected + 4).any():
             return True

@@ -1,4 +1,4 @@
-"""Score rows with models that did not learn from them."""
+"""Point to rows, by the scores of models that did not learn from them."""
 
 from typing import Any
 
@@ -6,33 +6,11 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from skhomog._explain._table import Column
-from skhomog._seeding import spawn_seeds
-from skhomog._tables import Kind, Settled, count_rows, take_rows
-from skhomog.homogeneity import ScoreBasedMWWTest
-from skhomog.ranking import AdaptiveRanker
+from skhomog._tables import Kind, count_rows
 
-# Of each sample. The second model only points to rows, so it need not cost as much as the first.
-_MAX_LEARNING_ROWS = 4000
 _N_TELLING_ROWS = 5
 _MIN_NUMBERED_COLUMNS = 20  # such as 0, 1, ... or x0, x1, ..., whose names tell a reader nothing
 _MIN_NUMERIC_COLUMNS = 100  # too many to take in, whatever their names
-
-
-def score_both_halves(
-    X: Any, y: np.ndarray, groups: np.ndarray | None, rng: np.random.Generator
-) -> tuple[ScoreBasedMWWTest, list[tuple[np.ndarray, np.ndarray]]]:
-    """Return a fitted one-split test, and the positions and scores of each half of the rows.
-
-    The two halves' AUCs are dependent, so only the test's own half may be used for inference.
-    """
-    seeds = spawn_seeds(rng, 2)
-    test = ScoreBasedMWWTest(random_state=seeds[0])
-    test._run(Settled(X, None), y, groups)
-    held_out = test._held_out[0][0]
-    rest = np.delete(np.arange(len(y)), held_out)
-    learning = np.concatenate([held_out[y[held_out] == k][:_MAX_LEARNING_ROWS] for k in (0, 1)])
-    ranker = AdaptiveRanker(random_state=seeds[1]).fit(take_rows(X, learning), y[learning])
-    return test, [*test._held_out, (rest, ranker.decision_function(take_rows(X, rest)))]
 
 
 def join_scores(blocks: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:

@@ -16,6 +16,7 @@ from skhomog._tables import (
     stray_codes,
     text_lengths,
 )
+from skhomog.stats import Ranking, rank_together
 
 _MIN_SINGLE_SHARE = 0.9  # of the rows, that hold a value of their own in a column of ids
 _MIN_UNREAD_SHARE = 0.4
@@ -38,6 +39,42 @@ class Column:
     levels: list[str] | None = None  # the names of the values 0, 1, ...
     words: Words | None = None  # of free text, or those that stand among numbers or dates
     text: Text | None = None
+    weights: np.ndarray | None = None  # of the rows, if its figures are weighted
+
+    def take(self, rows: np.ndarray) -> "Column":
+        """Return the column of some rows."""
+        words = self.words and Words(self.words.names, self.words.marks[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        return Column(self.name, self.kind, self.values[rows], self.levels, words, None, weights)
+
+    def tally(self, is_b: np.ndarray) -> tuple[np.ndarray, Ranking]:
+        """Return the distinct values that are not missing, and each sample's weight of them."""
+        if self.weights is None:
+            return tally(self.values, is_b)
+        counted = ~np.isnan(self.values) & (self.weights > 0)
+        distinct, places = np.unique(self.values[counted], return_inverse=True)
+        sums = (np.bincount(places, (self.weights * x)[counted]) for x in (is_b, ~is_b))
+        return distinct, Ranking(*sums)
+
+    def count(self, distinct: np.ndarray) -> np.ndarray:
+        """Count the rows of both samples that hold each of some values, whatever their weights."""
+        ordered = np.sort(self.values)
+        return ordered.searchsorted(distinct, "right") - ordered.searchsorted(distinct)
+
+    def totals(self, is_b: np.ndarray) -> np.ndarray:
+        """Return each sample's rows, or its weight."""
+        return np.bincount(is_b, self.weights, minlength=2).clip(1e-300)
+
+    def shares(self, marks: Any, is_b: np.ndarray) -> np.ndarray:
+        """Return the share of a's rows, and then of b's, that have a mark or each of several."""
+        sides = np.array([~is_b, is_b]) * (1.0 if self.weights is None else self.weights)
+        return ((sides @ marks).T / self.totals(is_b)).T
+
+    @cached_property
+    def is_flag(self) -> bool:
+        """Whether it holds no numbers but 0 and 1."""
+        is_other = (self.values != 0) & (self.values != 1) & ~np.isnan(self.values)
+        return self.kind is Kind.NUMBER and not is_other.any()
 
     @property
     def is_date(self) -> bool:
@@ -85,6 +122,14 @@ class Column:
             return "ids" if self.is_id_text else "levels"
         has_strays = self.words is not None and self.kind is not Kind.PROSE
         return f"{self.kind}{' and words' * has_strays}"
+
+
+def tally(values: np.ndarray, is_b: np.ndarray) -> tuple[np.ndarray, Ranking]:
+    """Return the distinct values that are not missing, and each sample's count of them."""
+    present = values == values
+    if not present.all():
+        values, is_b = values[present], is_b[present]
+    return rank_together(values, values[is_b])
 
 
 def list_columns(table: Table, names: list[Any]) -> list[Column]:

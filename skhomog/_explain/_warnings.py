@@ -7,18 +7,20 @@ from typing import Any
 import numpy as np
 
 from skhomog._cautions import ReportWarning
+from skhomog._design import Design, Weighted
 from skhomog._explain._columns import ColumnFinding
-from skhomog._explain._repeats import are_copies, count_repeats
+from skhomog._explain._repeats import are_copies, count_occurrences
 from skhomog._explain._table import Column
 from skhomog._tables import Kind, hash_rows
 from skhomog._wording import count_of, list_names
-from skhomog.homogeneity._held_out import ScoreBasedResult
+from skhomog.homogeneity import ScoreBasedResult
 from skhomog.stats import mww_test
 
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id|key|index|rownames?|unnamed)($|[\W_])|[a-z]I[Dd]$")
 _SUBJECT_NAME = re.compile(r"(?i)subject|patient|participant|person|customer|user|cluster")
 # In each sample. Fewer unshared labels are more likely the days or the regions compared.
 _MIN_SUBJECTS = 15
+_MIN_SHARED_IDS = 5
 _MIN_ROWS_FOR_IDS = 40
 _SEPARATING_AUC = 0.99
 
@@ -26,14 +28,14 @@ _SEPARATING_AUC = 0.99
 def column_warnings(
     columns: list[Column],
     findings: list[ColumnFinding],
-    is_b: np.ndarray,
-    has_groups: bool,
+    design: Design,
     misread: set[Any],
 ) -> Iterator[ReportWarning]:
     """Warn of columns that label rows rather than describe them, and of repeated rows.
 
     A column in ``misread`` has its cause named already, and would only draw the wrong advice.
     """
+    is_b, has_groups = design.is_b, design.clusters is not None
     suspects: dict[str, list[Any]] = {code: [] for code in _COLUMN_MESSAGES}
     ordinary = []
     for column, finding in zip(columns, findings, strict=True):
@@ -42,6 +44,8 @@ def column_warnings(
         code = _suspicion(column, finding, is_b, has_groups)
         if code:
             suspects[code].append(column.name)
+        if not has_groups and _is_shared_id(column, is_b):
+            suspects["shared_subjects"].append(column.name)
         if code in (None, "repeated_rows") or (column.has_unread_text and not column.is_id_text):
             ordinary.append(column)
     for code, names in suspects.items():
@@ -51,13 +55,15 @@ def column_warnings(
     if not ordinary:
         return
 
-    repeats = count_repeats(hash_rows([column.identity for column in ordinary]), is_b)
-    if repeats.is_overlap():
+    repeats = count_occurrences(hash_rows([column.identity for column in ordinary]), is_b)
+    # A subject that is in both samples may well be unchanged.
+    if repeats.is_overlap() and not design.is_paired:
         yield ReportWarning(
             "overlapping_samples",
             (),
             f"The samples overlap: {count_of(repeats.n_shared, 'distinct row')} are in both, more "
-            "than chance explains. That hides differences. Keep each record in one sample.",
+            "than chance explains. That hides differences. Keep each record in one sample, or "
+            "pass its id as groups.",
         )
     elif (
         not has_groups
@@ -79,6 +85,10 @@ _COLUMN_MESSAGES = {
         "Values of {names} repeat within a sample and never across, as subject ids do. If rows "
         "share subjects, the p-values are too small: pass groups={first!r}. If it only records how "
         "the samples were chosen, list it in exclude."
+    ),
+    "shared_subjects": (
+        "The same ids are on both sides in {names}. If they are the same subjects, this test can "
+        "miss a difference: pass groups={first!r} to compare each with itself."
     ),
     "id_column": (
         "Many values of {names} never repeat, as with an id. Numeric ids can tell apart samples "
@@ -106,7 +116,7 @@ def _suspicion(
         return "date_column" if finding.differs else None
     separates = finding.differs and finding.auc >= _SEPARATING_AUC
     if column.kind is Kind.LEVEL or column.is_whole:
-        repeats = count_repeats(column.values, is_b)
+        repeats = count_occurrences(column.values, is_b)
         is_named_so = bool(_ID_NAME.search(str(column.name)))
         if max(repeats.in_a.max(), repeats.in_b.max()) == 1 or column.is_id_text:
             if _is_id(column, is_b, is_named_so):
@@ -119,6 +129,19 @@ def _suspicion(
             if is_named_so or (is_many and not is_count):
                 return "repeated_rows"
     return "separating_column" if separates else "id_column" if column.has_unread_text else None
+
+
+def _is_shared_id(column: Column, is_b: np.ndarray) -> bool:
+    """Tell whether a column names subjects that each have their rows in both samples."""
+    is_named_so = any(x.search(str(column.name)) for x in (_ID_NAME, _SUBJECT_NAME))
+    if not (column.kind is Kind.LEVEL or (is_named_so and column.is_whole)):
+        return False
+    repeats = count_occurrences(column.values, is_b)
+    if repeats.n_shared < max(_MIN_SHARED_IDS, min(map(np.count_nonzero, repeats)) / 3):
+        return False
+    if not is_named_so:
+        return repeats.n_shared >= _MIN_SUBJECTS and repeats.is_overlap()
+    return max(map(np.max, repeats)) == 1 or repeats.is_regular() or repeats.is_overlap()
 
 
 def _is_id(column: Column, is_b: np.ndarray, is_named_so: bool) -> bool:
@@ -137,12 +160,15 @@ def auc_warnings(held_out: ScoreBasedResult) -> Iterator[ReportWarning]:
             (),
             f"The AUC of {held_out.auc:.2f} is well below 0.5, which happens when rows of a have "
             "copies or close partners in b. The test assumes independent samples, and can miss a "
-            "difference between paired ones.",
+            "difference between paired ones: pass the pairs' ids as groups.",
         )
 
 
-def group_warnings(subjects: np.ndarray, is_b: np.ndarray) -> Iterator[ReportWarning]:
+def group_warnings(design: Design) -> Iterator[ReportWarning]:
     """Warn if one sample's subjects have more rows than the other's."""
+    subjects, is_b = design.clusters, design.is_b
+    if subjects is None or design.terms.unit != "subject" or isinstance(design, Weighted):
+        return
     a, b = (np.unique(subjects[side], return_counts=True)[1] for side in (~is_b, is_b))
     is_apart = min(a.min(), b.min()) < max(a.min(), b.min()) and not (np.ptp(a) or np.ptp(b))
     if is_apart or mww_test(positive=b, negative=a, alternative="two-sided").pvalue < 0.005:

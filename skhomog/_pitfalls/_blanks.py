@@ -7,7 +7,7 @@ import numpy as np
 from skhomog._cautions import ReportWarning
 from skhomog._tables import Kind, Table, is_blank
 from skhomog._wording import count_of
-from skhomog.stats._fisher import fisher_log_pvalues
+from skhomog.stats import fisher_log_pvalues
 
 _LOG_UNLIKELY = np.log(0.01)
 _MIN_EXCESS = 3  # times as many blank rows as cells that go missing one by one would make

@@ -12,9 +12,7 @@ import numpy as np
 from skhomog._cautions import ReportWarning
 from skhomog._pitfalls._messages import join_details, quote
 from skhomog._tables import Kind, Table, Text, form_of, is_blank, parse_text
-from skhomog.stats._fisher import fisher_log_pvalues
-from skhomog.stats._location import rank_shift
-from skhomog.stats._ranking import rank_together
+from skhomog.stats import fisher_log_pvalues, rank_shift, rank_together
 
 _MONEY = r"(?:[A-Z]{0,2}[$€£¥₹]|(?:USD|EUR|GBP|CHF|JPY)\s)"
 _DIGITS = r"(?:\d{1,3}(?:[,.'\u2019\s]\d{2,3})*[,.'\u2019\s]\d{3}|\d+)(?:[.,]\d+)?"

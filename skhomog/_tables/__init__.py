@@ -1,5 +1,12 @@
 """Align, pool, read and encode tables, without looking at which sample a row is from."""
 
+from skhomog._tables._arguments import (
+    number_samples,
+    number_subjects,
+    read_covariates,
+    read_times,
+    read_weights,
+)
 from skhomog._tables._arrays import check_sparse_size, unmask
 from skhomog._tables._columns import Kind
 from skhomog._tables._encoding import (
@@ -12,10 +19,17 @@ from skhomog._tables._encoding import (
 )
 from skhomog._tables._frames import as_frame, column_of, name_other_columns, with_columns
 from skhomog._tables._hashing import hash_rows, value_bits
-from skhomog._tables._pooling import count_rows, is_column_name, pool_samples, take_rows
+from skhomog._tables._pooling import (
+    as_names,
+    count_rows,
+    is_column_name,
+    pool_samples,
+    split_table,
+    take_rows,
+)
 from skhomog._tables._reading import Settled, Table, read_table, settle_rows
+from skhomog._tables._steady import steady_columns, steady_features
 from skhomog._tables._strays import form_of, list_stray_words, stray_codes
-from skhomog._tables._subjects import number_subjects
 from skhomog._tables._text import Text, is_blank, parse_text
 
 __all__ = [
@@ -27,6 +41,7 @@ __all__ = [
     "TableEncoder",
     "Text",
     "as_frame",
+    "as_names",
     "check_comparable",
     "check_sparse_size",
     "column_of",
@@ -38,11 +53,18 @@ __all__ = [
     "learn_vocabularies",
     "list_stray_words",
     "name_other_columns",
+    "number_samples",
     "number_subjects",
     "parse_text",
     "pool_samples",
+    "read_covariates",
     "read_table",
+    "read_times",
+    "read_weights",
     "settle_rows",
+    "split_table",
+    "steady_columns",
+    "steady_features",
     "stray_codes",
     "take_rows",
     "text_lengths",

@@ -32,6 +32,11 @@ class Encoded:
     def __len__(self) -> int:
         return len(self.values)
 
+    def beside(self, values: np.ndarray, categorical: np.ndarray) -> "Encoded":
+        """Return the same rows with further columns."""
+        wider = np.hstack([self.values, values])
+        return Encoded(wider, np.append(self.categorical, categorical), self.words)
+
     def __getitem__(self, rows: np.ndarray | slice) -> "Encoded":
         return Encoded(self.values[rows], self.categorical, tuple(x[rows] for x in self.words))
 

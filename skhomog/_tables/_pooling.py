@@ -12,6 +12,7 @@ from sklearn.utils import _safe_indexing
 
 from skhomog._tables._alignment import stack_frames, suggest_name
 from skhomog._tables._arrays import unmask
+from skhomog._tables._encoding import Encoded
 from skhomog._tables._frames import as_frame, column_of, keep_columns
 
 
@@ -22,42 +23,85 @@ def count_rows(table: Any) -> int:
 
 def take_rows(table: Any, rows: np.ndarray) -> Any:
     """Select rows by position, keeping the container's type."""
+    if isinstance(table, Encoded):
+        return table[rows]
     if isinstance(table, np.ndarray):
         return table.take(rows, axis=0) if table.flags.c_contiguous else table[rows]
     return _safe_indexing(table, rows)  # Documented as public, despite its name.
 
 
 def pool_samples(
-    a: Any, b: Any, *, groups: Any = None, exclude: Iterable[Hashable] = ()
-) -> tuple[Any, np.ndarray, np.ndarray | None]:
-    """Return the rows of ``a`` then ``b``, labels that are 1 for ``b``, and the rows' groups.
+    a: Any, b: Any, *, exclude: Iterable[Hashable] = (), **arguments: Any
+) -> tuple[Any, np.ndarray, dict[str, Any]]:
+    """Return the rows of ``a`` then ``b``, labels that are 1 for ``b``, and the arguments by row.
 
-    ``groups`` is a pair of arrays or a column name. That column and those in ``exclude`` are left
-    out. An array's columns are named by their positions.
+    ``given`` names columns, which stay. Any other argument is a pair of arrays or a column name.
+    That column and those in ``exclude`` are left out. An array's columns are named by position.
     """
     sizes = [_count_sample(a, "a"), _count_sample(b, "b")]
-    is_named = is_column_name(groups, a)
-    dropped: list[Any] = [*exclude, groups] if is_named else list(exclude)
-    frame_a, frame_b = as_frame(a), as_frame(b)
-    if frame_a is not None and frame_b is not None:
-        _check_known(dropped, [*frame_a.columns, *frame_b.columns], a)
-        if is_named:
-            groups = [_read_ids(frame, groups) for frame in (frame_a, frame_b)]
-        X = stack_frames(_without(frame_a, dropped), _without(frame_b, dropped))
-    elif frame_a is None and frame_b is None:
-        X = _stack_arrays(a, b)
-        if dropped:
-            _check_known(dropped, list(range(X.shape[1])) if hasattr(X, "shape") else [])
-            if is_named:
-                column = X[:, [groups]]
-                column = column.toarray() if sparse.issparse(X) else column
-                groups = np.split(column[:, 0], sizes[:1])
-            X = X[:, np.delete(np.arange(X.shape[1]), dropped)]
-            if not X.shape[1]:
-                raise ValueError("The samples have no columns to compare. Keep at least one.")
-    else:
+    arguments = {key: value for key, value in arguments.items() if value is not None}
+    given = as_names(arguments.pop("given", None), a, "given")
+    named = {key: value for key, value in arguments.items() if is_column_name(value, a)}
+    dropped: list[Any] = [*exclude, *named.values()]
+    frames = [frame for frame in map(as_frame, (a, b)) if frame is not None]
+    if len(frames) == 1:
         raise ValueError("Only one sample is a data frame. Pass two frames or two arrays.")
-    return X, np.repeat([0, 1], sizes), None if groups is None else _stack_groups(groups, sizes)
+    if frames:
+        _check_known(dropped, [*frames[0].columns, *frames[1].columns], a)
+        arguments |= {key: [_read_ids(x, name) for x in frames] for key, name in named.items()}
+        for frame in frames:
+            _check_known(given, frame.columns, frame.to_native())
+        covariates = stack_frames(*(keep_columns(x, given) for x in frames)) if given else None
+        X = stack_frames(*(_without(frame, dropped) for frame in frames))
+    else:
+        X = _stack_arrays(a, b)
+        if dropped or given:
+            _check_known([*dropped, *given], list(range(X.shape[1])) if hasattr(X, "shape") else [])
+        arguments |= {key: np.split(_dense(X, [j])[:, 0], sizes[:1]) for key, j in named.items()}
+        covariates = _dense(X, given) if given else None
+        X = X[:, np.delete(np.arange(X.shape[1]), dropped)] if dropped else X
+    if (dropped or given) and X.shape[1] <= len(set(given) - set(dropped)):
+        raise ValueError("The samples have no columns to compare. Keep at least one.")
+    by_row = {key: _stack_pair(key, pair, sizes) for key, pair in arguments.items()}
+    return X, np.repeat([0, 1], sizes), by_row | ({"given": covariates} if given else {})
+
+
+def split_table(
+    table: Any, by: Any, exclude: Iterable[Hashable] = (), **arguments: Any
+) -> tuple[Any, np.ndarray, dict[str, Any]]:
+    """Do for one table what ``pool_samples`` does. ``by`` and the arguments may be arrays."""
+    if (n_rows := _count_sample(table, "table")) < 2:
+        raise ValueError("The table has one row. Pass rows of two or more samples.")
+    if as_frame(table) is None and not sparse.issparse(table):
+        table = _as_rows(table)
+    halves = np.array_split(np.arange(n_rows), 2)
+    arguments["by"] = by
+    for key, value in arguments.items():
+        if not (value is None or key == "given" or is_column_name(value, table)):
+            if np.shape(value) != (n_rows,):
+                raise ValueError(
+                    f"{key} must be one column's name, or an array of {n_rows} values."
+                )
+            arguments[key] = [np.asarray(value)[half] for half in halves]
+    X, _, by_row = pool_samples(
+        *(take_rows(table, x) for x in halves), exclude=exclude, **arguments
+    )
+    return X, by_row.pop("by"), by_row
+
+
+def as_names(names: Any, table: Any, argument: str = "exclude") -> list[Any]:
+    """Return a column's name, a collection of them, or None, as a list."""
+    if names is None:
+        return []
+    is_one = is_column_name(names, table) or not isinstance(names, Iterable)
+    listed = [names] if is_one else list(names)
+    if not all(isinstance(name, Hashable) for name in listed) or hasattr(names, "columns"):
+        raise ValueError(f"{argument} must be a column's name, or a list of names.")
+    return list(dict.fromkeys(listed))
+
+
+def _dense(X: Any, columns: list[int]) -> np.ndarray:
+    return X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
 
 
 def is_column_name(value: Any, table: Any) -> bool:
@@ -142,13 +186,16 @@ def _as_rows(sample: Any) -> np.ndarray:
     return values[:, None] if values.ndim == 1 and values.dtype.kind in "biuf" else values
 
 
-def _stack_groups(groups: Any, sizes: list[int]) -> np.ndarray:
+def _stack_pair(argument: str, groups: Any, sizes: list[int]) -> np.ndarray:
     is_pair = isinstance(groups, list | tuple) and len(groups) == 2
     if not is_pair or any(np.shape(side) != (n,) for side, n in zip(groups, sizes, strict=True)):
         raise ValueError(
-            "Beside two samples, groups must be a column name or a pair of arrays, here with "
+            f"Beside two samples, {argument} must be a column name or a pair of arrays, here with "
             f"{sizes[0]} and {sizes[1]} values."
         )
     sides = [np.asarray(side) for side in groups]
-    is_one_type = sides[0].dtype.kind == sides[1].dtype.kind
+    kinds = {side.dtype.kind for side in sides}
+    if "M" in kinds and len(kinds) > 1:  # As objects, nanoseconds would turn into integers.
+        sides = [x.astype("datetime64[us]") if x.dtype.kind == "M" else x for x in sides]
+    is_one_type = len(kinds) == 1
     return np.concatenate(sides, dtype=None if is_one_type else object)

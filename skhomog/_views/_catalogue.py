@@ -9,7 +9,7 @@ from skhomog._views._coordinates import COMMON_LEVELS, Coordinates
 from skhomog._views._discrete import Levels, Repeats
 from skhomog._views._linear import Radius, Residuals, Whitened
 from skhomog._views._local import Bumps, Neighbourhoods, distance_form, lift
-from skhomog._views._marginal import Extremes, Location, Shape, Side, Spread, Tails
+from skhomog._views._marginal import Extremes, Location, Shape, Side, Spread, Tails, Values
 from skhomog._views._pool import MAX_NARROW, Pool
 from skhomog._views._products import CurvedPairs, FactorPairs, Pairs, Triples, WavePairs
 from skhomog._views._view import View
@@ -19,17 +19,24 @@ _MAX_LEVELS = 4096  # over all columns
 _MAX_DETAILED_COLUMNS = 2000
 
 
-def build_views(pool: Pool, rng: np.random.Generator) -> list[View]:
-    """Return the views that the table has the rows and columns for, and that it can afford."""
+def build_views(
+    pool: Pool, rng: np.random.Generator, matches: np.ndarray | None = None
+) -> list[View]:
+    """Return the views that the table has the rows and columns for, and that it can afford.
+
+    Rows with one number in ``matches`` are compared with each other, as a pair's are.
+    """
     words = list(_word_views(pool))
     if not pool.coordinates.n_coordinates:
         return words
     n_rows = len(pool.table)
     graded = np.flatnonzero(pool.coordinates.is_graded)
+    differences = None if matches is None else pool.differences(matches, rng)
     return [
         *_marginal_views(graded, n_rows),
+        *([] if differences is None else [Values(is_tested=True)]),
         *_discrete_views(pool),
-        *_linear_views(pool.reference, n_rows),
+        *_linear_views(pool.reference, n_rows, differences),
         *_product_views(pool.reference, graded, rng),
         *_local_views(pool.reference.scaled, n_rows),
         *words,
@@ -74,14 +81,20 @@ def _discrete_views(pool: Pool) -> Iterator[View]:
         yield Levels(column, n_levels, share=1 / len(labelled))
 
 
-def _linear_views(reference: Coordinates, n_rows: int) -> Iterator[View]:
+def _linear_views(
+    reference: Coordinates, n_rows: int, differences: Coordinates | None
+) -> Iterator[View]:
     n_reference, n_coordinates = reference.normal.shape
     scales = ("normal", "scaled") if n_coordinates <= MAX_NARROW else ("normal",)
     for scale in scales:
         # Rare values may all lie outside the reference rows.
         if np.count_nonzero(np.ptp(getattr(reference, scale), axis=0) > 0.01) < 2:
             continue
-        yield (whitened := Whitened(reference, scale, n_rows, prior=48 / len(scales)))
+        whitened = Whitened(reference, scale, n_rows, prior=48 / len(scales))
+        if differences is None:
+            yield whitened
+        elif np.ptp(getattr(differences, scale), axis=0).max() > 0.01:
+            yield Whitened(differences, scale, len(differences.table), prior=48 / len(scales))
         if scale == "normal":
             yield FactorPairs(reference, whitened.axes[:, :8])
         if n_coordinates <= min(n_reference / 2, MAX_NARROW):

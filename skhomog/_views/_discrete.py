@@ -3,8 +3,8 @@
 import numpy as np
 
 from skhomog._tables import RARE
+from skhomog._views._bets import Dense, Sparse
 from skhomog._views._coordinates import Coordinates
-from skhomog._views._pooling import Dense, Sparse
 from skhomog._views._view import View
 
 
@@ -13,7 +13,7 @@ class Levels(View):
 
     def __init__(self, column: int, n_levels: int, share: float) -> None:
         self.column, self.n_levels = column, n_levels
-        self.poolings = [Dense(4 * share), Sparse(3 * share)]
+        self.bets = [Dense(4 * share), Sparse(3 * share)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return self.sums(rows, 1)
@@ -38,7 +38,7 @@ class Repeats(View):
 
     def __init__(self, repeated: dict[int, tuple[np.ndarray, np.ndarray]]) -> None:
         self.repeated = repeated
-        self.poolings = [Sparse(2)]
+        self.bets = [Sparse(2)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         features = np.empty((len(rows.table), len(self.repeated)), dtype=np.float32)

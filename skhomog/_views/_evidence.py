@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import logsumexp
 from scipy.stats import rankdata
 
-from skhomog._views._pooling import Pooling
-from skhomog._views._summary import Summary
-from skhomog.stats._permutations import permuted_labels
+from skhomog._design import Permuted, Units
+from skhomog._views._bets import Bet
+from skhomog._views._sums import ViewSums
+from skhomog.stats import TIE_TOLERANCE, in_batches
 
 # Below 1, so that several views with fair evidence outweigh one that is lucky.
 SHARPNESS = 0.8
@@ -16,15 +17,15 @@ _BATCH_CELLS = 2_500_000
 
 
 class Evidence(NamedTuple):
-    """A line for each way of pooling each view; a column for each labelling, the observed first."""
+    """A line for each bet on each view; a column for each labelling, the observed first."""
 
-    sources: list[tuple[Summary, Pooling]]
+    sources: list[tuple[ViewSums, Bet]]
     surprise: np.ndarray  # minus the log of the statistic's tail probability
 
     @property
     def priors(self) -> np.ndarray:
         """Each line's stake."""
-        return np.array([pooling.prior for _, pooling in self.sources])
+        return np.array([bet.prior for _, bet in self.sources])
 
     def fused(self) -> np.ndarray:
         """Return, for each labelling, the log of a weighted mean of (1 / p) ** 0.8."""
@@ -35,23 +36,33 @@ class Evidence(NamedTuple):
 
 
 def weigh_views(
-    summaries: list[Summary], positive: np.ndarray, n_permutations: int, rng: np.random.Generator
+    all_sums: list[ViewSums], units: Units, n_permutations: int, rng: np.random.Generator
 ) -> Evidence:
     """Return the evidence of the views that are not constant."""
-    sources = [(summary, pooling) for summary in summaries for pooling in summary.view.poolings]
-    widest = max([len(positive), *(len(summary.scale) for summary in summaries)])
-    batch_size = max(_BATCH_CELLS // widest, 100)
-    statistics = np.empty((len(sources), n_permutations + 1))
-    for start in range(0, n_permutations + 1, batch_size):
-        batch = statistics[:, start : start + batch_size]
-        first = rng.permutation(positive) if start else positive
-        labels = permuted_labels(first, batch.shape[1] - 1, rng)
-        labels -= np.float32(positive.mean())  # Swapping equal samples then flips z exactly.
-        lines = iter(batch)
-        for summary in summaries:
-            z = summary.differences(labels)
-            for pooling in summary.view.poolings:
-                next(lines)[:] = pooling.statistics(z)
+    sources = [(view_sums, bet) for view_sums in all_sums for bet in view_sums.view.bets]
+    if not sources:
+        return Evidence([], np.empty((0, n_permutations + 1)))
+
+    def of_contrast(labels: np.ndarray, contrast: int) -> np.ndarray:
+        lines = []
+        for view_sums in all_sums:
+            z = view_sums.differences(labels, contrast)
+            lines += [bet.statistics(z) for bet in view_sums.view.bets]
+        return np.array(lines, dtype=float)
+
+    def of_batch(count: int, is_observed: bool) -> np.ndarray:
+        contrasts = enumerate(units.contrasts(count, is_observed, rng))
+        by_sample = np.array([of_contrast(labels, k) for k, labels in contrasts])
+        if len(by_sample) == 1:
+            return by_sample[0]
+        # Many samples may each differ a little, as analysis of variance asks, or one may stand out.
+        assert isinstance(units, Permuted)
+        others = 1 - units.counts.sum(axis=0) / len(units)
+        return np.vstack([np.tensordot(others, by_sample, 1), by_sample.max(axis=0)])
+
+    widest = max([len(units), *(each.scales.shape[1] for each in all_sums)])
+    statistics = in_batches(of_batch, n_permutations, max(_BATCH_CELLS // widest, 100))
+    sources *= len(statistics) // len(sources)
     varies = np.ptp(statistics, axis=1) > 1e-4 * (np.abs(statistics).max(axis=1) + 1e-3)
     sources = [source for source, kept in zip(sources, varies, strict=True) if kept]
     return Evidence(sources, _surprise(statistics[varies]))
@@ -76,7 +87,7 @@ def _join_near_ties(statistics: np.ndarray) -> np.ndarray:
     """Give one value to the statistics of a line that differ by round-off alone."""
     order = np.argsort(statistics, axis=1)
     ordered = np.take_along_axis(statistics, order, axis=1)
-    is_new = np.diff(ordered, prepend=-np.inf) > 3e-6 * np.abs(ordered) + 1e-9
+    is_new = np.diff(ordered, prepend=-np.inf) > TIE_TOLERANCE * np.abs(ordered) + 1e-9
     joined = np.empty_like(statistics)
     firsts = np.maximum.accumulate(np.where(is_new, ordered, -np.inf), axis=1)
     np.put_along_axis(joined, order, firsts, axis=1)

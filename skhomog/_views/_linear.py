@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from skhomog._views._bets import Common, Dense, Sparse
 from skhomog._views._coordinates import Coordinates
-from skhomog._views._pooling import Common, Dense, Sparse
 from skhomog._views._view import View
 
 _MIN_STEP_WIDTH = 0.01  # between quantiles of the radius, which coincide on coarse data
@@ -31,7 +31,7 @@ class Whitened(View):
         self.axes, variances = principal_axes(getattr(reference, scale))
         emphasis = variances / (variances + 0.2 * variances.sum() / n_rows)
         spans_the_rows = len(variances) >= n_rows - 1
-        self.poolings = [Dense(prior, emphasis, emphasis.mean() if spans_the_rows else 0)]
+        self.bets = [Dense(prior, emphasis, emphasis.mean() if spans_the_rows else 0)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return getattr(rows, self.scale) @ self.axes
@@ -45,7 +45,7 @@ class Radius(View):
         shares = [0.005, 0.02, 0.08, 0.3, 0.7, 0.9, 0.96, 0.985, 0.995, 0.999, 1]
         self.steps = np.quantile(self._radii(reference), shares).astype(np.float32)
         self.min_width = _MIN_STEP_WIDTH
-        self.poolings = [Sparse(3)]
+        self.bets = [Sparse(3)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         widths = np.maximum(np.diff(self.steps), self.min_width)
@@ -65,7 +65,7 @@ class Residuals(View):
         precision = np.linalg.inv(np.cov(values.T) + 1e-4 * np.eye(values.shape[1]))
         self.weights = (precision / np.sqrt(np.diag(precision))).astype(np.float32)
         self.cap, self.log_offset = _MAX_SQUARED_RESIDUAL, _LOG_OFFSET
-        self.poolings = [Sparse(2), Common(1)]
+        self.bets = [Sparse(2), Common(1)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         residuals = (getattr(rows, self.scale) - self.centre) @ self.weights

@@ -6,8 +6,8 @@ reach so that the table falls into about ``n_cells`` neighbourhoods.
 
 import numpy as np
 
+from skhomog._views._bets import Dense, Sparse
 from skhomog._views._coordinates import Coordinates
-from skhomog._views._pooling import Dense, Sparse
 from skhomog._views._view import View
 
 # Repeated rows are at distance 0, give or take round-off that must not count. Per coordinate.
@@ -34,7 +34,7 @@ class Neighbourhoods(View):
     ) -> None:
         inner, width = _shell(landmarks, distances, n_cells)
         self.form = distance_form(landmarks, inner + width) / -width
-        self.poolings = [Dense(0.6 * prior), Sparse(0.4 * prior)]
+        self.bets = [Dense(0.6 * prior), Sparse(0.4 * prior)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         nearness = lift(rows.scaled) @ self.form
@@ -51,7 +51,7 @@ class Bumps(View):
         self.form = distance_form(landmarks, plateau) / -width
         nearest = distances[: len(landmarks), 1 : distances.shape[1] // 4]
         mass = np.exp(-2 * np.clip((nearest - plateau) / width, 0, 12)).sum(axis=1)
-        self.poolings = [Dense(5, mass), Sparse(2, mass)]
+        self.bets = [Dense(5, mass), Sparse(2, mass)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         exponents = lift(rows.scaled) @ self.form

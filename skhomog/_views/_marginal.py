@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtr
 
+from skhomog._views._bets import Common, Dense, Sparse
 from skhomog._views._coordinates import Coordinates
-from skhomog._views._pooling import Common, Dense, Sparse
 from skhomog._views._view import View
 
 _TAIL_CAP = 1.5  # in normal scores past a depth, so that the one most extreme row cannot dominate
@@ -17,17 +17,20 @@ class Location(View):
     """Normal scores, which are best for shifts of light-tailed columns."""
 
     def __init__(self) -> None:
-        self.poolings = [Dense(5), Sparse(11), Common(2.5)]
+        self.bets = [Dense(5), Sparse(11), Common(2.5)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return rows.normal
 
 
 class Values(View):
-    """Standardised values, which keep the gaps that the ranks of a handful of rows lose."""
+    """Standardised values, which keep the gaps that the ranks of a handful of rows lose.
 
-    def __init__(self) -> None:
-        self.poolings = []
+    Between matched rows those gaps are small, so there they are tested too.
+    """
+
+    def __init__(self, is_tested: bool = False) -> None:
+        self.bets = [Dense(10), Sparse(40), Common(3)] if is_tested else []
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return rows.scaled
@@ -38,7 +41,7 @@ class Side(View):
 
     def __init__(self, columns: np.ndarray) -> None:
         self.columns = columns
-        self.poolings = [Dense(3), Sparse(1), Common(1)]
+        self.bets = [Dense(3), Sparse(1), Common(1)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         normal = rows.normal.take(self.columns, axis=1)
@@ -50,7 +53,7 @@ class Spread(View):
 
     def __init__(self, columns: np.ndarray) -> None:
         self.columns = columns
-        self.poolings = [Dense(2), Sparse(2.5), Common(6)]
+        self.bets = [Dense(2), Sparse(2.5), Common(6)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return rows.normal.take(self.columns, axis=1) ** 2
@@ -63,7 +66,7 @@ class Tails(View):
         self.columns = columns
         self.depths = [1.75, *(depth for depth in (2.5, 3.2) if n_rows * ndtr(-depth) >= 8)]
         self.cap = _TAIL_CAP
-        self.poolings = [Sparse(2.5), Common(1)]
+        self.bets = [Sparse(2.5), Common(1)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         normal = rows.normal.take(self.columns, axis=1)
@@ -76,7 +79,7 @@ class Extremes(View):
 
     def __init__(self, columns: np.ndarray) -> None:
         self.columns, self.onset = columns, _EXTREME_ONSET
-        self.poolings = [Sparse(3)]
+        self.bets = [Sparse(3)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return (np.abs(rows.scaled.take(self.columns, axis=1)) - self.onset).clip(0, 1)
@@ -101,7 +104,7 @@ class Shape(RankWaves):
     def __init__(self, columns: np.ndarray, n_waves: int) -> None:
         super().__init__(columns, n_waves)
         frequencies = np.repeat(np.arange(1, n_waves + 1), len(columns))
-        self.poolings = [Dense(2, 1 / frequencies), Sparse(6, 1 / np.maximum(frequencies, 4))]
+        self.bets = [Dense(2, 1 / frequencies), Sparse(6, 1 / np.maximum(frequencies, 4))]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return self.waves(rows)

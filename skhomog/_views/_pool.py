@@ -7,6 +7,7 @@ from skhomog._views._coordinates import CoordinateMap, Coordinates
 
 # Past this many coordinates, nothing is built whose size is their square.
 MAX_NARROW = 512
+_MIN_DIFFERENCES = 4
 
 
 class Pool:
@@ -21,8 +22,19 @@ class Pool:
         self.coordinates = CoordinateMap(table.values, table.categorical)
         limit = 4096 if self.coordinates.n_coordinates <= MAX_NARROW else 1024
         chosen = rng.choice(len(table), min(len(table), limit), replace=False)
+        self.reference_rows = chosen
         self.reference = self.coordinates(table[chosen])
         self._places = np.argsort(chosen) if len(chosen) == len(table) else None
+
+    def differences(self, matches: np.ndarray, rng: np.random.Generator) -> Coordinates | None:
+        """Return differences between random rows of one match, which vary as its samples can."""
+        order = rng.permutation(np.flatnonzero(matches >= 0))
+        order = order[np.argsort(matches[order], kind="stable")]
+        places = rng.permutation(np.flatnonzero(np.diff(matches[order]) == 0))
+        if len(places := places[: len(self.reference_rows)]) < _MIN_DIFFERENCES:
+            return None
+        first, second = self[order[places]], self[order[places + 1]]
+        return Coordinates(first.table, first.normal - second.normal, first.scaled - second.scaled)
 
     def __getitem__(self, rows: np.ndarray) -> Coordinates:
         if self._places is None:

@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
+from skhomog._views._bets import Common, Dense, Sparse
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._marginal import RankWaves
-from skhomog._views._pooling import Common, Dense, Sparse
 from skhomog._views._view import View
 
 
@@ -70,7 +70,7 @@ class Pairs(_ColumnProducts):
         kept = np.argpartition(-strength, min(max_pairs, len(strength) - 1))[:max_pairs]
         self.left, self.right = left[kept], right[kept]
         hint = np.exp(0.4 * np.minimum(strength[kept], 16))
-        self.poolings = [Dense(2), Sparse(5, hint / hint.mean() + 1), Common(1)]
+        self.bets = [Dense(2), Sparse(5, hint / hint.mean() + 1), Common(1)]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         centred = self._centred(rows)
@@ -92,7 +92,7 @@ class CurvedPairs(_ColumnProducts):
         self.typical_size = np.abs(self._centred(reference)).mean(axis=0)
         ones = np.ones((len(columns), len(columns)))
         self.left, self.right = np.nonzero(np.hstack([ones - np.eye(len(ones)), np.triu(ones, 1)]))
-        self.poolings = [Sparse(2.5)]
+        self.bets = [Sparse(2.5)]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         centred = self._centred(rows)
@@ -107,7 +107,7 @@ class WavePairs(Products, RankWaves):
         super().__init__(columns, n_waves)
         owners = np.tile(np.arange(len(columns)), n_waves)
         self.left, self.right = np.nonzero(owners[:, None] < owners)
-        self.poolings = [Dense(2), Sparse(3)]
+        self.bets = [Dense(2), Sparse(3)]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         waves = self.waves(rows)
@@ -121,7 +121,7 @@ class Triples(_ColumnProducts):
         super().__init__(reference, columns)
         self.pairs = np.array(list(combinations(range(len(columns)), 2))).T
         self.left, self.right = np.nonzero(self.pairs[1][:, None] < np.arange(len(columns)))
-        self.poolings = [Sparse(2.5)]
+        self.bets = [Sparse(2.5)]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         bounded = np.tanh(self._centred(rows))
@@ -136,7 +136,7 @@ class FactorPairs(Products):
         self.centre = reference.normal.mean(axis=0) @ axes
         self.left, self.right = np.triu_indices(axes.shape[1])
         emphasis = np.where(self.left == self.right, 4, 1) / ((self.left + 1) * (self.right + 1))
-        self.poolings = [Sparse(2.5, emphasis)]
+        self.bets = [Sparse(2.5, emphasis)]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         components = rows.normal @ self.axes - self.centre

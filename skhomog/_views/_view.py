@@ -5,14 +5,14 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from skhomog._compat import Stored
+from skhomog._views._bets import Bet
 from skhomog._views._coordinates import Coordinates
-from skhomog._views._pooling import Pooling
 
 
 class View(Stored, ABC):
-    """Features of a row, built without labels, and the ways to pool their differences."""
+    """Features of a row, built without labels, and bets on how they differ."""
 
-    poolings: list[Pooling]
+    bets: list[Bet]
 
     @abstractmethod
     def features(self, rows: Coordinates) -> np.ndarray:

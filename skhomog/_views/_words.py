@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
+from skhomog._views._bets import Dense, Sparse
 from skhomog._views._coordinates import Coordinates
-from skhomog._views._pooling import Dense, Sparse
 from skhomog._views._view import View
 
 _N_TOPICS = 64  # Later components of a few thousand texts are mostly noise.
@@ -35,7 +35,7 @@ class Words(_WeightedWords):
     ) -> None:
         super().__init__(column, words)
         mass = (self.weighted(reference) ** 2).sum(axis=0) + _NEGLIGIBLE
-        self.poolings = [Dense(25 * share, np.sqrt(mass)), Sparse(12 * share, np.sqrt(mass))]
+        self.bets = [Dense(25 * share, np.sqrt(mass)), Sparse(12 * share, np.sqrt(mass))]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return self.weighted(rows).toarray()
@@ -62,7 +62,7 @@ class Topics(_WeightedWords):
             self.weighted(reference), _N_TOPICS, n_iter=3, random_state=0
         )
         self.axes = np.ascontiguousarray(axes[sizes > _NEGLIGIBLE * sizes[0]].T)
-        self.poolings = [Dense(10 * share), Sparse(5 * share)]
+        self.bets = [Dense(10 * share), Sparse(5 * share)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return self.weighted(rows) @ self.axes

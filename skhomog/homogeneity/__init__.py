@@ -1,12 +1,17 @@
-"""Two-sample tests, as scikit-learn estimators."""
+"""Tests of homogeneity, as scikit-learn estimators.
+
+Only the names in ``__all__`` are public. The others are for the rest of the package.
+"""
 
 from skhomog.homogeneity._adaptive import AdaptiveTest
-from skhomog.homogeneity._base import HomogeneityResult
-from skhomog.homogeneity._held_out import ScoreBasedResult
+from skhomog.homogeneity._base import BaseHomogeneityTest, Run, run_test
+from skhomog.homogeneity._held_out import HeldOut, ScoreBasedResult
 from skhomog.homogeneity._kfda import KFDATest
 from skhomog.homogeneity._lda_student import LDAStudentTest
 from skhomog.homogeneity._mmd import MMDTest
+from skhomog.homogeneity._results import HomogeneityResult, Part
 from skhomog.homogeneity._score_based import ScoreBasedMWWTest
+from skhomog.homogeneity._scoring import score_both_halves
 
 __all__ = [
     "AdaptiveTest",

@@ -1,54 +1,48 @@
 """The default test."""
 
 import math
+from itertools import combinations
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.utils import Tags, check_consistent_length, indexable
 from sklearn.utils.validation import validate_data
 
 from skhomog._cautions import ReportWarning, warn_of
+from skhomog._design import (
+    MAX_SINGLE_UNITS,
+    Adjusted,
+    Arguments,
+    Design,
+    Weighted,
+    choose_design,
+)
 from skhomog._pitfalls import table_cautions
 from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._tables import (
-    Settled,
-    TableEncoder,
-    number_subjects,
-    read_table,
-    settle_rows,
-    take_rows,
-)
-from skhomog._validation import binary_target, check_count, check_fraction
-from skhomog._views import (
-    MAX_SINGLE_UNITS,
-    Pool,
-    Summary,
-    Units,
-    build_views,
-    bundle_rows,
-    summarise,
-    weigh_views,
-)
-from skhomog.homogeneity._base import BaseHomogeneityTest
-from skhomog.homogeneity._blocks import check_sample_sizes, rows_per_subject
-from skhomog.homogeneity._permutations import labelling_cautions
-from skhomog.homogeneity._score_based import ScoreBasedMWWTest
-from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
-from skhomog.stats import mww_test
-from skhomog.stats._permutations import permutation_pvalue
+from skhomog._tables import Encoded, TableEncoder, read_table, settle_rows, take_rows
+from skhomog._validation import check_count, check_fraction, sample_labels
+from skhomog._views import Pool, build_views, sum_views, weigh_views
+from skhomog.homogeneity._base import BaseHomogeneityTest, Run
+from skhomog.homogeneity._floors import labelling_cautions
+from skhomog.homogeneity._parts import strongest_feature_pvalue, trees_pvalue
+from skhomog.homogeneity._results import Part, join_parts
+from skhomog.homogeneity._scoring import find_copies, hold_out_default, with_given
+from skhomog.stats import permutation_pvalue
 
 _MAX_PERMUTATIONS = 199_999
 _MANY_COLUMNS = 5000
-# For the permutations, the trees and the strongest feature. The last two get little, so that power
-# does not drop where they come in: where they win, they win by far.
-_LEVEL_SHARES = np.array([0.96, 0.035, 0.005])
+# The last two get little, so that power does not drop where they come in: where they win, they win
+# by far.
+_LEVEL_SHARES = {"permutations": 0.96, "boosted trees": 0.035, "strongest feature": 0.005}
 _MIN_UNITS_FOR_TREES = 100
 _SMALLEST_REPORTED = 1e-250  # A rank test's own floor, with room for Bonferroni's factors.
+_ADJUSTED_SPLITS = 2  # More would leave the regressions on each block too few rows.
 
 
 class AdaptiveTest(BaseHomogeneityTest):
-    """Test two tables for any kind of difference, on all their rows, with nothing to tune.
+    """Test two or more tables for any kind of difference, on all their rows, with nothing to tune.
 
     It looks at the pooled rows through many views: the location, spread, tails and shape of each
     column, whitened columns, products of columns, levels, words, and neighbourhoods of several
@@ -76,8 +70,10 @@ class AdaptiveTest(BaseHomogeneityTest):
         The p-value. Permutations cannot go below ``1 / (n_permutations + 1)``.
     reject_ : bool
         Whether ``pvalue_ <= alpha``.
-    classes_ : ndarray of shape (2,)
-        The labels of the two samples.
+    is_exact_ : bool
+        Whether the p-value is valid at any size, or only approximately; see :ref:`designs`.
+    classes_ : ndarray of shape (n_samples,)
+        The labels of the samples.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of str
@@ -89,6 +85,7 @@ class AdaptiveTest(BaseHomogeneityTest):
     still exact, uses every row, and takes linear time. If each sample has 100 or more, 4% of the
     level then goes to two tests that can give p-values below the permutations' floor: boosted trees
     on a held-out half, for up to 500 columns, and a rank test of the single strongest feature.
+    The result's ``parts`` lists all three.
 
     Examples
     --------
@@ -99,7 +96,7 @@ class AdaptiveTest(BaseHomogeneityTest):
     0.001
     """
 
-    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__fit: ClassVar = dict.fromkeys(Arguments._fields, True)
 
     def __init__(
         self,
@@ -114,68 +111,128 @@ class AdaptiveTest(BaseHomogeneityTest):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        given: Any = None,
+        time: Any = None,
+        weights: Any = None,
+    ) -> Self:
         """Run the test.
 
         Parameters
         ----------
         X : array-like, sparse matrix or data frame of shape (n_rows, n_columns)
-            The rows of both samples. A sparse matrix may have up to 100 million cells.
+            The rows of all the samples. A sparse matrix may have up to 100 million cells.
         y : array-like of shape (n_rows,)
-            The sample that each row is from.
+            The sample that each row is from. There may be any number of samples.
         groups : array-like of shape (n_rows,), default=None
-            The subject of each row. Subjects are permuted whole, and each is seen through as many
-            random rows as the smallest has.
+            The subject of each row. Subjects are permuted whole, and one that is in several
+            samples is compared with itself.
+        given : array-like or data frame of shape (n_rows,) or (n_rows, n_given), default=None
+            Test whether ``X`` differs between rows that are alike in these columns.
+        time : array-like of shape (n_rows,), default=None
+            When each row was taken, if rows close in time are alike.
+        weights : array-like of shape (n_rows,), default=None
+            Each row's sampling weight. The weighted distributions are compared.
 
         Returns
         -------
         self
             The fitted test.
         """
-        warn_of(self._run(X, y, groups))
+        warn_of(self._run(X, y, Arguments(groups, given, time, weights)).result.warnings)
         return self
 
-    def _run(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> list[ReportWarning]:
+    def _run(self, X: Any, y: ArrayLike, arguments: Arguments) -> Run:
         check_fraction("alpha", self.alpha)
-        self.classes_, positive = binary_target(y)
+        self.classes_, labels = sample_labels(y)
         X, table = settle_rows(X)
-        check_consistent_length(X, positive)
+        check_consistent_length(X, labels)
+        table = table or read_table(X)
         rng = as_generator(self.random_state)
-        members = np.arange(len(positive))[:, None]
-        if groups is not None:
-            # Before encoding: even the order of levels must not favour the larger subjects.
-            chosen = rows_per_subject(number_subjects(groups, positive), rng)
-            X, positive = take_rows(indexable(X)[0], chosen.ravel()), positive[chosen[:, 0]]
-            members = np.arange(chosen.size).reshape(chosen.shape)
-        if table is None or groups is not None:
-            table = read_table(X)
-        cautions = table_cautions(table, positive.repeat(members.shape[1]))
+        design = choose_design(labels, table, arguments, rng)
+        cautions, copies = table_cautions(table, design), find_copies(table, design)
+        drawn = design.drawn
+        if len(drawn) < len(design):
+            # Read afresh: even the order of levels must not favour the larger subjects.
+            table = read_table(take_rows(indexable(X)[0], drawn))
         encoded = TableEncoder(table).encode(table)
         validate_data(self, X, skip_check_array=True)
-        check_sample_sizes(positive, 2, "row" if groups is None else "subject")
+        design.check_sizes(2)
 
-        n_permutations = self._count_permutations(len(table.names))
+        if isinstance(design, Weighted) and design.n_samples > 2:
+            return self._run_pairs(indexable(X)[0], design, arguments, cautions)
+        encoded = with_given(encoded, design.take(drawn), copies, rng)
+        if not isinstance(design, Adjusted):
+            return self._run_views(encoded, design, cautions, rng)
+        held_out = hold_out_default(encoded, design, _ADJUSTED_SPLITS, self.alpha, rng)
+        outcome = held_out.result
+        run = self._conclude(
+            outcome.statistic, outcome.pvalue, 0.0, design, [*cautions, *outcome.warnings]
+        )
+        return run._replace(held_out=held_out)
+
+    def _run_views(
+        self,
+        encoded: Encoded,
+        design: Design,
+        cautions: list[ReportWarning],
+        rng: np.random.Generator,
+    ) -> Run:
+        """Fuse the views of the drawn rows, and on a large table add the other parts."""
+        n_permutations = self._count_permutations(encoded.values.shape[1])
+        drawn = design.take(design.drawn)
         pool = Pool(encoded, rng)
-        views = build_views(pool, rng)
-        units = bundle_rows(members, positive, rng)
-        summaries = summarise(pool, views, units, self.n_jobs)
-        fused = weigh_views(summaries, units.positive, n_permutations, rng).fused()
+        views = build_views(pool, rng, drawn.matches)
+        units = drawn.units(rng)
+        all_sums = sum_views(pool, views, units, self.n_jobs)
+        fused = weigh_views(all_sums, units, n_permutations, rng).fused()
         # On a log scale, or one huge value would make all the others look tied.
         pvalue, floor = permutation_pvalue(np.log1p(fused)), 1 / (n_permutations + 1)
 
-        smaller = np.bincount(positive).min()
-        if len(positive) > MAX_SINGLE_UNITS and smaller >= _MIN_UNITS_FOR_TREES:
-            parts = (
+        sizes, parts = design.count_units(), []
+        if (
+            len(sizes) == 2
+            and sizes.sum() > MAX_SINGLE_UNITS
+            and sizes.min() >= _MIN_UNITS_FOR_TREES
+        ):
+            pvalues = (
                 pvalue,
-                _test_trees(pool, positive, members.shape[1], rng),
-                _test_strongest_feature(summaries, units) if pvalue == floor else 1,
+                trees_pvalue(encoded, drawn, rng),
+                strongest_feature_pvalue(all_sums, units, rng) if pvalue == floor else 1.0,
             )
-            pvalue, floor = min(1, *(parts / _LEVEL_SHARES)), floor / _LEVEL_SHARES[0]
+            parts = list(map(Part, _LEVEL_SHARES, pvalues, _LEVEL_SHARES.values()))
+            pvalue, floor = join_parts(parts), floor / parts[0].share
             if pvalue < floor:
                 floor = _SMALLEST_REPORTED
                 pvalue = max(pvalue, floor)
-        self._conclude(fused[0], pvalue, floor)
-        return cautions + labelling_cautions(positive, floor, self.alpha)
+        cautions += labelling_cautions(units.smallest_pvalue, floor, self.alpha)
+        return self._conclude(fused[0], pvalue, floor, design, cautions, parts)
+
+    def _run_pairs(
+        self, X: Any, design: Design, arguments: Arguments, cautions: list[ReportWarning]
+    ) -> Run:
+        """Share the level between the pairs of samples, where labels cannot be permuted."""
+        pairs = list(combinations(range(design.n_samples), 2))
+        test = clone(self).set_params(alpha=self.alpha / len(pairs))
+        results, parts = [], []
+        for pair in pairs:
+            rows = np.flatnonzero(np.isin(design.labels, pair))
+            own = take_rows(X, rows), design.labels[rows], arguments.take(rows)
+            results.append(result := test._run(*own).result)
+            name = " against ".join(map(str, self.classes_[list(pair)]))
+            parts.append(Part(name, result.pvalue, 1 / len(pairs)))
+        best = min(results, key=lambda result: result.pvalue)
+        known = {each.code for each in (*cautions, *design.terms.cautions)}
+        more = {x.code: x for result in results for x in result.warnings if x.code not in known}
+        floor = best.pvalue_floor * len(pairs)
+        return self._conclude(
+            best.statistic, join_parts(parts), floor, design, [*cautions, *more.values()], parts
+        )
 
     def _count_permutations(self, n_columns: int) -> int:
         if self.n_permutations == "auto":
@@ -192,24 +249,5 @@ class AdaptiveTest(BaseHomogeneityTest):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.classifier_tags.multi_class = True
         return tags
-
-
-def _test_trees(pool: Pool, positive: np.ndarray, n_each: int, rng: np.random.Generator) -> float:
-    """Test boosted trees on a held-out half, when each subject has ``n_each`` rows in a run."""
-    if pool.table.values.shape[1] > MAX_TREE_COLUMNS:
-        return 1.0
-    subjects = np.arange(len(pool.table.values)) // n_each if n_each > 1 else None
-    test = ScoreBasedMWWTest(BoostedTrees(pool.table.categorical), random_state=rng)
-    test._run(Settled(pool.table.values, None), np.repeat(positive, n_each), subjects)
-    return test.pvalue_
-
-
-def _test_strongest_feature(summaries: list[Summary], units: Units) -> float:
-    """Rank-test the units on one feature, with Bonferroni's bound for having picked it."""
-    strengths = [np.abs(units.positive @ summary.standardised) for summary in summaries]
-    view = np.argmax([strength.max() for strength in strengths])
-    sums = summaries[view].standardised[:, strengths[view].argmax()]
-    positive, negative = sums[units.positive], sums[~units.positive]
-    result = mww_test(positive=positive, negative=negative, alternative="two-sided")
-    return result.pvalue * sum(map(len, strengths))

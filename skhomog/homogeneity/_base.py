@@ -1,8 +1,8 @@
-"""What every two-sample test shares."""
+"""What every test shares."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import ClassifierTags, Tags
@@ -10,98 +10,124 @@ from sklearn.utils.validation import has_fit_parameter
 
 from skhomog._cautions import ReportWarning, warn_of
 from skhomog._compat import Stored
-from skhomog._tables import pool_samples
-from skhomog.stats._mww import result_repr
+from skhomog._design import Arguments, Design
+from skhomog._tables import is_column_name, pool_samples
+from skhomog.homogeneity._held_out import HeldOut
+from skhomog.homogeneity._results import HomogeneityResult, Part, stated_terms
 
 
-@dataclass(frozen=True, repr=False)
-class HomogeneityResult(Stored):
-    """The outcome of a two-sample test.
+class Run(NamedTuple):
+    """All that a report needs of a test. The fitted test keeps less: cautions may quote text."""
 
-    Attributes
-    ----------
-    statistic : float
-        The test's statistic. Larger is more evidence of a difference.
-    pvalue : float
-        The chance of so large a statistic if both samples came from one distribution.
-    reject : bool
-        Whether ``pvalue`` is at most the test's ``alpha``.
-    warnings : tuple of ReportWarning
-        The reasons for care that the test warned of.
-
-    Examples
-    --------
-    >>> from skhomog import AdaptiveTest
-    >>> AdaptiveTest(random_state=0).test([0.0] * 20, [1.0] * 20)
-    HomogeneityResult(statistic=..., pvalue=0.001, reject=True)
-    """
-
-    statistic: float
-    pvalue: float
-    reject: bool
-    warnings: tuple[ReportWarning, ...] = field(default=(), repr=False, kw_only=True)
-
-    __repr__ = result_repr
+    result: HomogeneityResult
+    design: Design
+    held_out: HeldOut | None = None
 
 
 class BaseHomogeneityTest(Stored, BaseEstimator):
-    """A test whose ``_run`` calls ``_conclude`` and returns its cautions, which ``fit`` warns of.
-
-    A fitted test does not keep them, since they may quote the user's text.
-    """
+    """A test whose ``_run`` ends with ``_conclude``, and whose ``fit`` warns of its cautions."""
 
     alpha: float
-    _run: Callable[..., list[ReportWarning]]
+    _run: Callable[..., Run]
 
-    def test(self, a: Any, b: Any, *, groups: Any = None, **params: Any) -> Any:
+    def test(
+        self,
+        a: Any,
+        b: Any,
+        *,
+        groups: Any = None,
+        given: Any = None,
+        time: Any = None,
+        weights: Any = None,
+        **params: Any,
+    ) -> Any:
         """Test two samples, and leave this estimator as it is.
+
+        Only :class:`~skhomog.AdaptiveTest` and :class:`~skhomog.ScoreBasedMWWTest` take the four
+        arguments that describe a design; see :ref:`designs`.
 
         Parameters
         ----------
         a, b : array-like or data frame
             The samples. ``b`` is the positive class. Frames align by column name.
         groups : column name or pair of array-like, default=None
-            The subject of each row, for the tests whose ``fit`` takes ``groups``.
+            The subject of each row. One that is in both samples is compared with itself.
+        given : column name or list of them, default=None
+            Test whether the other columns differ between rows that are alike in these.
+        time : column name or pair of array-like, default=None
+            When each row was taken, if rows close in time are alike.
+        weights : column name or pair of array-like, default=None
+            Each row's sampling weight. The weighted distributions are compared.
         **params : dict
             Passed to ``fit``. One with a value for each row lists the rows of ``a`` first.
 
         Returns
         -------
         result
-            A frozen dataclass with ``statistic``, ``pvalue`` and ``reject``.
+            A frozen dataclass with ``statistic``, ``pvalue``, ``reject`` and ``is_exact``.
         """
-        X, y, subjects = pool_samples(a, b, groups=groups)
-        fitted, cautions = self._run_clone(X, y, subjects, **params)
-        warn_of(cautions)
-        return fitted._result(cautions)
+        arguments = Arguments(groups, given, time, weights).passed
+        for name in self._scorer_arguments() & set(arguments):
+            if not _describes_design(name, arguments[name], a):
+                params[name] = arguments.pop(name)
+        X, y, by_row = pool_samples(a, b, **arguments)
+        result = run_test(self, X, y, Arguments(**by_row), **params).result
+        warn_of(result.warnings)
+        return result
 
-    def _run_clone(
-        self, X: Any, y: Any, groups: Any, **params: Any
-    ) -> tuple[Any, list[ReportWarning]]:
-        if groups is not None:
-            if not has_fit_parameter(self, "groups"):
-                raise ValueError(
-                    f"{type(self).__name__} needs independent rows and takes no groups. "
-                    "Use AdaptiveTest or ScoreBasedMWWTest."
-                )
-            params["groups"] = groups
-        fitted = clone(self)
-        return fitted, fitted._run(X, y, **params)
+    def _scorer_arguments(self) -> set[str]:
+        """Return the names of a design that the user's scorer takes for its own ends."""
+        return set()
 
-    def _conclude(self, statistic: float, pvalue: float, min_pvalue: float = 0.0) -> None:
-        """Store the outcome. ``min_pvalue`` is the floor that a count of resamples sets."""
+    def _conclude(
+        self,
+        statistic: float,
+        pvalue: float,
+        floor: float,
+        design: Design,
+        cautions: Sequence[ReportWarning] = (),
+        parts: Sequence[Part] = (),
+    ) -> Run:
+        """Store the outcome. ``floor`` is what a count of resamples puts under the p-value."""
         self.statistic_ = float(statistic)
         self.pvalue_ = float(pvalue)
         self.reject_ = bool(self.pvalue_ <= self.alpha)
-        self._min_pvalue = float(min_pvalue)
-
-    def _result(self, cautions: Sequence[ReportWarning] = ()) -> HomogeneityResult:
-        return HomogeneityResult(
-            self.statistic_, self.pvalue_, self.reject_, warnings=tuple(cautions)
+        self.is_exact_ = design.terms.is_exact
+        result = HomogeneityResult(
+            self.statistic_,
+            self.pvalue_,
+            self.reject_,
+            pvalue_floor=float(floor),
+            parts=tuple(parts),
+            **stated_terms(design.terms),
         )
+        return Run(replace(result, warnings=(*cautions, *design.terms.cautions)), design)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
+
+
+def run_test(test: BaseHomogeneityTest, X: Any, y: Any, arguments: Arguments, **params: Any) -> Run:
+    """Run a clone of a test on pooled rows, with no Python warning of ours."""
+    if has_fit_parameter(test, "groups"):
+        return clone(test)._run(X, y, arguments, **params)
+    if arguments.passed:
+        raise ValueError(
+            f"{type(test).__name__} needs independent rows and takes no "
+            f"{' or '.join(arguments.passed)}. Use AdaptiveTest or ScoreBasedMWWTest."
+        )
+    return clone(test)._run(X, y, **params)
+
+
+def _describes_design(name: str, value: Any, table: Any) -> bool:
+    """Tell a column's name or a pair of arrays from what release 0.1.0 passed on to a scorer."""
+    columns = list(getattr(table, "columns", ()))
+    is_listed = isinstance(value, list | tuple)
+    if is_column_name(value, table) or (is_listed and name == "given"):
+        return all(
+            is_column_name(x, table) and x in columns for x in (value if is_listed else [value])
+        )
+    return is_listed and len(value) == 2 and all(hasattr(x, "__len__") for x in value)

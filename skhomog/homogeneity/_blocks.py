@@ -1,77 +1,151 @@
-"""Deal rows, or whole subjects, into blocks that keep the samples' proportions."""
+"""Rank-test one block of held-out scores, under its design."""
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
+
+from skhomog._design import (
+    Adjusted,
+    Design,
+    Permuted,
+    Units,
+    Weighted,
+    standardised_sums,
+    sum_tails,
+)
+from skhomog.homogeneity._floors import rarest_arrangement
+from skhomog.stats import (
+    SMALLEST_PVALUE,
+    AUCSpread,
+    MWWResult,
+    Ranking,
+    RankTransform,
+    designed_result,
+    mww_test,
+    ranking_of,
+    stratified_auc,
+    weighted_auc,
+    weighted_ranks,
+)
+
+_N_LABELLINGS = 1999  # Below their floor, Hoeffding's bound takes over.
+_MAX_UNITS = 1000
 
 
-class Split(NamedTuple):
-    """Rows to learn from and rows to score, each in random order."""
+class Block(NamedTuple):
+    """A block's plain rank test and, under the chosen transform, what combining needs."""
 
-    train: np.ndarray
-    test: np.ndarray
-    ranked: np.ndarray | None  # with subjects: a line for each, of positions in ``test``
-
-
-def check_sample_sizes(positive: np.ndarray, minimum: int, unit: str = "row") -> None:
-    """Refuse a sample with fewer than ``minimum`` rows or subjects."""
-    smaller = int(np.bincount(positive, minlength=2).min())
-    if smaller < minimum:
-        raise ValueError(
-            f"One sample has only {smaller} {unit}{'s' * (smaller != 1)}, and this test needs at "
-            f"least {minimum} in each. Collect more{', or lower n_splits' * bool(minimum > 2)}."
-        )
+    test: MWWResult
+    z: float
+    at_least: float
+    above: float
+    rarest: float  # the p-value of perfect separation
 
 
-def deal_blocks(
-    positive: np.ndarray, train_size: float, n_splits: int, rng: np.random.Generator
-) -> list[np.ndarray]:
-    """Return the positions in a training block and in ``n_splits`` equal blocks after it.
-
-    Every block has some of each sample, in random order: a row's place must not give it away.
-    """
-    check_sample_sizes(positive, n_splits + 1)
-    shares = []
-    for members in map(np.flatnonzero, (positive, ~positive)):
-        rng.shuffle(members)
-        n_train = min(max(round(train_size * len(members)), 1), len(members) - n_splits)
-        shares.append([members[:n_train], *np.array_split(members[n_train:], n_splits)])
-    return [rng.permutation(np.concatenate(pair)) for pair in zip(*shares, strict=True)]
-
-
-def rows_per_subject(subjects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return a matrix with the same number of random rows for each subject.
-
-    A summary of ten rows varies less than one of two, so subjects are exchangeable only when
-    each is seen through as many rows as the smallest has.
-    """
-    shuffled = rng.permutation(len(subjects))
-    by_subject = shuffled[np.argsort(subjects[shuffled], kind="stable")]
-    sizes = np.bincount(subjects)
-    return by_subject[(np.cumsum(sizes) - sizes)[:, None] + np.arange(sizes.min())]
-
-
-def forward_splits(
-    positive: np.ndarray,
-    subjects: np.ndarray | None,
-    train_size: float,
-    n_splits: int,
+def judge_block(
+    scores: np.ndarray,
+    design: Design,
+    transform: RankTransform | None,
+    method: str,
+    needs_above: bool,
     rng: np.random.Generator,
-) -> tuple[list[Split], list[int]]:
-    """Return splits that test each block after those before it, and the blocks' sizes."""
-    if subjects is None:
-        dealt = blocks = deal_blocks(positive, train_size, n_splits, rng)
-        ranked: list[np.ndarray | None] = [None] * len(blocks)
+) -> Block:
+    """Test whether the scores are higher in the second sample."""
+    if np.isnan(scores).any():
+        raise ValueError("The estimator gave NaN scores. Impute missing values in a pipeline.")
+    scores, design = scores[design.drawn], design.take(design.drawn)
+    if isinstance(design, Weighted):
+        return _judge_weighted(scores, design, transform, rng)
+    units = design.units(rng, limit=None)
+    assert isinstance(units, Permuted)
+    if not len(units):
+        return _empty_block()
+    if len(units.counts) > 1:
+        return _judge_strata(scores, design, units, transform, rng)
+    scores = scores[units.rows]
+    if len(scores) > len(units):
+        # Sums of ranks are exact and finite, where means of scores need be neither.
+        scores = units.add_up(rankdata(scores))
+    positive, negative = scores[units.positive], scores[~units.positive]
+    test = mww_test(positive=positive, negative=negative, pvalue_method=method)
+    rarest = rarest_arrangement(len(positive), len(negative))
+    if transform is None and not needs_above:
+        return Block(test, test.statistic, test.pvalue, test.pvalue, rarest)
+    statistic = ranking_of(test).statistic(transform)
+    at_least = test.pvalue if transform is None else statistic.at_least(method)
+    above = statistic.above(method) if needs_above else at_least
+    return Block(test, statistic.z, at_least, above, rarest)
+
+
+def _judge_strata(
+    scores: np.ndarray,
+    design: Design,
+    units: Permuted,
+    transform: RankTransform | None,
+    rng: np.random.Generator,
+) -> Block:
+    """Rank each unit's distance from its stratum's mean. For pairs, those are signed ranks."""
+    assert units.strata is not None
+    means = units.add_up(_finite(scores)[units.rows]) / units.sizes
+    aligned = means - (np.bincount(units.strata, means) / np.bincount(units.strata))[units.strata]
+    ranks = np.full(len(design), 0.5)
+    ranks[units.rows] = (rankdata(aligned) / (len(units) + 1)).repeat(units.sizes)
+    auc = stratified_auc(means, units.positive, units.strata)
+    # The test is one-sided, so swapping the samples is no symmetry of it.
+    rarest = float(np.prod(rarest_arrangement(*units.counts.T)))
+    features = _with_transform(ranks, transform)
+    return _resample(design.units(rng, _MAX_UNITS), features, auc, rarest, rng)
+
+
+def _judge_weighted(
+    scores: np.ndarray, design: Weighted, transform: RankTransform | None, rng: np.random.Generator
+) -> Block:
+    shares = design.shares
+    if not np.bincount(design.labels, shares, minlength=2).all():
+        return _empty_block()
+    if isinstance(design, Adjusted):
+        ranks = _with_transform(rankdata(scores) / (len(scores) + 1), transform)
+        units, features = design.adjust(ranks, rng, _MAX_UNITS)
+        scores = features[:, 0].round(9)
     else:
-        chosen = rows_per_subject(subjects, rng)
-        check_sample_sizes(positive[chosen[:, 0]], n_splits + 1, "subject")
-        dealt = deal_blocks(positive[chosen[:, 0]], train_size, n_splits, rng)
-        blocks = [rng.permutation(np.flatnonzero(np.isin(subjects, each))) for each in dealt]
-        place_in_block = np.empty(len(subjects), dtype=int)
-        for block in blocks:
-            place_in_block[block] = np.arange(len(block))
-        ranked = [place_in_block[chosen[each]] for each in dealt]
-    splits = [
-        Split(np.concatenate(blocks[:j]), blocks[j], ranked[j]) for j in range(1, n_splits + 1)
-    ]
-    return splits, [len(each) for each in dealt]
+        units = design.units(rng, _MAX_UNITS)
+        features = _with_transform(weighted_ranks(scores, shares), transform)
+    auc = weighted_auc(scores, design.is_b, shares, design.clusters)
+    return _resample(units, features, auc, units.smallest_pvalue / 2, rng)
+
+
+def _resample(
+    units: Units,
+    features: np.ndarray,
+    auc: tuple[float, AUCSpread, Ranking],
+    rarest: float,
+    rng: np.random.Generator,
+) -> Block:
+    """Test the ranks, which are the first feature, and their transform, which is the last."""
+    sums = standardised_sums(units, features, keeps_all=True)
+    z, at_least, above = sum_tails(units, np.hsplit(sums, sums.shape[1]), None, _N_LABELLINGS, rng)
+    at_least = at_least.clip(SMALLEST_PVALUE)
+    test = designed_result(float(z[0][0]), float(at_least[0]), *auc)
+    return Block(test, float(z[-1][0]), float(at_least[-1]), float(above[-1]), rarest)
+
+
+def _with_transform(ranks: np.ndarray, transform: RankTransform | None) -> np.ndarray:
+    if transform is None:
+        return ranks[:, None]
+    values = np.asarray(transform(ranks), dtype=float)
+    if values.shape != ranks.shape or not np.isfinite(values).all():
+        raise ValueError(
+            "rank_transform must map an array of ranks in (0, 1) to as many finite numbers."
+        )
+    return np.column_stack([ranks, values / (np.ptp(values) or 1)])
+
+
+def _finite(scores: np.ndarray) -> np.ndarray:
+    """Keep the scores' spacing where it is safe to average, and otherwise only their order."""
+    return scores if np.abs(scores).max() < 1e150 else rankdata(scores)
+
+
+def _empty_block() -> Block:
+    """Return the block in which no rows can be compared."""
+    return Block(mww_test(positive=[0], negative=[0]), 0.0, 1.0, 0.0, 1.0)

@@ -2,17 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
+from skhomog._design import Design, Split
 from skhomog._validation import check_option
-from skhomog.homogeneity._base import HomogeneityResult
-from skhomog.homogeneity._permutations import rarest_arrangement
-from skhomog.stats import MWWResult, mww_test
-from skhomog.stats._combining import combine_discrete, stouffer
-from skhomog.stats._interval import auc_interval
-from skhomog.stats._ranking import RANK_TRANSFORMS, RankTransform
+from skhomog.homogeneity._blocks import Block, judge_block
+from skhomog.homogeneity._floors import floor_cautions
+from skhomog.homogeneity._results import HomogeneityResult, stated_terms
+from skhomog.stats import (
+    RANK_TRANSFORMS,
+    MWWResult,
+    RankTransform,
+    auc_interval,
+    combine_discrete,
+    spread_of,
+    stouffer,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,8 +38,10 @@ class ScoreBasedResult(HomogeneityResult):
         The weighted mean of the splits' held-out AUCs.
     splits : tuple of MWWResult
         The plain Mann-Whitney-Wilcoxon test of each held-out block.
-    warnings : tuple of ReportWarning
-        The reasons for care that the test warned of.
+
+    See Also
+    --------
+    HomogeneityResult : The other attributes, such as ``is_exact`` and ``warnings``.
 
     Examples
     --------
@@ -59,8 +68,17 @@ class ScoreBasedResult(HomogeneityResult):
         low, high : float
             The ends of the interval.
         """
-        rankings = [split._ranking for split in self.splits]
-        return auc_interval(self.auc, rankings, self._split_weights, confidence_level)
+        spreads = list(map(spread_of, self.splits))
+        return auc_interval(self.auc, spreads, self._split_weights, confidence_level)
+
+
+class HeldOut(NamedTuple):
+    """The test of a learned score, and the positions and scores of the rows of each split."""
+
+    result: ScoreBasedResult
+    blocks: list[tuple[np.ndarray, np.ndarray]]
+    weights: np.ndarray
+    score: Callable | None = None  # the last model's, of rows in the form that the user gave
 
 
 def resolve_transform(rank_transform: str | Callable) -> RankTransform | None:
@@ -71,50 +89,46 @@ def resolve_transform(rank_transform: str | Callable) -> RankTransform | None:
     return RANK_TRANSFORMS[rank_transform]
 
 
-def rank_block(
-    scores: np.ndarray, positive: np.ndarray, ranked: np.ndarray | None, pvalue_method: str
-) -> MWWResult:
-    """Test a block's rows or, if ``ranked`` lists the rows of each, its subjects."""
-    if np.isnan(scores).any():
-        raise ValueError("The estimator gave NaN scores. Impute missing values in a pipeline.")
-    if ranked is not None:
-        # Sums of ranks are exact and finite, where means of scores need be neither.
-        scores = rankdata(scores[ranked]).reshape(ranked.shape).sum(axis=1)
-        positive = positive[ranked[:, 0]]
-    return mww_test(
-        positive=scores[positive], negative=scores[~positive], pvalue_method=pvalue_method
-    )
-
-
-def split_weights(block_sizes: Sequence[int]) -> np.ndarray:
-    """Weigh each held-out block by its size and by the number of rows its scorer learned from."""
-    weights = np.sqrt(np.cumsum(block_sizes)[:-1] * block_sizes[1:])
-    return weights / weights.sum()
-
-
-def combine_splits(
-    splits: Sequence[MWWResult],
-    weights: np.ndarray,
-    transform: RankTransform | None,
-    pvalue_method: str,
+def judge_splits(
+    design: Design,
+    splits: Sequence[Split],
+    block_sizes: Sequence[int],
+    scores: Sequence[np.ndarray],
+    alpha: float,
     rng: np.random.Generator,
-) -> tuple[float, float]:
-    """Return the standardised statistic and the p-value of all the held-out blocks."""
-    if transform is None and len(splits) == 1:
-        return splits[0].statistic, splits[0].pvalue
-    statistics = [split._ranking.statistic(transform) for split in splits]
-    z = weights @ [statistic.z for statistic in statistics] / np.linalg.norm(weights)
-    at_least = [
-        split.pvalue if transform is None else statistic.at_least(pvalue_method)
-        for split, statistic in zip(splits, statistics, strict=True)
+    transform: RankTransform | None = None,
+    method: str = "auto",
+) -> HeldOut:
+    """Test each split's held-out scores, and combine the tests."""
+    held = [(split.test, own) for split, own in zip(splits, scores, strict=True)]
+    blocks = [
+        judge_block(own, design.take(rows), transform, method, len(splits) > 1, rng)
+        for rows, own in held
     ]
-    if len(splits) == 1:
-        return z, at_least[0]
-    above = [statistic.above(pvalue_method) for statistic in statistics]
-    return z, combine_discrete(np.array(at_least), np.array(above), weights, rng)
+    # Each block weighs by its size, and by the number of rows that its scorer learned from.
+    weights = np.sqrt(np.cumsum(block_sizes)[:-1] * block_sizes[1:])
+    weights /= weights.sum()
+    z, pvalue, smallest = _combine(blocks, weights, rng)
+    remedy = "Collect more rows, or use AdaptiveTest, which holds none out."
+    result = ScoreBasedResult(
+        z,
+        pvalue,
+        bool(pvalue <= alpha),
+        float(np.average([block.test.auc for block in blocks], weights=weights)),
+        tuple(block.test for block in blocks),
+        tuple(weights.tolist()),
+        warnings=(*floor_cautions(smallest, alpha, remedy),),
+        **stated_terms(design.terms),
+    )
+    return HeldOut(result, held, weights)
 
 
-def smallest_pvalue(splits: Sequence[MWWResult], weights: np.ndarray) -> float:
-    """Return the p-value that perfect separation in every block could give at best."""
-    rarest = np.array([rarest_arrangement(*split._ranking.sizes) for split in splits])
-    return float(rarest[0]) if len(splits) == 1 else stouffer(rarest / 2, weights)
+def _combine(
+    blocks: Sequence[Block], weights: np.ndarray, rng: np.random.Generator
+) -> tuple[float, float, float]:
+    """Return the standardised statistic, the p-value, and that of perfect separation."""
+    z, at_least, above, rarest = np.array([block[1:] for block in blocks], dtype=float).T
+    if len(blocks) == 1:
+        return float(z[0]), float(at_least[0]), float(rarest[0])
+    pvalue = combine_discrete(at_least, above, weights, rng)
+    return float(weights @ z / np.linalg.norm(weights)), pvalue, stouffer(rarest / 2, weights)

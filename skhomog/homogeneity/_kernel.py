@@ -9,16 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.spatial.distance import cdist, pdist
 
+from skhomog._design import Design, Permuted, plain_design
 from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._validation import check_count, check_fraction
 from skhomog.homogeneity._base import BaseHomogeneityTest
 from skhomog.homogeneity._numeric import check_numeric_samples
-from skhomog.stats._permutations import permutation_pvalue
+from skhomog.stats import in_batches, permutation_pvalue
 
 # Up to here double precision costs little. Beyond, single precision halves time and memory.
 MAX_DOUBLE_ROWS = 1000
 _MAX_MEDIAN_ROWS = 1000
-_RESAMPLES_PER_PRODUCT = 1000
+_RESAMPLES_PER_PRODUCT = 1001
 # Distances taken from inner products lose digits in rows more bandwidths out than this.
 _FAR = 1e3
 
@@ -32,7 +33,7 @@ class BaseKernelTest(BaseHomogeneityTest):
 
     def _shuffled_samples(
         self, X: Any, y: ArrayLike | None, max_rows: int
-    ) -> tuple[np.ndarray, np.ndarray, np.random.Generator]:
+    ) -> tuple[np.ndarray, Design, Permuted, np.random.Generator]:
         check_fraction("alpha", self.alpha)
         check_count("n_permutations", self.n_permutations)
         is_median = isinstance(self.bandwidth, str) and self.bandwidth == "median"
@@ -49,7 +50,8 @@ class BaseKernelTest(BaseHomogeneityTest):
             )
         rng = as_generator(self.random_state)
         order = rng.permutation(len(rows))
-        return rows[order], positive[order], rng
+        units = Permuted([order[:, None]], positive[order].astype(int), 2)
+        return rows[order], plain_design(positive), units, rng
 
     def _kernel_less_one(self, rows: np.ndarray, dtype: DTypeLike) -> np.ndarray:
         """Return k - 1: neither test sees the constant, and a wide kernel keeps its digits."""
@@ -72,20 +74,13 @@ class BaseKernelTest(BaseHomogeneityTest):
         return kernel
 
     def _calibrate(
-        self, resample: Callable[[int], np.ndarray], round_off: float
+        self, resample: Callable[[int, bool], np.ndarray], round_off: float
     ) -> tuple[float, float, float]:
-        """Return the observed statistic, its p-value and the floor under that.
-
-        ``resample(count)`` returns the observed statistic and then ``count`` resampled ones.
-        """
-        floor = 1 / (self.n_permutations + 1)
-        batches = [
-            resample(min(left, _RESAMPLES_PER_PRODUCT))
-            for left in range(self.n_permutations, 0, -_RESAMPLES_PER_PRODUCT)
-        ]
-        observed = float(batches[0][0])
-        statistics = np.concatenate([[observed - round_off], *(batch[1:] for batch in batches)])
-        return observed, permutation_pvalue(statistics), floor
+        """Return the observed statistic, its p-value and the floor under that."""
+        statistics = in_batches(resample, self.n_permutations, _RESAMPLES_PER_PRODUCT).astype(float)
+        observed = float(statistics[0])
+        statistics[0] -= round_off
+        return observed, permutation_pvalue(statistics), 1 / (self.n_permutations + 1)
 
 
 def relative_round_off(kernel: np.ndarray) -> float:

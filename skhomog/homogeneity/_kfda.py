@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cholesky, solve_triangular
 
-from skhomog._cautions import ReportWarning, warn_of
+from skhomog._cautions import warn_of
+from skhomog._design import Permuted
 from skhomog._seeding import RandomStateLike
+from skhomog.homogeneity._base import Run
+from skhomog.homogeneity._floors import labelling_cautions
 from skhomog.homogeneity._kernel import MAX_DOUBLE_ROWS, BaseKernelTest, relative_round_off
-from skhomog.homogeneity._permutations import labelling_cautions
-from skhomog.stats._permutations import permuted_labels
 
 _MAX_ROWS = 5_000
 _MIN_REGULARIZATION = 1e-10
@@ -98,26 +99,27 @@ class KFDATest(BaseKernelTest):
         self
             The fitted test.
         """
-        warn_of(self._run(X, y))
+        warn_of(self._run(X, y).result.warnings)
         return self
 
-    def _run(self, X: Any, y: ArrayLike) -> list[ReportWarning]:
+    def _run(self, X: Any, y: ArrayLike) -> Run:
         ridge = self.regularization
         if not (isinstance(ridge, Real) and _MIN_REGULARIZATION <= ridge < math.inf):
             raise ValueError(
                 f"regularization must be a finite number of at least {_MIN_REGULARIZATION}; "
                 f"got {ridge!r}."
             )
-        rows, positive, rng = self._shuffled_samples(X, y, _MAX_ROWS)
+        rows, design, units, rng = self._shuffled_samples(X, y, _MAX_ROWS)
         # Single precision needs a ridge that neither vanishes beside the kernel nor drowns it.
         is_balanced = self.bandwidth == "median" and 1e-4 <= ridge <= 1e-2
         dtype = np.float32 if is_balanced and len(rows) > MAX_DOUBLE_ROWS else np.float64
         factor = _ridge_factor(self._kernel_less_one(rows, dtype), float(ridge))
 
-        resample = partial(_log_gains, factor, positive, rng)
+        resample = partial(_log_gains, factor, units, rng)
         gain, pvalue, floor = self._calibrate(resample, relative_round_off(factor))
-        self._conclude(len(rows) * np.expm1(max(gain, 0)), pvalue, floor)
-        return labelling_cautions(positive, floor, self.alpha)
+        cautions = labelling_cautions(units.smallest_pvalue, floor, self.alpha)
+        statistic = len(rows) * np.expm1(max(gain, 0))
+        return self._conclude(statistic, pvalue, floor, design, cautions)
 
 
 def _ridge_factor(kernel: np.ndarray, ridge: float) -> np.ndarray:
@@ -132,13 +134,14 @@ def _ridge_factor(kernel: np.ndarray, ridge: float) -> np.ndarray:
 
 
 def _log_gains(
-    factor: np.ndarray, positive: np.ndarray, rng: np.random.Generator, count: int
+    factor: np.ndarray, units: Permuted, rng: np.random.Generator, count: int, is_observed: bool
 ) -> np.ndarray:
     """Return -log(1 - R), where kernel ridge regression explains a share R of the labels.
 
     The statistic is N R / (1 - R), so this orders permutations alike, from a label-free factor.
     The logarithm keeps them apart when a small ridge puts every R near 1.
     """
-    labels = permuted_labels(positive, count, rng).astype(factor.dtype) - float(positive.mean())
+    labels = (next(units.contrasts(count, is_observed, rng)) > 0).astype(factor.dtype)
+    labels -= float(units.positive.mean())
     whitened = solve_triangular(factor, labels, lower=True, check_finite=False)
-    return np.log(positive.var() / np.mean(whitened**2, axis=0, dtype=np.float64))
+    return np.log(units.positive.var() / np.mean(whitened**2, axis=0, dtype=np.float64))

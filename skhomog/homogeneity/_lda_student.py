@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import t as student
 
-from skhomog._cautions import ReportWarning, warn_of
+from skhomog._cautions import warn_of
+from skhomog._design import deal_blocks, plain_design
 from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._validation import check_fraction
-from skhomog.homogeneity._base import BaseHomogeneityTest
-from skhomog.homogeneity._blocks import deal_blocks
+from skhomog.homogeneity._base import BaseHomogeneityTest, Run
+from skhomog.homogeneity._floors import rarest_arrangement
 from skhomog.homogeneity._numeric import check_numeric_samples
-from skhomog.homogeneity._permutations import rarest_arrangement
 
 # Scores this close, relative to the largest, differ by round-off alone.
 _TOLERANCE = 1e-12
@@ -82,10 +82,10 @@ class LDAStudentTest(BaseHomogeneityTest):
         self
             The fitted test.
         """
-        warn_of(self._run(X, y))
+        warn_of(self._run(X, y).result.warnings)
         return self
 
-    def _run(self, X: Any, y: ArrayLike) -> list[ReportWarning]:
+    def _run(self, X: Any, y: ArrayLike) -> Run:
         check_fraction("train_size", self.train_size)
         check_fraction("alpha", self.alpha)
         rows, positive = check_numeric_samples(self, X, y)
@@ -99,8 +99,9 @@ class LDAStudentTest(BaseHomogeneityTest):
         low, span = rows.min(axis=0), np.ptp(rows, axis=0)
         rows = (rows - low) / np.where(span > 0, span, 1)
         scores = rows[held_out] @ _discriminant(rows[train], positive[train])
-        self._conclude(*_student_test(scores, positive[held_out]))
-        return []
+        statistic, pvalue = _student_test(scores, positive[held_out])
+        design = plain_design(positive, approximate="the scores are near normal")
+        return self._conclude(statistic, pvalue, 0.0, design)
 
 
 def _discriminant(rows: np.ndarray, positive: np.ndarray) -> np.ndarray:

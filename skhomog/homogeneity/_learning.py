@@ -7,7 +7,9 @@ from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
 
+from skhomog._design import Design
 from skhomog._tables import count_rows, take_rows
 from skhomog.homogeneity._detectors import (
     allow_new_rows,
@@ -17,7 +19,10 @@ from skhomog.homogeneity._detectors import (
 )
 from skhomog.homogeneity._frozen import refuse_supervised_frozen
 from skhomog.homogeneity._queries import explain_wrapped_ranker, fit_in_queries, is_query_ranker
-from skhomog.homogeneity._steps import last_step
+from skhomog.homogeneity._steps import is_search, last_step
+from skhomog.ranking import AdaptiveRanker, fit_under_design
+
+_FULL_WEIGHT = 0.9  # The heaviest tenth of rows is kept whole, or few would be left.
 
 
 def check_scorer(estimator: Any) -> None:
@@ -36,20 +41,55 @@ def predicts_labels(estimator: Any) -> bool:
     return hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
 
 
+def design_arguments_of(estimator: Any) -> set[str]:
+    """Return the names of a design that a scorer's own ``fit`` takes."""
+    names = {"given", "time", "weights"}
+    if get_config()["enable_metadata_routing"] and hasattr(estimator, "get_metadata_routing"):
+        return set(get_routing_for_object(estimator).consumes("fit", names))
+    if is_search(estimator):
+        return design_arguments_of(estimator.estimator)
+    return {name for name in names if has_fit_parameter(estimator, name)}
+
+
+def balanced_rows(design: Design, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Thin rows by their weights, so that any model learns the weighted samples."""
+    if design.weights is None:
+        return rows
+    chances = design.weights[rows].copy()
+    for side in design.is_b[rows], ~design.is_b[rows]:
+        if (usable := side & (chances > 0)).any():
+            chances[side] /= np.quantile(chances[usable], _FULL_WEIGHT)
+        else:
+            chances[side] = 1
+    return rows[rng.random(len(rows)) < chances]
+
+
 def fit_scorer(
     estimator: Any,
     X: Any,
-    positive: np.ndarray,
+    design: Design,
     classes: np.ndarray,
     rows: np.ndarray,
     groups: Any,
     params: dict[str, Any],
+    seed: int,
 ) -> tuple[Any, bool]:
     """Fit our own copy of a scorer on the given rows, which are in random order.
 
     Return it, and whether it is a classifier that learned 0 and 1 in place of ``classes``.
     """
-    codes = positive.astype(int)
+    positive, codes = design.is_b, design.labels
+    if type(estimator) is AdaptiveRanker and not (design.is_nested or params):
+        rows = rows[np.isin(rows, design.drawn)]
+        fit_under_design(estimator, take_rows(X, rows), classes[codes[rows]], design.take(rows))
+        return estimator, False
+    if design.weights is not None and not any(x.endswith("sample_weight") for x in params):
+        model, prefix = last_step(estimator)
+        is_routed = bool(prefix) and get_config()["enable_metadata_routing"]
+        if has_fit_parameter(model, "sample_weight") and not (is_routed or is_query_ranker(model)):
+            params = {**params, f"{prefix}sample_weight": _equal_totals(design, rows)}
+        else:
+            rows = balanced_rows(design, rows, np.random.default_rng(seed))
     if is_detector(estimator):
         return _fit_detector(estimator, X, positive, rows, groups, params), False
     if not predicts_labels(estimator):
@@ -67,6 +107,13 @@ def fit_scorer(
             if str(second) != str(error):
                 error.add_note(f"With the labels 0 and 1 it fails too: {second}")
         raise
+
+
+def _equal_totals(design: Design, rows: np.ndarray) -> np.ndarray:
+    """Scale the weights so that, among these rows, each sample has half as much as their count."""
+    assert design.weights is not None
+    totals = np.bincount(design.labels[rows], design.weights[rows], minlength=2)[design.labels]
+    return np.divide(design.weights * len(rows) / 2, totals, np.ones(len(design)), where=totals > 0)
 
 
 def _fit_detector(

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import pearson3
 
-from skhomog._cautions import ReportWarning, warn_of
+from skhomog._cautions import warn_of
+from skhomog._design import Permuted, plain_design
 from skhomog._seeding import RandomStateLike
 from skhomog._validation import check_option
+from skhomog.homogeneity._base import Run
+from skhomog.homogeneity._floors import labelling_cautions
 from skhomog.homogeneity._kernel import MAX_DOUBLE_ROWS, BaseKernelTest, relative_round_off
-from skhomog.homogeneity._permutations import labelling_cautions
-from skhomog.stats._permutations import permuted_labels
 
 _MAX_ROWS = 10_000
 
@@ -96,12 +97,13 @@ class MMDTest(BaseKernelTest):
         self
             The fitted test.
         """
-        warn_of(self._run(X, y))
+        warn_of(self._run(X, y).result.warnings)
         return self
 
-    def _run(self, X: Any, y: ArrayLike) -> list[ReportWarning]:
+    def _run(self, X: Any, y: ArrayLike) -> Run:
         check_option("pvalue_method", self.pvalue_method, ("permutation", "bootstrap", "pearson"))
-        rows, positive, rng = self._shuffled_samples(X, y, _MAX_ROWS)
+        rows, design, units, rng = self._shuffled_samples(X, y, _MAX_ROWS)
+        positive = units.positive
         n, m = int(positive.sum()), int((~positive).sum())
         if self.pvalue_method == "pearson" and n != m:
             raise ValueError(
@@ -113,12 +115,15 @@ class MMDTest(BaseKernelTest):
         round_off = relative_round_off(kernel) * -float(kernel.min()) * (1 / n + 1 / m)
 
         if self.pvalue_method == "pearson":
-            self._conclude(*_pearson_test(kernel, positive, round_off))
-            return []
+            design = plain_design(design.is_b, approximate="a Pearson curve fits the null")
+            return self._conclude(*_pearson_test(kernel, positive, round_off), 0.0, design)
+        if self.pvalue_method == "bootstrap":
+            design = plain_design(design.is_b, approximate="they are enough for a bootstrap")
         _centre_off_diagonal(kernel)
         draw = _permuted if self.pvalue_method == "permutation" else _bootstrapped
-        self._conclude(*self._calibrate(partial(draw, kernel, positive, rng), round_off))
-        return labelling_cautions(positive, self._min_pvalue, self.alpha)
+        statistic, pvalue, floor = self._calibrate(partial(draw, kernel, units, rng), round_off)
+        cautions = labelling_cautions(units.smallest_pvalue, floor, self.alpha)
+        return self._conclude(statistic, pvalue, floor, design, cautions)
 
 
 def _centre_off_diagonal(kernel: np.ndarray) -> None:
@@ -130,21 +135,24 @@ def _centre_off_diagonal(kernel: np.ndarray) -> None:
 
 
 def _permuted(
-    kernel: np.ndarray, positive: np.ndarray, rng: np.random.Generator, count: int
+    kernel: np.ndarray, units: Permuted, rng: np.random.Generator, count: int, is_observed: bool
 ) -> np.ndarray:
-    n, m = int(positive.sum()), int((~positive).sum())
-    labels = permuted_labels(positive, count, rng).astype(kernel.dtype) - n / (n + m)
+    m, n = units.counts[0].tolist()
+    # Centred afresh, in the kernel's own precision.
+    labels = (next(units.contrasts(count, is_observed, rng)) > 0).astype(kernel.dtype) - n / (n + m)
     within = _quadratic(labels, kernel @ labels) - kernel.diagonal() @ labels**2
     # As rows sum to 0, the sums within either sample are equal, and opposite to the sum across.
     return within * (1 / (n * (n - 1)) + 1 / (m * (m - 1)) + 2 / (n * m))
 
 
 def _bootstrapped(
-    kernel: np.ndarray, positive: np.ndarray, rng: np.random.Generator, count: int
+    kernel: np.ndarray, units: Permuted, rng: np.random.Generator, count: int, is_observed: bool
 ) -> np.ndarray:
-    n, m = int(positive.sum()), int((~positive).sum())
+    m, n = units.counts[0].tolist()
+    n_own = int(not is_observed)  # columns of the samples themselves to drop
     b, a = (
-        _bootstrap_counts(side, count, rng).astype(kernel.dtype) for side in (positive, ~positive)
+        _bootstrap_counts(side, count + n_own, rng)[:, n_own:].astype(kernel.dtype)
+        for side in (units.positive, ~units.positive)
     )
     kernel_b, diagonal = kernel @ b, kernel.diagonal()
     within_b = (_quadratic(b, kernel_b) - diagonal @ b) / (n * (n - 1))

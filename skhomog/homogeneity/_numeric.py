@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import validate_data
 
+from skhomog._design import check_sample_sizes
 from skhomog._tables import name_other_columns, settle_rows
 from skhomog._validation import binary_target
-from skhomog.homogeneity._blocks import check_sample_sizes
 
 # Beyond this, the distance between two rows could overflow.
 _MAX_VALUE = 1e300

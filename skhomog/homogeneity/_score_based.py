@@ -1,6 +1,7 @@
 """The test of Clémençon, Depecker and Vayatis, around any model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -20,30 +21,27 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skhomog._cautions import ReportWarning, warn_of
+from skhomog._cautions import warn_of
+from skhomog._design import Arguments, Design, Split, choose_design, forward_splits
 from skhomog._pitfalls import table_cautions
 from skhomog._response import RESPONSE_METHODS, choose_method, response_scores
 from skhomog._seeding import RandomStateLike, as_generator, seeded_clone, spawn_seeds
-from skhomog._tables import check_sparse_size, number_subjects, settle_rows, take_rows
+from skhomog._tables import check_sparse_size, settle_rows, take_rows
 from skhomog._validation import binary_target, check_count, check_fraction, check_option
-from skhomog.homogeneity._base import BaseHomogeneityTest
-from skhomog.homogeneity._blocks import Split, forward_splits
+from skhomog.homogeneity._base import BaseHomogeneityTest, Run
 from skhomog.homogeneity._detectors import is_detector, oddness_method
 from skhomog.homogeneity._frozen import frozen_cautions
-from skhomog.homogeneity._held_out import (
-    ScoreBasedResult,
-    combine_splits,
-    rank_block,
-    resolve_transform,
-    smallest_pvalue,
-    split_weights,
+from skhomog.homogeneity._held_out import judge_splits, resolve_transform
+from skhomog.homogeneity._learning import (
+    check_scorer,
+    design_arguments_of,
+    fit_scorer,
+    predicts_labels,
 )
-from skhomog.homogeneity._learning import check_scorer, fit_scorer, predicts_labels
-from skhomog.homogeneity._permutations import floor_cautions
 from skhomog.homogeneity._queries import is_query_ranker
 from skhomog.metrics import rank_auc_score
 from skhomog.ranking import AdaptiveRanker
-from skhomog.stats._tail import PVALUE_METHODS
+from skhomog.stats import PVALUE_METHODS, auc_interval, spread_of
 
 
 def _has_probabilities(test: "ScoreBasedMWWTest") -> bool:
@@ -98,8 +96,10 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         The p-value. One of 1e-300 is an upper bound.
     reject_ : bool
         Whether ``pvalue_ <= alpha``.
+    is_exact_ : bool
+        Whether the p-value is valid at any size, or only approximately; see :ref:`designs`.
     auc_ : float
-        The weighted mean of the splits' held-out AUCs; between subjects, under ``groups``.
+        The weighted mean of the splits' held-out AUCs, among the rows that the design compares.
     estimator_ : estimator
         The last split's model. A classifier that refuses the labels has learned 0 and 1.
     estimators_ : list of estimators
@@ -133,7 +133,7 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
     False
     """
 
-    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__fit: ClassVar = dict.fromkeys(Arguments._fields, True)
 
     def __init__(
         self,
@@ -158,7 +158,17 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, **params: Any) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        given: Any = None,
+        time: Any = None,
+        weights: Any = None,
+        **params: Any,
+    ) -> Self:
         """Run the test.
 
         Parameters
@@ -170,21 +180,30 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         groups : array-like of shape (n_rows,), default=None
             The subject of each row. Subjects are then split and ranked whole, and an inner search
             with a group splitter gets them too.
+        given : array-like or data frame of shape (n_rows,) or (n_rows, n_given), default=None
+            Test whether ``X`` differs between rows that are alike in these columns.
+        time : array-like of shape (n_rows,), default=None
+            When each row was taken, if rows close in time are alike.
+        weights : array-like of shape (n_rows,), default=None
+            Each row's sampling weight. The weighted distributions are compared.
         **params : dict
-            For the estimator's ``fit``, by metadata routing if that is on. Weights affect only the
-            learning: the test counts each row once.
+            For the estimator's ``fit``, by metadata routing if that is on. ``sample_weight``
+            affects only the learning. If the estimator's ``fit`` takes ``given``, ``time`` or
+            ``weights``, that argument goes to it alone; to use it as a design too, give it to
+            :meth:`test` as a column name or a pair of arrays.
 
         Returns
         -------
         self
             The fitted test.
         """
-        warn_of(self._run(X, y, groups, **params))
+        arguments = Arguments(groups, given, time, weights)
+        own = {k: x for k, x in arguments.passed.items() if k in self._scorer_arguments()}
+        arguments = arguments._replace(**dict.fromkeys(own))
+        warn_of(self._run(X, y, arguments, **params, **own).result.warnings)
         return self
 
-    def _run(
-        self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, **params: Any
-    ) -> list[ReportWarning]:
+    def _run(self, X: Any, y: ArrayLike, arguments: Arguments, /, **params: Any) -> Run:
         self._check_params()
         transform = resolve_transform(self.rank_transform)
         self.classes_, positive = binary_target(y)
@@ -194,51 +213,51 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         scorer = self._scorer()
         if isinstance(scorer, AdaptiveRanker):
             check_sparse_size(X)  # The scorer itself meets only one block at a time.
+        rng = as_generator(self.random_state)
+        design = choose_design(positive.astype(int), table, arguments, rng)
         cautions = frozen_cautions(scorer)
         if table is not None:
-            cautions += table_cautions(table, positive, isinstance(scorer, AdaptiveRanker))
-        (X,) = indexable(X)
-        subjects = None if groups is None else number_subjects(groups, positive)
+            cautions += table_cautions(table, design, isinstance(scorer, AdaptiveRanker))
+        params |= {k: x for k, x in arguments.passed.items() if k in self._scorer_arguments()}
         if get_config()["enable_metadata_routing"]:
             params = dict(process_routing(self, "fit", **params).estimator.fit)
 
-        rng = as_generator(self.random_state)
-        train_size = self._train_share(len(positive) if subjects is None else subjects.max() + 1)
-        splits, block_sizes = forward_splits(positive, subjects, train_size, self.n_splits, rng)
-        jobs = (
-            delayed(_fit_and_score)(
-                seeded_clone(scorer, seed),
-                X,
-                positive,
-                self.classes_,
-                split,
-                groups,
-                params,
-                self.response_method,
-            )
-            for split, seed in zip(splits, spawn_seeds(rng, self.n_splits), strict=True)
+        n_units = len(design) if design.clusters is None else design.clusters.max() + 1
+        splits, sizes = forward_splits(design, self._train_share(n_units), self.n_splits, rng)
+        groups = arguments.groups if arguments.time is None else design.clusters
+        scores = self._fit_splits(indexable(X)[0], design, splits, groups, params, rng)
+        held_out = judge_splits(
+            design, splits, sizes, scores, self.alpha, rng, transform, self.pvalue_method
         )
-        if self.n_splits > 1 and effective_n_jobs(self.n_jobs) > 1:
-            fits = Parallel(n_jobs=self.n_jobs)(jobs)
-        else:  # scikit-learn's workers swap the warning filters, which other threads would feel.
-            fits = [_fit_and_score(*arguments) for _, arguments, _ in jobs]
+        result = held_out.result
+        self._conclude(result.statistic, result.pvalue, 0.0, design)
+        self.auc_, self.splits_ = result.auc, list(result.splits)
+        self.is_exact_ &= self.pvalue_method != "asymptotic"
+        self._split_weights = held_out.weights
+        cautions += [*result.warnings, *design.terms.cautions]
+        result = replace(result, is_exact=self.is_exact_, warnings=tuple(cautions))
+        return Run(result, design, held_out._replace(result=result, score=self._scores))
 
+    def _fit_splits(
+        self,
+        X: Any,
+        design: Design,
+        splits: list[Split],
+        groups: Any,
+        params: dict[str, Any],
+        rng: np.random.Generator,
+    ) -> list[np.ndarray]:
+        """Fit and keep a model for each split, and return their held-out scores."""
+        shared = self._scorer(), X, design, self.classes_, groups, params, self.response_method
+        jobs = list(zip(splits, spawn_seeds(rng, self.n_splits), strict=True))
+        if self.n_splits > 1 and effective_n_jobs(self.n_jobs) > 1:
+            fits = Parallel(self.n_jobs)(delayed(_fit_and_score)(*shared, *job) for job in jobs)
+        else:  # scikit-learn's workers swap the warning filters, which other threads would feel.
+            fits = [_fit_and_score(*shared, *job) for job in jobs]
         self.estimators_ = [estimator for estimator, _, _ in fits]
         self.estimator_, _, self._predicts_codes = fits[-1]
-        self._scores_oddness = is_detector(scorer)
-        self._held_out = [(split.test, fit[1]) for split, fit in zip(splits, fits, strict=True)]
-        self.splits_ = [
-            rank_block(scores, positive[split.test], split.ranked, self.pvalue_method)
-            for split, (_, scores, _) in zip(splits, fits, strict=True)
-        ]
-        self._split_weights = weights = split_weights(block_sizes)
-        self.auc_ = float(np.average([split.auc for split in self.splits_], weights=weights))
-        self._conclude(*combine_splits(self.splits_, weights, transform, self.pvalue_method, rng))
-        return cautions + floor_cautions(
-            smallest_pvalue(self.splits_, weights),
-            self.alpha,
-            "Collect more rows, or use AdaptiveTest, which holds none out.",
-        )
+        self._scores_oddness = is_detector(self._scorer())
+        return [scores for _, scores, _ in fits]
 
     def auc_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
         """Return a confidence interval for the weighted mean of the learned scorers' true AUCs.
@@ -254,7 +273,8 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
             The ends of the interval.
         """
         check_is_fitted(self)
-        return self._result().auc_interval(confidence_level)
+        spreads = list(map(spread_of, self.splits_))
+        return auc_interval(self.auc_, spreads, self._split_weights, confidence_level)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the last model's scores, higher for the second class and centred on zero.
@@ -318,14 +338,8 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         check_fraction(f"train_size, unless it is a count below {n_units},", self.train_size)
         return self.train_size
 
-    def _result(self, cautions: Sequence[ReportWarning] = ()) -> ScoreBasedResult:
-        outcome = self.statistic_, self.pvalue_, self.reject_, self.auc_
-        return ScoreBasedResult(
-            *outcome,
-            tuple(self.splits_),
-            tuple(self._split_weights.tolist()),
-            warnings=tuple(cautions),
-        )
+    def _scorer_arguments(self) -> set[str]:
+        return design_arguments_of(self._scorer())
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "pvalue_")
@@ -341,15 +355,18 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
 def _fit_and_score(
     estimator: Any,
     X: Any,
-    positive: np.ndarray,
+    design: Design,
     classes: np.ndarray,
-    split: Split,
     groups: ArrayLike | None,
     params: dict[str, Any],
     response_method: str,
+    split: Split,
+    seed: int,
 ) -> tuple[Any, np.ndarray, bool]:
     """Return a model, its held-out scores, and whether it predicts 0 and 1 for the classes."""
-    model, predicts_codes = fit_scorer(estimator, X, positive, classes, split.train, groups, params)
+    model, predicts_codes = fit_scorer(
+        seeded_clone(estimator, seed), X, design, classes, split.train, groups, params, seed
+    )
     scores = _score_rows(model, take_rows(X, split.test), response_method, is_detector(model))
     return model, scores, predicts_codes
 

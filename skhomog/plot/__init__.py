@@ -1,5 +1,7 @@
 """Draw scores and power curves. Drawing needs the ``plot`` extra."""
 
+from skhomog.plot._histograms import draw_samples, drawable_scale
+from skhomog.plot._matplotlib import import_pyplot, plain_text
 from skhomog.plot._power import PowerCurveDisplay
 from skhomog.plot._scores import ScoreDistributionDisplay
 

@@ -1,6 +1,7 @@
 """Learn a score that ranks one sample above the other."""
 
-from skhomog.ranking._adaptive import AdaptiveRanker
+from skhomog.ranking._adaptive import AdaptiveRanker, fit_under_design, learn_score
+from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
 from skhomog.ranking._forest import RankingForest
 from skhomog.ranking._linear import LinearAUCRanker
 from skhomog.ranking._tree_rank import TreeRank

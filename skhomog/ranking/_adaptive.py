@@ -8,12 +8,13 @@ from scipy.special import comb
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skhomog._design import Design, Permuted, plain_design
 from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._tables import TableEncoder, read_table
+from skhomog._tables import Encoded, TableEncoder, read_table
 from skhomog._validation import binary_target, check_weights
-from skhomog._views import Pool, build_views, bundle_rows, summarise, weigh_views
+from skhomog._views import Pool, build_views, sum_views, weigh_views
 from skhomog.ranking._base import BaseRanker
-from skhomog.ranking._blend import Blend, learn_blend
+from skhomog.ranking._blend import Blend, learn_blend, learn_designed_blend
 from skhomog.ranking._terms import learn_shift
 
 _N_PERMUTATIONS = 99
@@ -75,27 +76,21 @@ class AdaptiveRanker(BaseRanker):
         self
             The fitted ranker.
         """
+        encoded, positive = self._encode(X, y)
+        rng = as_generator(self.random_state)
+        weights = check_weights(sample_weight, len(positive))
+        rows = _training_rows(encoded.values, positive, weights, rng)
+        self._blend = learn_score(encoded[rows], plain_design(positive[rows]), rng)
+        return self
+
+    def _encode(self, X: Any, y: ArrayLike) -> tuple[Encoded, np.ndarray]:
         table = read_table(X)
         self._encoder = TableEncoder(table)
         encoded = self._encoder.encode(table)
         validate_data(self, X, skip_check_array=True)
         self.classes_, positive = binary_target(y)
         check_consistent_length(encoded.values, positive)
-        rng = as_generator(self.random_state)
-        weights = check_weights(sample_weight, len(positive))
-        rows = _training_rows(encoded.values, positive, weights, rng)
-        encoded, positive = encoded[rows], positive[rows]
-
-        pool = Pool(encoded, rng)
-        if comb(len(positive), positive.sum()) < _MIN_LABELLINGS and not encoded.words:
-            self._blend = Blend(pool.coordinates, [learn_shift(pool, positive)])
-            return self
-        views = build_views(pool, rng)
-        units = bundle_rows(np.arange(len(rows))[:, None], positive, rng)
-        summaries = summarise(pool, views, units, n_jobs=None)
-        evidence = weigh_views(summaries, units.positive, _N_PERMUTATIONS, rng)
-        self._blend = learn_blend(pool, positive, units, evidence, rng)
-        return self
+        return encoded, positive
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Score each row, higher for ``classes_[1]``.
@@ -120,6 +115,26 @@ class AdaptiveRanker(BaseRanker):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+
+def fit_under_design(ranker: AdaptiveRanker, X: Any, y: np.ndarray, design: Design) -> None:
+    """Fit a ranker in place on what tells the samples apart within matches, or under weights."""
+    encoded = ranker._encode(X, y)[0]
+    ranker._blend = learn_score(encoded, design, as_generator(ranker.random_state))
+
+
+def learn_score(encoded: Encoded, design: Design, rng: np.random.Generator) -> Blend:
+    """Learn a score that is higher for the second sample."""
+    pool, positive = Pool(encoded, rng), design.is_b
+    is_tiny = comb(len(positive), positive.sum()) < _MIN_LABELLINGS
+    if is_tiny and design.is_plain and not encoded.words:
+        return Blend(pool.coordinates, [learn_shift(pool, positive)])
+    views = build_views(pool, rng, design.matches)
+    units = design.units(rng)
+    evidence = weigh_views(sum_views(pool, views, units, n_jobs=None), units, _N_PERMUTATIONS, rng)
+    if isinstance(units, Permuted) and design.is_plain:
+        return learn_blend(pool, positive, units, evidence, rng)
+    return learn_designed_blend(pool, units, evidence, rng)
 
 
 def _training_rows(

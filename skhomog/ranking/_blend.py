@@ -7,11 +7,12 @@ from scipy.optimize import nnls
 from scipy.special import log_ndtr, softmax
 
 from skhomog._compat import Stored
+from skhomog._design import Permuted, Units
 from skhomog._seeding import spawn_seeds
 from skhomog._tables import Encoded
-from skhomog._views import SHARPNESS, CoordinateMap, Dense, Evidence, Pool, Units, Words
+from skhomog._views import SHARPNESS, CoordinateMap, Dense, Evidence, Pool, Words
 from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
-from skhomog.ranking._terms import Term, learn_term, merge_terms, term_scores
+from skhomog.ranking._terms import Term, learn_designed_term, learn_term, merge_terms, term_scores
 
 # Past a tail probability of about 1e-4 a view is surely real, and its size matters instead.
 _CONVINCING_SURPRISE = 9.0
@@ -40,7 +41,7 @@ class Blend(Stored):
 
 
 def learn_blend(
-    pool: Pool, positive: np.ndarray, units: Units, evidence: Evidence, rng: np.random.Generator
+    pool: Pool, positive: np.ndarray, units: Permuted, evidence: Evidence, rng: np.random.Generator
 ) -> Blend:
     """Blend the best candidates. Trees have no permutation evidence, so rows are kept from them."""
     blend = Blend(pool.coordinates, [])
@@ -48,28 +49,45 @@ def learn_blend(
         return blend
     surprise = _favour_word_regression(evidence)
     shares = _evidence_shares(evidence.priors, surprise)
-    best = np.argsort(-shares)[: min(np.sum(shares > 0.01 * shares.max()), _MAX_CANDIDATES)]
+    best = _best_candidates(shares)
     shares, surprise = shares[best], surprise[best]
     sources = [evidence.sources[int(line)] for line in best]
 
-    n_units, unit_size = units.rows.shape
+    n_units, unit_size = units.lines[0].shape
     n_used = n_units - min(n_units // 4, _MAX_VALIDATION_ROWS // unit_size + 1)
     if _are_trees_worthwhile(pool.table.values, np.split(units.positive, [n_used]), surprise.max()):
-        unseen = units.rows[n_used:].ravel()
+        unseen = units.lines[0][n_used:].ravel()
         rows, is_positive = pool.table[unseen], positive[unseen]
         trees = BoostedTrees(pool.table.categorical, spawn_seeds(rng, 1)[0])
         trees.fit(np.delete(pool.table.values, unseen, axis=0), np.delete(positive, unseen))
         log_odds = trees.decision_function(rows.values)
-        trials = [learn_term(pool, summary, way, units, n_used) for summary, way in sources]
+        trials = [learn_term(pool, view_sums, way, units, n_used) for view_sums, way in sources]
         scores = np.column_stack([term_scores(trials, pool.coordinates, rows), log_odds])
         shares = _shares_with_trees(evidence.priors[best], surprise, scores, is_positive)
         shares, tree_share = shares[:-1], shares[-1]
         if tree_share:
             midpoint = (log_odds[is_positive].mean() + log_odds[~is_positive].mean()) / 2
             blend = Blend(pool.coordinates, [], trees, tree_share, midpoint)
-    terms = [learn_term(pool, summary, way, units, n_units) for summary, way in sources]
+    terms = [learn_term(pool, view_sums, way, units, n_units) for view_sums, way in sources]
     blend.terms = merge_terms(terms, shares)
     return blend
+
+
+def learn_designed_blend(
+    pool: Pool, units: Units, evidence: Evidence, rng: np.random.Generator
+) -> Blend:
+    """Blend the best views alone, since trees would learn what the design rules out."""
+    if not evidence.sources:
+        return Blend(pool.coordinates, [])
+    shares = _evidence_shares(evidence.priors, evidence.surprise[:, 0])
+    best, observed = _best_candidates(shares), next(units.contrasts(0, True, rng))
+    sources = [evidence.sources[int(line)] for line in best]
+    terms = [learn_designed_term(pool, view_sums, bet, observed) for view_sums, bet in sources]
+    return Blend(pool.coordinates, merge_terms(terms, shares[best]))
+
+
+def _best_candidates(shares: np.ndarray) -> np.ndarray:
+    return np.argsort(-shares)[: min(np.sum(shares > 0.01 * shares.max()), _MAX_CANDIDATES)]
 
 
 def _favour_word_regression(evidence: Evidence) -> np.ndarray:

@@ -8,18 +8,18 @@ from sklearn.utils import gen_batches
 
 from skhomog._cautions import ONE_MODEL_AT_A_TIME
 from skhomog._compat import Stored
+from skhomog._design import Permuted
 from skhomog._tables import Encoded
 from skhomog._views import (
     CHUNK_ROWS,
+    Bet,
     CoordinateMap,
     Coordinates,
     Dense,
     Pool,
-    Pooling,
-    Summary,
-    Units,
     Values,
     View,
+    ViewSums,
     Words,
 )
 
@@ -37,31 +37,39 @@ class Term(Stored):
     intercept: float
 
 
-def learn_term(pool: Pool, summary: Summary, pooling: Pooling, units: Units, n_used: int) -> Term:
+def learn_term(pool: Pool, view_sums: ViewSums, bet: Bet, units: Permuted, n_used: int) -> Term:
     """Learn a score of unit variance from the first ``n_used`` units."""
-    if isinstance(summary.view, Words) and isinstance(pooling, Dense):
-        return _regress_on_words(pool, summary.view, units, n_used)
-    n_units, unit_size = units.rows.shape
-    positive, standardised = units.positive[:n_used], summary.standardised[:n_used]
+    if isinstance(view_sums.view, Words) and isinstance(bet, Dense):
+        return _regress_on_words(pool, view_sums.view, units, n_used)
+    n_units, unit_size = units.lines[0].shape
+    positive, standardised = units.positive[:n_used], view_sums.standardised[:n_used]
     share = positive.mean()
     z = (positive - share).astype(np.float32) @ standardised * np.sqrt(n_units / n_used)
-    z += summary.spare * (n_used == n_units)
+    z += view_sums.spares[0] * (n_used == n_units)
     # A strong difference inflates the pooled spread, the more so the larger the bundles.
     within = np.maximum(1 - z**2 / n_used, 1 / (1 + unit_size)) ** 0.5
-    direction = (pooling.direction(z / within) / within).astype(np.float32)
+    direction = (bet.direction(z / within) / within).astype(np.float32)
     scores = standardised @ direction
     if not scores.std() > 1e-12:
-        return Term(summary.view, np.zeros(len(direction)), 0.0)
+        return Term(view_sums.view, np.zeros(len(direction)), 0.0)
     norm = scores.std() / np.sqrt(unit_size)
-    weights = direction.astype(float) / summary.scale / norm
+    weights = direction.astype(float) / view_sums.scales[0] / norm
     midpoint = (scores[positive].mean() + scores[~positive].mean()) / (2 * unit_size * norm)
-    return Term(summary.view, weights, -summary.centre @ weights - midpoint)
+    return Term(view_sums.view, weights, -weights @ view_sums.centre - midpoint)
 
 
-def _regress_on_words(pool: Pool, view: Words, units: Units, n_used: int) -> Term:
+def learn_designed_term(pool: Pool, view_sums: ViewSums, bet: Bet, observed: np.ndarray) -> Term:
+    """Learn a score whose aligned sums over units have variance 1, given the observed contrast."""
+    direction = bet.direction(view_sums.differences(observed)[:, 0]).astype(np.float32)
+    spread = float((view_sums.standardised @ direction).std())
+    weights = direction.astype(float) / view_sums.scales[0] / (spread if spread > 1e-12 else np.inf)
+    return Term(view_sums.view, weights, -view_sums.view.project(pool.reference, weights).mean())
+
+
+def _regress_on_words(pool: Pool, view: Words, units: Permuted, n_used: int) -> Term:
     """Weigh words jointly. One at a time, those that occur together would count several times."""
-    rows = units.rows[:n_used].ravel()[:_MAX_WORD_ROWS]
-    positive = units.positive[:n_used].repeat(units.rows.shape[1])[:_MAX_WORD_ROWS]
+    rows = units.lines[0][:n_used].ravel()[:_MAX_WORD_ROWS]
+    positive = units.positive[:n_used].repeat(units.lines[0].shape[1])[:_MAX_WORD_ROWS]
     features = view.weighted(pool[rows])
     model = LogisticRegression(C=_WORD_C, class_weight="balanced", solver="newton-cg", tol=1e-3)
     with ONE_MODEL_AT_A_TIME:

@@ -1,6 +1,8 @@
-"""The one call that tests two tables, explains the result and warns of pitfalls."""
+"""The calls that test tables, explain the result and warn of pitfalls."""
 
 from skhomog.report._homogeneity import homogeneity_test
 from skhomog.report._report import HomogeneityReport
+from skhomog.report._samples import compare_samples
+from skhomog.report._samples_report import SamplesReport
 
-__all__ = ["HomogeneityReport", "homogeneity_test"]
+__all__ = ["HomogeneityReport", "SamplesReport", "compare_samples", "homogeneity_test"]

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import RocCurveDisplay
 
-from skhomog.plot import ScoreDistributionDisplay
-from skhomog.plot._matplotlib import import_pyplot
+from skhomog.plot import ScoreDistributionDisplay, import_pyplot
 from skhomog.report._panels import Panel
 from skhomog.report._summary import Summary
+from skhomog.stats import ranking_of
 
 
 def draw_figure(
@@ -31,10 +31,10 @@ def draw_figure(
 
 def _draw_roc(ax: Any, summary: Summary) -> None:
     """Draw a curve for each split, from the very ranks that gave the AUC."""
-    for split in summary.held_out.splits:
+    for ranking in map(ranking_of, summary.held_out.splits):
         fpr, tpr = (
             np.append(0, counts[::-1].cumsum()) / counts.sum()
-            for counts in (split._ranking.negatives, split._ranking.positives)
+            for counts in (ranking.negatives, ranking.positives)
         )
         RocCurveDisplay(fpr=fpr, tpr=tpr).plot(ax=ax).line_.set_color("C2")
     ax.plot([0, 1], [0, 1], color="grey", linestyle=":")

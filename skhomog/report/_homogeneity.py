@@ -6,9 +6,9 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from sklearn.base import clone
 
 from skhomog._cautions import ReportWarning
+from skhomog._design import Arguments, Design
 from skhomog._explain import (
     Aspect,
     Column,
@@ -22,25 +22,19 @@ from skhomog._explain import (
     find_telling_rows,
     group_warnings,
     join_scores,
-    list_columns,
     row_labels,
-    score_both_halves,
+    weigh_columns,
 )
-from skhomog._pitfalls import table_cautions
 from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
-from skhomog._tables import (
-    Table,
-    as_frame,
-    check_comparable,
-    is_column_name,
-    number_subjects,
-    pool_samples,
-    read_table,
-    settle_rows,
+from skhomog._tables import as_names, pool_samples, settle_rows
+from skhomog.homogeneity import BaseHomogeneityTest, HeldOut, run_test, score_both_halves
+from skhomog.report._inputs import (
+    add_text_cautions,
+    configure_test,
+    left_out,
+    library_of,
+    read_columns,
 )
-from skhomog.homogeneity import AdaptiveTest, ScoreBasedMWWTest
-from skhomog.homogeneity._base import BaseHomogeneityTest
-from skhomog.homogeneity._blocks import rows_per_subject
 from skhomog.report._panels import choose_panels
 from skhomog.report._report import HomogeneityReport
 from skhomog.report._summary import Summary
@@ -52,6 +46,9 @@ def homogeneity_test(
     *,
     test: BaseHomogeneityTest | None = None,
     groups: Any = None,
+    given: Any = None,
+    time: Any = None,
+    weights: Any = None,
     exclude: Iterable[Hashable] | None = None,
     alpha: float | None = None,
     n_jobs: int | None = None,
@@ -69,7 +66,14 @@ def homogeneity_test(
         :class:`~skhomog.ScoreBasedMWWTest` also supplies the AUC and the scores, and takes rows
         in any form that its estimator does.
     groups : column name or pair of array-like, default=None
-        The subject of each row, if subjects have several rows. No subject may be in both samples.
+        The subject of each row, if subjects have several rows. One that is in both samples is
+        compared with itself. :ref:`designs` explains this and the next three.
+    given : column name or list of them, default=None
+        Test whether the other columns differ between rows that are alike in these.
+    time : column name or pair of array-like, default=None
+        When each row was taken, if rows close in time are alike.
+    weights : column name or pair of array-like, default=None
+        Each row's sampling weight. The weighted distributions are compared.
     exclude : column name or list of them, default=None
         Columns to leave out, such as ids. An array's columns are named by their positions.
     alpha : float, default=None
@@ -97,96 +101,95 @@ def homogeneity_test(
     0  proline   lower: median 1095 -> 495
     1  alcohol  lower: median 13.8 -> 12.3
     """
-    test = _configure(test, alpha, n_jobs, random_state)
+    test = configure_test(test, alpha, n_jobs, random_state)
     seed = test.get_params()["random_state"] if random_state is None else random_state
     # Streams of their own, so that nothing here is tied to the test's draws.
     scoring_rng, rng = map(as_generator, spawn_seeds(seed, 2))
-    exclude = _as_list(exclude, a)
+    exclude = as_names(exclude, a)
     if getattr(test, "estimator", None) is None:  # A user's model may want a series of documents.
         a, b = _series_as_frames(a, b)
-    X, y, pooled_groups = pool_samples(a, b, groups=groups, exclude=exclude)
-    is_b = y == 1
+    arguments = Arguments(groups, given, time, weights)
+    X, y, by_row = pool_samples(a, b, exclude=exclude, **arguments.passed)
     X, table = settled = settle_rows(X)
-    fitted, cautions = test._run_clone(settled, y, pooled_groups)
-    if isinstance(fitted, ScoreBasedMWWTest):
-        scorer, blocks = fitted, fitted._held_out
+    result, design, held_out = run_test(test, settled, y, Arguments(**by_row))
+    if held_out is None:
+        held_out, other_half = score_both_halves(X, design, scoring_rng)
+        blocks = [*held_out.blocks, other_half]
     else:
-        scorer, blocks = score_both_halves(X, y, pooled_groups, scoring_rng)
-    held_out = scorer._result()
+        blocks = held_out.blocks
 
-    units = np.arange(len(y))[:, None]
-    if pooled_groups is not None:
-        subjects = number_subjects(pooled_groups, is_b)
-        units = rows_per_subject(subjects, rng)
-    columns, misreadings = _read(
-        X, table, is_b, [*exclude, groups] if is_column_name(groups, a) else exclude
-    )
-    findings = compare_columns(columns, is_b, units, test.alpha, rng)
-    # The table was checked on all its rows here, and perhaps on fewer by the test.
-    cautions = list({each.code: each for each in (*cautions, *misreadings)}.values())
+    is_b, given = design.is_b, as_names(given, a)
+    table, columns = read_columns(X, table, left_out(a, exclude, arguments), given)
+    columns = weigh_columns(columns, design)
+    findings = compare_columns(columns, design, test.alpha, result.pvalue, rng)
+    cautions = add_text_cautions(test, table, design, result.warnings)
     misread = {name for each in cautions for name in each.columns}
-    if pooled_groups is not None:
-        cautions += group_warnings(subjects, is_b)
-    cautions += column_warnings(columns, findings, is_b, groups is not None, misread)
-    cautions += auc_warnings(held_out)
+    cautions += group_warnings(design)
+    cautions += column_warnings(columns, findings, design, misread)
+    cautions += auc_warnings(held_out.result)
+    if any(each.code == "repeated_rows" for each in cautions):  # It names the cause better.
+        cautions = [each for each in cautions if each.code != "dependent_rows"]
 
-    flagged = {name for each in cautions for name in each.columns}
-    joint = []
-    # Repeated subjects make every relation look changed.
-    if fitted.reject_ and all(each.code != "repeated_rows" for each in cautions):
-        joint = find_pairs([x for x in columns if x.name not in flagged], is_b, units[:, 0], rng)
-        if not joint and not any(finding.differs for finding in findings):
-            joint = find_interaction(scorer._scores, X, is_b, columns, scorer._held_out[-1][0], rng)
+    joint = (
+        _find_joint(X, columns, findings, design, held_out, cautions, rng) if result.reject else []
+    )
     findings = _rank_findings(findings, joint)
     rows, scores = join_scores(blocks)
     labels = row_labels(a, b)[rows]
-
+    telling_rows = find_telling_rows(columns, labels, is_b[rows], scores) if result.reject else None
     summary = Summary(
         test_name=type(test).__name__,
         alpha=float(test.alpha),
-        statistic=fitted.statistic_,
-        pvalue=fitted.pvalue_,
-        pvalue_floor=fitted._min_pvalue,
-        reject=fitted.reject_,
-        held_out=held_out,
-        n_rows=_count_sides(is_b),
-        n_subjects=None if groups is None else _count_sides(is_b[units[:, 0]]),
-        rows_per_subject=units.shape[1],
+        statistic=result.statistic,
+        pvalue=result.pvalue,
+        pvalue_floor=result.pvalue_floor,
+        reject=result.reject,
+        is_exact=result.is_exact,
+        assumes=result.assumes,
+        parts=result.parts,
+        effective_size=result.effective_size,
+        held_out=held_out.result,
+        n_rows=tuple(np.bincount(y).tolist()),
+        n_subjects=None if groups is None else tuple(design.count_units().tolist()),
+        unit=design.terms.unit,
+        detail=design.terms.detail,
+        given=tuple(given),
+        is_paired=design.is_paired and design.weights is None,
         columns=findings,
         joint=joint,
         warnings=cautions,
-        telling_rows=find_telling_rows(columns, labels, is_b[rows], scores)
-        if fitted.reject_
-        else None,
+        telling_rows=telling_rows,
     )
-    frame = as_frame(a)
     return HomogeneityReport(
         summary,
         {"sample": np.where(is_b[rows], "b", "a"), "row": labels, "score": scores},
         choose_panels(columns, findings, joint, cautions, is_b, rng),
-        None if frame is None else frame.implementation.value,
+        library_of(a),
     )
 
 
-def _configure(test: Any, alpha: float | None, n_jobs: int | None, seed: RandomStateLike) -> Any:
-    if not isinstance(test, BaseHomogeneityTest | None):
-        raise TypeError(
-            f"test must be a test instance, such as MMDTest(); got {test!r}. To use your own "
-            "model, pass ScoreBasedMWWTest(model)."
-        )
-    test = AdaptiveTest() if test is None else clone(test)
-    own = test.get_params(deep=False)
-    given = {"alpha": alpha, "n_jobs": n_jobs}
-    test.set_params(**{k: value for k, value in given.items() if value is not None and k in own})
-    return test.set_params(random_state=seed) if own["random_state"] is None else test
-
-
-def _as_list(names: Any, table: Any) -> list[Any]:
-    if names is None:
+def _find_joint(
+    X: Any,
+    columns: list[Column],
+    findings: list[ColumnFinding],
+    design: Design,
+    held_out: HeldOut,
+    cautions: list[ReportWarning],
+    rng: np.random.Generator,
+) -> list[JointFinding]:
+    """Look for changed relations. Rows that are tied to each other make every one look changed."""
+    are_tied = any(each.code == "repeated_rows" for each in cautions)
+    if are_tied or not design.is_nested or design.terms.unit == "block":
         return []
-    return (
-        [names] if is_column_name(names, table) or not isinstance(names, Iterable) else list(names)
-    )
+    rows = design.drawn
+    if design.unit is not None:
+        rows = rng.permutation(rows)
+        rows = rows[np.unique(design.unit[rows], return_index=True)[1]]
+    flagged = {name for each in cautions for name in each.columns}
+    joint = find_pairs([x for x in columns if x.name not in flagged], design.is_b, rows, rng)
+    if joint or any(finding.differs for finding in findings) or held_out.score is None:
+        return joint
+    return find_interaction(held_out.score, X, design.is_b, columns, held_out.blocks[-1][0], rng)
 
 
 def _series_as_frames(a: Any, b: Any) -> tuple[Any, Any]:
@@ -199,22 +202,6 @@ def _series_as_frames(a: Any, b: Any) -> tuple[Any, Any]:
     return first.alias(name).to_frame().to_native(), second.alias(name).to_frame().to_native()
 
 
-def _read(
-    X: Any, table: Table | None, is_b: np.ndarray, left_out: list[Any]
-) -> tuple[list[Column], list[ReportWarning]]:
-    """Return the columns and their cautions. An array's keep the positions that they first had."""
-    try:
-        table = table or read_table(X)
-        check_comparable(table)
-    except (TypeError, ValueError):
-        # Only a user's own scorer gets this far with documents, curves or a vast sparse matrix.
-        return [], []
-    names = table.names
-    if as_frame(X) is None:
-        names = np.delete(np.arange(len(names) + len(set(left_out))), left_out).tolist()
-    return list_columns(table, names), table_cautions(table, is_b)
-
-
 def _rank_findings(findings: list[ColumnFinding], joint: list[JointFinding]) -> list[ColumnFinding]:
     """Sort the columns, and give a joint lead to those that have no change of their own."""
     leads = {name: f"exploratory: {each.change}" for each in joint[::-1] for name in each.columns}
@@ -225,7 +212,3 @@ def _rank_findings(findings: list[ColumnFinding], joint: list[JointFinding]) -> 
         for x in findings
     ]
     return sorted(findings, key=lambda x: (x.pvalue, x.aspect is not Aspect.JOINT, -x.auc))
-
-
-def _count_sides(is_b: np.ndarray) -> tuple[int, int]:
-    return int((~is_b).sum()), int(is_b.sum())

@@ -7,12 +7,12 @@ from skhomog.report._summary import JOINT_HEADING, ROWS_HEADING, Summary
 from skhomog.report._text import write_column_pvalue
 
 _MAX_COLUMNS = 20
-_CELL = "text-align:left;padding:0.2em 1em 0.2em 0;overflow-wrap:anywhere"
+CELL = "text-align:left;padding:0.2em 1em 0.2em 0;overflow-wrap:anywhere"
 _NAME = "text-align:left;padding:0.2em 1em 0.2em 0;white-space:pre"
 _NUMBER = "text-align:right;padding:0.2em 1em 0.2em 0;white-space:nowrap"
-_WARNING = "border-left:4px solid #e69f00;padding-left:0.7em"
+WARNING = "border-left:4px solid #e69f00;padding-left:0.7em"
 # The classes keep MathJax from reading a name with dollar signs as a formula.
-_OPENING = (
+OPENING = (
     '<div class="skhomog-report tex2jax_ignore mathjax_ignore" '
     'style="font-family:sans-serif;line-height:1.4;max-width:56em">'
 )
@@ -21,16 +21,16 @@ _OPENING = (
 def write_html(summary: Summary) -> str:
     """Write the report."""
     parts = [
-        _OPENING,
-        f'<p style="font-size:1.25em"><strong>{_escape(summary.verdict())}</strong></p>',
-        f"<p>{_escape(summary.size())}</p>",
-        f'<p style="opacity:0.75">{_escape(summary.setting())}</p>',
+        OPENING,
+        f'<p style="font-size:1.25em"><strong>{escape_text(summary.verdict())}</strong></p>',
+        f"<p>{escape_text(summary.size())}</p>",
+        f'<p style="opacity:0.75">{escape_text(summary.setting())}</p>',
         *(
-            f'<p style="{_WARNING}"><code>{each.code}</code> {_escape(each.message)}</p>'
+            f'<p style="{WARNING}"><code>{each.code}</code> {escape_text(each.message)}</p>'
             for each in summary.warnings
         ),
         *_list(ROWS_HEADING, summary.row_lines()),
-        f"<p><strong>{_escape(summary.columns_heading())}</strong></p>",
+        f"<p><strong>{escape_text(summary.columns_heading())}</strong></p>",
     ]
     if differing := summary.differing:
         parts += ['<table style="border-collapse:collapse">']
@@ -49,17 +49,18 @@ def write_html(summary: Summary) -> str:
 
 
 def _list(heading: str, texts: list[str]) -> list[str]:
-    items = "".join(f"<li>{_escape(text)}</li>" for text in texts)
+    items = "".join(f"<li>{escape_text(text)}</li>" for text in texts)
     return [f"<p><strong>{heading}</strong></p>", f"<ul>{items}</ul>"] if texts else []
 
 
 def _row(tag: str, *texts: str) -> str:
     cells = (
-        f'<{tag} style="{style}">{_escape(text)}</{tag}>'
-        for text, style in zip(texts, (_NAME, _NUMBER, _NUMBER, _CELL), strict=True)
+        f'<{tag} style="{style}">{escape_text(text)}</{tag}>'
+        for text, style in zip(texts, (_NAME, _NUMBER, _NUMBER, CELL), strict=True)
     )
     return f'<tr style="border-bottom:1px solid #8884">{"".join(cells)}</tr>'
 
 
-def _escape(text: str) -> str:
+def escape_text(text: str) -> str:
+    """Keep a user's text from being read as markup."""
     return escape(text).replace(" -&gt; ", " &rarr; ")

@@ -13,15 +13,13 @@ from skhomog._explain import (
     Column,
     ColumnFinding,
     JointFinding,
-    tally,
     telling_words,
     write_dates,
     write_exactly,
 )
 from skhomog._tables import Kind
 from skhomog._wording import shorten, shorten_apart
-from skhomog.plot._histograms import draw_samples, drawable_scale
-from skhomog.plot._matplotlib import plain_text
+from skhomog.plot import draw_samples, drawable_scale, plain_text
 
 _MAX_PANELS = 3
 _MAX_VALUES = 2000
@@ -120,16 +118,16 @@ def _column_panel(column: Column, finding: ColumnFinding, is_b: np.ndarray) -> P
     name = shorten(column.name)
     title = f"{name}, {finding.change}"
     if finding.aspect is Aspect.WORDS and column.words is not None:
-        return Panel("levels", title, *telling_words(column.words, is_b, _MAX_LEVELS))
+        return Panel("levels", title, *telling_words(column, is_b, _MAX_LEVELS))
     if column.levels is not None or finding.aspect is Aspect.LEVELS:
         return Panel("levels", title, *_leading_levels(column, is_b))
     if finding.aspect is Aspect.MISSING:
-        rates = (column.is_missing[side].mean() for side in (~is_b, is_b))
+        rates = column.shares(column.is_missing, is_b)
         return Panel(
             "levels", title, ["present", "missing"], *(np.array([1 - x, x]) for x in rates)
         )
-    present = ~np.isnan(column.values)
-    a, b = (_thinned(column.values[present & side]) for side in (~is_b, is_b))
+    distinct, counts = column.tally(is_b)
+    a, b = (_thinned(distinct, side) for side in (counts.negatives, counts.positives))
     distinct = np.unique(np.concatenate([a, b]))
     if len(distinct) <= _MAX_LEVELS:
         a, b = ((side == distinct[:, None]).mean(axis=1) for side in (a, b))
@@ -143,11 +141,11 @@ def _column_panel(column: Column, finding: ColumnFinding, is_b: np.ndarray) -> P
 
 def _leading_levels(column: Column, is_b: np.ndarray) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Return the levels that changed most, and their shares. Those seen once go unnamed."""
-    distinct, counts = tally(column.values, is_b)
-    in_both = np.array([counts.negatives, counts.positives])
-    is_named = in_both.sum(axis=0) > 1
-    rest = in_both[:, ~is_named].sum(axis=1), np.bincount(is_b[column.is_missing], minlength=2)
-    a, b = np.column_stack([in_both[:, is_named], *rest]) / np.bincount(is_b)[:, None]
+    distinct, counts = column.tally(is_b)
+    in_both = np.array([counts.negatives, counts.positives]) / column.totals(is_b)[:, None]
+    is_named = column.count(distinct) > 1
+    rest = in_both[:, ~is_named].sum(axis=1), column.shares(column.is_missing, is_b)
+    a, b = np.column_stack([in_both[:, is_named], *rest])
     strength = np.abs(b - a) / np.sqrt(np.maximum(a + b, 1e-12))
     shown = np.argsort(-strength, kind="stable")
     shown = shown[(a + b)[shown] > 0][:_MAX_LEVELS]
@@ -160,6 +158,9 @@ def _leading_levels(column: Column, is_b: np.ndarray) -> tuple[list[str], np.nda
     return shorten_apart([names[j] for j in shown], 24), a[shown], b[shown]
 
 
-def _thinned(values: np.ndarray) -> np.ndarray:
-    n_kept = min(len(values), _MAX_VALUES)
-    return np.sort(values)[((np.arange(n_kept) + 0.5) * len(values) / n_kept).astype(int)]
+def _thinned(distinct: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return evenly spaced quantiles of a sample: all its values, if few and unweighted."""
+    n_kept = min(counts.sum(), _MAX_VALUES) if counts.dtype.kind == "i" else _MAX_VALUES
+    return distinct[
+        counts.cumsum().searchsorted((np.arange(n_kept) + 0.5) * counts.sum() / n_kept, "right")
+    ]

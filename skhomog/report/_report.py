@@ -2,17 +2,29 @@
 
 from typing import Any, Literal
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
 from skhomog._cautions import ReportWarning
 from skhomog._compat import Stored
 from skhomog.report._figure import draw_figure
 from skhomog.report._html import write_html
+from skhomog.report._inputs import as_table
 from skhomog.report._json import write_dict
 from skhomog.report._panels import Panel
 from skhomog.report._summary import Summary
 from skhomog.report._text import write_text
+
+_COLUMN_TYPES = {
+    "column": object,
+    "pvalue": float,
+    "auc": float,
+    "change": object,
+    "read_as": object,
+    "differs": bool,
+    "a": object,
+    "b": object,
+    "std_diff": float,
+}
 
 
 class HomogeneityReport(Stored):
@@ -55,10 +67,29 @@ class HomogeneityReport(Stored):
         return self._summary.reject
 
     @property
+    def is_exact(self) -> bool | None:
+        """Whether the p-value is valid at any size, given what it ``assumes``, or approximate.
+
+        None in a report that release 0.1.0 stored.
+        """
+        return self._summary.is_exact
+
+    @property
+    def assumes(self) -> str:
+        """What the p-value assumes."""
+        return self._summary.assumes
+
+    @property
+    def effective_size(self) -> tuple[float, ...] | None:
+        """Under ``weights``, how many equally weighted rows a and b are worth."""
+        return self._summary.effective_size
+
+    @property
     def auc(self) -> float:
         """The chance that a learned score ranks an unseen row of ``b`` above one of ``a``.
 
-        It compares subjects under ``groups``. A better model could reach a higher value.
+        It counts the pairs that the design compares; see :ref:`designs`. A better model could
+        reach a higher value.
         """
         return self._summary.held_out.auc
 
@@ -69,20 +100,16 @@ class HomogeneityReport(Stored):
         The p-values are adjusted for the number of columns, so compare them with ``alpha``. The
         AUC, from 0.5 to 1, is how well that column alone tells the samples apart. ``read_as``
         says how the column was read, such as ``"numbers"``, ``"levels"`` or ``"free text"``.
+        ``differs`` is the verdict on it, ``a`` and ``b`` summarise each sample in words, and
+        ``std_diff`` is their standardised difference.
         """
         findings = self._summary.columns
-        types = {
-            "column": object,
-            "pvalue": float,
-            "auc": float,
-            "change": object,
-            "read_as": object,
-        }
-        return self._as_table(
+        return as_table(
             {
                 name: np.fromiter((getattr(each, name) for each in findings), dtype)
-                for name, dtype in types.items()
-            }
+                for name, dtype in _COLUMN_TYPES.items()
+            },
+            self._library,
         )
 
     @property
@@ -92,7 +119,7 @@ class HomogeneityReport(Stored):
         ``sample`` is ``"a"`` or ``"b"``, and ``row`` is the label in a pandas index or else the
         position. A higher score is more like ``b``, by a model that did not learn from that row.
         """
-        return self._as_table({name: values.copy() for name, values in self._scores.items()})
+        return as_table({name: x.copy() for name, x in self._scores.items()}, self._library)
 
     @property
     def warnings(self) -> list[ReportWarning]:
@@ -140,11 +167,3 @@ class HomogeneityReport(Stored):
 
     def _repr_html_(self) -> str:
         return write_html(self._summary)
-
-    def _as_table(self, arrays: dict[str, np.ndarray]) -> Any:
-        if self._library is None:
-            return arrays
-        if self._library == "polars":
-            # polars would keep an array of Python strings as opaque objects.
-            arrays = {k: x.astype(str) if x.dtype == object else x for k, x in arrays.items()}
-        return nw.from_dict(arrays, backend=self._library).to_native()

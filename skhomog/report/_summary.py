@@ -6,9 +6,9 @@ from typing import Any
 from skhomog._cautions import ReportWarning
 from skhomog._compat import Stored
 from skhomog._explain import ColumnFinding, JointFinding
-from skhomog._wording import count_of, shorten
-from skhomog.homogeneity._held_out import ScoreBasedResult
-from skhomog.stats._tail import format_pvalue
+from skhomog._wording import count_of, list_names, shorten
+from skhomog.homogeneity import Part, ScoreBasedResult
+from skhomog.stats import format_pvalue
 
 _SIZES = ((0.6, "small"), (0.7, "moderate"), (0.9, "large"), (2, "very large"))
 
@@ -23,10 +23,17 @@ class Summary(Stored):
     pvalue: float
     pvalue_floor: float
     reject: bool
+    is_exact: bool | None
+    assumes: str
+    parts: tuple[Part, ...]
+    effective_size: tuple[float, ...] | None
     held_out: ScoreBasedResult
-    n_rows: tuple[int, int]
-    n_subjects: tuple[int, int] | None
-    rows_per_subject: int
+    n_rows: tuple[int, ...]
+    n_subjects: tuple[int, ...] | None
+    unit: str
+    detail: str  # how the design used the rows
+    given: tuple[Any, ...]
+    is_paired: bool
     columns: list[ColumnFinding]
     joint: list[JointFinding]
     warnings: list[ReportWarning]
@@ -39,29 +46,30 @@ class Summary(Stored):
 
     def verdict(self) -> str:
         """State the outcome."""
-        outcome = "The samples differ" if self.reject else "There is no evidence of a difference"
-        return f"{outcome} (p {format_pvalue(self.pvalue, self.pvalue_floor)})."
+        return write_verdict(self.reject, self.pvalue, self.pvalue_floor)
 
     def setting(self) -> str:
         """State what was compared, and how."""
         sizes = [count_of(n, "row") for n in self.n_rows]
-        method = f"{self.test_name} at level {self.alpha:g}"
         if self.n_subjects:
             sizes = [f"{x} of {n:,} subjects" for x, n in zip(sizes, self.n_subjects, strict=True)]
-            method += f", on {count_of(self.rows_per_subject, 'row')} of each subject"
         columns = f"; {count_of(len(self.columns), 'column')}" if self.columns else ""
-        return f"a: {sizes[0]}; b: {sizes[1]}{columns}. {method}."
+        method = write_method(self.test_name, self.alpha, self.given, self.detail)
+        validity = write_validity(self.is_exact, self.assumes)
+        return f"a: {sizes[0]}; b: {sizes[1]}{columns}. {method}{validity}"
 
     def size(self) -> str:
         """State the AUC and what it means."""
         auc, (low, high) = self.held_out.auc, self.held_out.auc_interval()
         digits = 2 if high - low > 0.04 else 3
         text = f"Held-out AUC {auc:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
-        unit = "subject" if self.n_subjects else "row"
+        unit, pairs = self.unit, self._pairs()
         meaning = (
-            f"In {round(auc, digits):.{digits - 2}%} of pairs of unseen {unit}s, a model scores "
+            f"In {round(auc, digits):.{digits - 2}%} of {pairs}, a model scores "
             "b's above a's; 50% is chance."
         )
+        if self.reject and low > 0.5 and self.is_paired:
+            return f"{text}. {meaning} That shows how steady the change is, and not how large."
         if self.reject and low > 0.5:
             words = dict.fromkeys(_size_word(end) for end in (low, high))
             return f"{text}: a {' to '.join(words)} difference. {meaning}"
@@ -75,6 +83,16 @@ class Summary(Stored):
         if low > 0.5:
             return f"{text}. {meaning} That hints at a difference which the test did not confirm."
         return f"{text}. {meaning} This does not show that the samples are the same."
+
+    def _pairs(self) -> str:
+        """Name the pairs that the AUC counts."""
+        if self.given:
+            return "pairs of unseen rows that are alike in the given columns"
+        if self.effective_size:
+            return "pairs of unseen rows, drawn by weight"
+        if self.is_paired:
+            return f"comparisons within an unseen {self.unit}"
+        return f"pairs of unseen {self.unit}s"
 
     def row_lines(self) -> list[str]:
         """Point to the most telling rows, if the report has any."""
@@ -91,7 +109,8 @@ class Summary(Stored):
         if not self.columns:
             return "Columns were not compared: the rows are not a table that skhomog can encode."
         if self.differing and self.reject:
-            return f"Columns that differ ({count}), from a to b:"
+            is_weighted = self.given or self.effective_size
+            return f"Columns that differ ({count}), from a to b{', weighted' * bool(is_weighted)}:"
         if self.differing:
             return f"Columns that stand out alone ({count}), though the whole table does not:"
         if self.reject and len(self.columns) > 1 and not (self.joint or self.warnings):
@@ -101,6 +120,28 @@ class Summary(Stored):
 
 ROWS_HEADING = "The most telling rows (report.scores ranks them all):"
 JOINT_HEADING = "How columns move together (exploratory, with no error control):"
+
+
+def write_verdict(reject: bool, pvalue: float, floor: float) -> str:
+    """State a test's outcome."""
+    outcome = "The samples differ" if reject else "There is no evidence of a difference"
+    return f"{outcome} (p {format_pvalue(pvalue, floor)})."
+
+
+def write_method(test_name: str, alpha: float, given: tuple[Any, ...], detail: str) -> str:
+    """Say which test ran, and how it used the rows."""
+    clauses = [
+        f"{test_name} at level {alpha:g}",
+        f"given {list_names(given)}" if given else "",
+        detail,
+    ]
+    return ", ".join(filter(None, clauses)) + "."
+
+
+def write_validity(is_exact: bool | None, assumes: str) -> str:
+    """Say how far the p-value can be trusted, if that was recorded."""
+    word = "exact" if is_exact else "approximate"
+    return "" if is_exact is None else f" The p-value is {word}, and assumes {assumes}."
 
 
 def _size_word(auc: float) -> str:

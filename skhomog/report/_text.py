@@ -4,7 +4,7 @@ import textwrap
 
 from skhomog._wording import shorten
 from skhomog.report._summary import JOINT_HEADING, ROWS_HEADING, Summary
-from skhomog.stats._tail import SMALLEST_PVALUE
+from skhomog.stats import SMALLEST_PVALUE
 
 _WIDTH = 88
 _MAX_LINES = 36
@@ -26,21 +26,21 @@ def write_column_pvalue(pvalue: float) -> str:
 
 
 def _lines(summary: Summary, n_shown: int) -> list[str]:
-    lines = [*_wrap(summary.verdict()), *_wrap(summary.size()), *_wrap(summary.setting())]
+    lines = [*wrap(summary.verdict()), *wrap(summary.size()), *wrap(summary.setting())]
     # Warnings come before the details, which they can make moot.
     if summary.warnings:
         lines += ["", "Warnings:"]
         for warning in summary.warnings:
-            lines += _wrap(f"[{warning.code}] {warning.message}", "  ", 4)
+            lines += wrap(f"[{warning.code}] {warning.message}", "  ", 4)
     if summary.telling_rows:
         lines += ["", ROWS_HEADING]
         for line in summary.row_lines():
-            lines += _wrap(line, "  ", 4)
-    lines += ["", *_wrap(summary.columns_heading()), *_column_table(summary, n_shown)]
+            lines += wrap(line, "  ", 4)
+    lines += ["", *wrap(summary.columns_heading()), *_column_table(summary, n_shown)]
     if summary.joint:
         lines += ["", JOINT_HEADING]
         for finding in summary.joint:
-            lines += _wrap(finding.change, "  ", 4)
+            lines += wrap(finding.change, "  ", 4)
     return lines
 
 
@@ -56,13 +56,14 @@ def _column_table(summary: Summary, n_shown: int) -> list[str]:
     lines = []
     for name, pvalue, auc, change in cells:
         start = f"  {name:<{width}}  {pvalue:>8}  {auc:>4}  "
-        lines += _wrap(change, start, len(start))
+        lines += wrap(change, start, len(start))
     if len(differing) > n_shown:
         lines.append(f"  and {len(differing) - n_shown:,} more in report.columns")
     return lines
 
 
-def _wrap(text: str, start: str = "", indent: int = 0) -> list[str]:
+def wrap(text: str, start: str = "", indent: int = 0) -> list[str]:
+    """Break a text into lines of the report's width."""
     return textwrap.wrap(
         text, _WIDTH, initial_indent=start, subsequent_indent=" " * indent, break_on_hyphens=False
     )

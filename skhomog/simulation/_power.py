@@ -6,17 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from skhomog._design import Arguments
 from skhomog._seeding import RandomStateLike
-from skhomog._tables import pool_samples, take_rows
 from skhomog._validation import check_fraction
+from skhomog.simulation._draws import Sampler, run_dealt_draw, run_draw
 from skhomog.simulation._results import PowerCurveResult, SimulationResult
-from skhomog.simulation._runs import Sampler, simulate_pvalues
+from skhomog.simulation._runs import simulate_pvalues
 
 
 def estimate_power(
     test: Any,
     sampler: Sampler,
     *,
+    groups: Any = None,
+    given: Any = None,
+    time: Any = None,
+    weights: Any = None,
     n_runs: int = 1000,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -29,7 +34,10 @@ def estimate_power(
     test : estimator
         A two-sample test. Each run uses a clone with a ``random_state`` of its own.
     sampler : callable
-        ``sampler(random_state=generator)`` returns two samples ``(a, b)``.
+        ``sampler(random_state=generator)`` returns two samples ``(a, b)``, or more for
+        :class:`~skhomog.AdaptiveTest`.
+    groups, given, time, weights : column name or pair of array-like, default=None
+        The design, as in the test's ``test``. Name columns if it varies from draw to draw.
     n_runs : int, default=1000
         The number of draws.
     n_jobs : int, default=None
@@ -60,8 +68,8 @@ def estimate_power(
     """
     _check_test_and_sampler(test, sampler)
     (pvalues,) = simulate_pvalues(
+        partial(run_draw, sampler, Arguments(groups, given, time, weights)),
         test,
-        sampler,
         [{}],
         n_runs=n_runs,
         n_jobs=n_jobs,
@@ -75,6 +83,10 @@ def estimate_level(
     test: Any,
     sampler: Sampler,
     *,
+    groups: Any = None,
+    given: Any = None,
+    time: Any = None,
+    weights: Any = None,
     n_runs: int = 1000,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -82,8 +94,11 @@ def estimate_level(
 ) -> SimulationResult:
     """Estimate how often a test rejects when there is no difference.
 
-    Each run pools the two samples and deals the rows out again at random, keeping the sizes.
-    That also breaks any tie between rows, so it cannot reveal the harm of repeated subjects.
+    Each run pools the samples and deals them out again at random, as the design allows: whole
+    subjects or blocks of time, within strata or pairs, and with weights staying on their rows.
+    Under continuous ``given`` columns, a row is dealt by its estimated chance of being in b.
+    Dealing breaks any tie between rows that the design does not name, so it cannot reveal the harm
+    of leaving ``groups`` out. For that, give :func:`estimate_power` a sampler with no difference.
 
     Parameters
     ----------
@@ -92,6 +107,8 @@ def estimate_level(
     sampler : callable
         ``sampler(random_state=generator)`` returns two samples ``(a, b)``, which may differ.
         It may return the same two tables every time.
+    groups, given, time, weights : column name or pair of array-like, default=None
+        The design, as in the test's ``test``. Name columns if it varies from draw to draw.
     n_runs : int, default=1000
         The number of draws.
     n_jobs : int, default=None
@@ -123,14 +140,16 @@ def estimate_level(
     True
     """
     _check_test_and_sampler(test, sampler)
-    return estimate_power(
+    (pvalues,) = simulate_pvalues(
+        partial(run_dealt_draw, sampler, Arguments(groups, given, time, weights)),
         test,
-        partial(_deal_at_random, sampler),
+        [{}],
         n_runs=n_runs,
         n_jobs=n_jobs,
         progress=progress,
         random_state=random_state,
     )
+    return SimulationResult(float(np.mean(pvalues <= test.alpha)), test.alpha, pvalues)
 
 
 def power_curve(
@@ -139,6 +158,10 @@ def power_curve(
     *,
     param_name: str,
     param_range: Iterable[Any],
+    groups: Any = None,
+    given: Any = None,
+    time: Any = None,
+    weights: Any = None,
     n_runs: int = 1000,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -158,6 +181,8 @@ def power_curve(
         The sampler's argument to vary.
     param_range : iterable
         Its values.
+    groups, given, time, weights : column name or pair of array-like, default=None
+        The design, as in the test's ``test``. Name columns if it varies from draw to draw.
     n_runs : int, default=1000
         The number of draws at each value.
     n_jobs : int, default=None
@@ -201,8 +226,8 @@ def power_curve(
     if not values:
         raise ValueError(f"param_range must list at least one value; got {param_range!r}.")
     pvalues = simulate_pvalues(
+        partial(run_draw, sampler, Arguments(groups, given, time, weights)),
         test,
-        sampler,
         [{param_name: value} for value in values],
         n_runs=n_runs,
         n_jobs=n_jobs,
@@ -211,13 +236,6 @@ def power_curve(
     )
     rate = np.mean(pvalues <= test.alpha, axis=1)
     return PowerCurveResult(param_name, values, rate, test.alpha, pvalues)
-
-
-def _deal_at_random(sampler: Sampler, random_state: np.random.Generator) -> tuple[Any, Any]:
-    a, b = sampler(random_state=random_state)
-    X, y, _ = pool_samples(a, b)
-    rows_a, rows_b = np.split(random_state.permutation(len(y)), [np.sum(y == 0)])
-    return take_rows(X, rows_a), take_rows(X, rows_b)
 
 
 def _check_test_and_sampler(test: Any, sampler: Any) -> None:

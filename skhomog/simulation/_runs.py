@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_limits
 from skhomog._seeding import RandomStateLike, spawn_seeds
 from skhomog._validation import check_count
 
-Sampler: TypeAlias = Callable[..., tuple[Any, Any]]
+# Takes a test, a generator and the sampler's further arguments, and returns a p-value.
+Trial: TypeAlias = Callable[[Any, np.random.Generator, dict[str, Any]], float]
 
 # Enough batches to keep workers busy to the end, and few enough that sending them costs little.
 _BATCHES_PER_WORKER = 32
@@ -22,8 +23,8 @@ _MAX_RUNS_PER_BATCH = 100
 
 
 def simulate_pvalues(
+    trial: Trial,
     test: Any,
-    sampler: Sampler,
     settings: Sequence[dict[str, Any]],
     *,
     n_runs: int,
@@ -39,7 +40,7 @@ def simulate_pvalues(
     n_batches = _BATCHES_PER_WORKER * effective_n_jobs(n_jobs)
     size = min(math.ceil(n_runs / n_batches), _MAX_RUNS_PER_BATCH)
     tasks = (
-        delayed(_run_batch)(test, sampler, settings, start, seeds[start : start + size])
+        delayed(_run_batch)(trial, test, settings, start, seeds[start : start + size])
         for start in range(0, n_runs, size)
     )
     batches = []
@@ -65,23 +66,23 @@ def _results(tasks: Iterator[Any], n_jobs: int | None, as_they_come: bool) -> It
 
 
 def _run_batch(
-    test: Any, sampler: Sampler, settings: Sequence[dict[str, Any]], start: int, seeds: list[int]
+    trial: Trial, test: Any, settings: Sequence[dict[str, Any]], start: int, seeds: list[int]
 ) -> np.ndarray:
     # One thread a run: workers do not fight for cores, and round-off is the same everywhere.
     with threadpool_limits(1), parallel_config(backend="sequential", prefer=None):
         return np.array(
             [
-                [_run_once(test, sampler, setting, run, seed) for setting in settings]
+                [_run_once(trial, test, setting, run, seed) for setting in settings]
                 for run, seed in enumerate(seeds, start)
             ]
         )
 
 
-def _run_once(test: Any, sampler: Sampler, setting: dict[str, Any], run: int, seed: int) -> float:
+def _run_once(trial: Trial, test: Any, setting: dict[str, Any], run: int, seed: int) -> float:
     try:
-        a, b = sampler(**setting, random_state=np.random.default_rng(seed))
         # A seed shared by all runs would give the rate for that one set of random draws.
-        pvalue = float(clone(test).set_params(random_state=seed).test(a, b).pvalue)
+        seeded = clone(test).set_params(random_state=seed)
+        pvalue = float(trial(seeded, np.random.default_rng(seed), setting))
         if not 0 <= pvalue <= 1:
             raise ValueError(f"the test returned {pvalue}, which is not a p-value.")
     except Exception as error:

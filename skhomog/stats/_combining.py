@@ -37,3 +37,17 @@ def holm(log_pvalues: ArrayLike) -> np.ndarray:
         np.sort(log_pvalues) + np.log(np.arange(len(order), 0, -1))
     )
     return np.minimum(adjusted, 0)
+
+
+def shaffer(pvalues: np.ndarray, overall: float, n_samples: int) -> np.ndarray:
+    """Adjust the p-values of all pairs of samples, given that of the test of them all.
+
+    Once some samples differ, at most those among all but one can still be alike. So Holm's first
+    steps can use that smaller count, which for three samples is 1.
+    """
+    order = np.argsort(pvalues)
+    most_alike = max((n_samples - 1) * (n_samples - 2) // 2, 1)
+    factors = np.minimum(np.arange(len(order), 0, -1), most_alike)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(pvalues[order] * factors)
+    return adjusted.clip(overall, 1)

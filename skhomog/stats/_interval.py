@@ -1,18 +1,42 @@
 """A confidence interval for an AUC that holds up near 1, where DeLong's collapses."""
 
 from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
+from skhomog._compat import Stored
 from skhomog._validation import check_fraction
 from skhomog.stats._ranking import Ranking
 
 
+@dataclass(frozen=True)
+class AUCSpread(Stored):
+    """What the variance of an AUC is made of. Each part adds up over independent blocks."""
+
+    per_pair: float
+    per_row: float
+    one_row: float
+    observed: float
+
+    @classmethod
+    def of(cls, n: np.ndarray, m: np.ndarray, variances: np.ndarray, weights: np.ndarray) -> Self:
+        """Describe a weighted mean of the AUCs of blocks with ``n`` and ``m`` rows."""
+        parts = 1 / (n * m), ((n + m) / 2 - 1) / (n * m), 1 / np.minimum(n, m), variances
+        return cls(*(np.array(parts) @ np.square(weights)).tolist())
+
+    @classmethod
+    def of_ranking(cls, ranking: Ranking) -> Self:
+        """Describe the AUC of independent rows."""
+        return cls.of(*np.array([[*ranking.sizes, ranking.delong_variance(), 1]]).T)
+
+
 def auc_interval(
-    auc: float, rankings: Sequence[Ranking], weights: ArrayLike, confidence_level: float
+    auc: float, spreads: Sequence[AUCSpread], weights: ArrayLike, confidence_level: float
 ) -> tuple[float, float]:
     """Return the score interval for a weighted mean of the AUCs of separate blocks of rows.
 
@@ -21,16 +45,12 @@ def auc_interval(
     and 1 the AUC can rest on a count of a few rows, so each end has a guard for that too.
     """
     check_fraction("confidence_level", confidence_level)
-    n, m = np.transpose([ranking.sizes for ranking in rankings])
-    squared_weights = np.square(weights)
-    per_pair = float(squared_weights @ (1 / (n * m)))
-    per_row = float(squared_weights @ (((n + m) / 2 - 1) / (n * m)))
-    one_row = float(squared_weights @ (1 / np.minimum(n, m)))
+    totals = np.square(weights) @ np.array(list(map(astuple, spreads)))
+    per_pair, per_row, one_row, observed_variance = totals.tolist()
 
     def model_variance(t: float) -> float:
         return t * (1 - t) * (per_pair + per_row * ((1 - t) / (2 - t) + t / (1 + t)))
 
-    observed_variance = squared_weights @ [ranking.delong_variance() for ranking in rankings]
     widening = max(1, observed_variance / model_variance(auc)) if 0 < auc < 1 else 1
     tail = (1 - confidence_level) / 2
     reach = float(ndtri(tail) ** 2 * widening)

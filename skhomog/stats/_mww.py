@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from skhomog._compat import Stored
 from skhomog._validation import check_fraction, check_option, check_scores
-from skhomog.stats._interval import auc_interval
+from skhomog.stats._interval import AUCSpread, auc_interval
 from skhomog.stats._ranking import Ranking, rank_together
 from skhomog.stats._tail import PVALUE_METHODS, SMALLEST_PVALUE, upper_quantile
 
@@ -31,6 +31,7 @@ class MWWResult(Stored):
     ----------
     u : float
         The number of pairs in which the positive score is the higher, ties counting half.
+        It and ``rank_sum`` are NaN for a test's split under strata, pairs or weights.
     rank_sum : float
         The sum of the positive scores' mid-ranks, the paper's W.
     statistic : float
@@ -58,6 +59,7 @@ class MWWResult(Stored):
     _ranking: Ranking = field(repr=False, compare=False)
     _alternative: str = field(repr=False)
     _pvalue_method: str = field(repr=False)
+    _designed_spread: AUCSpread | None = field(default=None, repr=False)
 
     __repr__ = result_repr
 
@@ -74,7 +76,7 @@ class MWWResult(Stored):
         low, high : float
             The ends of the interval.
         """
-        return auc_interval(self.auc, [self._ranking], [1.0], confidence_level)
+        return auc_interval(self.auc, [spread_of(self)], [1.0], confidence_level)
 
     def critical_value(self, alpha: float) -> float:
         """Return the paper's Q: a rank sum strictly above it rejects at level ``alpha``.
@@ -93,12 +95,31 @@ class MWWResult(Stored):
             A quantile of the null law of the rank sum, given the ties.
         """
         check_fraction("alpha", alpha)
+        if self._designed_spread is not None:
+            raise ValueError("Under strata, pairs or weights there is none. Use the p-value.")
         urn, sign = self._ranking.statistic().urn, 1
         if self._alternative == "less":
             urn, sign = urn.negated(), -1
         elif self._alternative == "two-sided":
             alpha /= 2
         return sign * upper_quantile(urn, alpha, self._pvalue_method) / 2
+
+
+def designed_result(
+    z: float, pvalue: float, auc: float, spread: AUCSpread, ranking: Ranking
+) -> MWWResult:
+    """Return the result of a rank test under strata or weights, which has no plain rank sum."""
+    return MWWResult(np.nan, np.nan, z, auc, pvalue, ranking, "greater", "auto", spread)
+
+
+def spread_of(result: MWWResult) -> AUCSpread:
+    """Return what a result's AUC varies by."""
+    return result._designed_spread or AUCSpread.of_ranking(result._ranking)
+
+
+def ranking_of(result: MWWResult) -> Ranking:
+    """Return the order of a result's scores."""
+    return result._ranking
 
 
 def mww_test(

@@ -4,9 +4,9 @@ from scipy.stats import kstest, ttest_ind
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from skhomog import LDAStudentTest
+from skhomog._design import deal_blocks
 from skhomog._seeding import as_generator
 from skhomog.datasets import sample_shifted_gaussians, sample_truncated_gaussians
-from skhomog.homogeneity._blocks import deal_blocks
 
 
 def test_it_is_scikit_learns_lda_then_scipys_t_test():

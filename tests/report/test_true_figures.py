@@ -38,7 +38,7 @@ FORMS = [
     lambda x: x,
     lambda x: x,
     lambda x: -93.6 + x / 1000,
-    lambda x: x * 12_345_678,
+    lambda x: (x * 12_345_678).round(3),
     lambda x: x * 1e-9,
     lambda x: pd.to_datetime(1.6e9 + (x.clip(-999, 999) * 86_400).round(), unit="s"),
     lambda x: [None if np.isnan(each) else f"level {each.round():.0f}" for each in x],
@@ -97,7 +97,7 @@ def check_rule(found, read, sides):
         assert_shares(found, lambda x: x.between(*map(read, bounds.groups())), sides)
     elif rule.startswith("are "):
         step = {"numbers": 1, "even": 2}.get(last := rule.split()[-1]) or int(last)
-        assert_shares(found, lambda x: x.map("{:.15g}".format).astype(float) % step == 0, sides)
+        assert_shares(found, lambda x: x % step == 0, sides)
     else:
         words, _, limit = rule.rpartition(" ")
         assert_shares(found, lambda x: RULES[words](x, read(limit)), sides)

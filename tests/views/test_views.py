@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse, stats
 
 from skhomog._tables import Encoded
-from skhomog._views import CoordinateMap, Pool, build_views, bundle_rows, summarise
+from skhomog._views import CoordinateMap, Pool, build_views, bundle_rows, sum_views
 
 
 @pytest.fixture
@@ -57,9 +57,9 @@ def test_differences_count_the_spare_rows(rng):
         bundle_rows(np.arange(len(X))[:, None], positive, rng),
     )
     assert min(len(units.spare_negative), len(units.spare_positive)) > 0
-    (summary,) = summarise(pool, build_views(pool, rng)[:1], units, n_jobs=None)
+    (view_sums,) = sum_views(pool, build_views(pool, rng)[:1], units, n_jobs=None)
     scores = pool.coordinates(pool.table).normal[:, 0]
-    z = summary.differences(units.positive[:, None].astype(np.float32))
-    assert z.item() * summary.scale.item() == pytest.approx(
+    z = view_sums.differences(units.positive[:, None].astype(np.float32))
+    assert z.item() * view_sums.scale.item() == pytest.approx(
         (scores - scores.mean())[positive].sum(), abs=1e-3
     )

@@ -1,4 +1,4 @@
-"""Ways to pool a view's standardised differences ``z``, a line per feature, into one statistic.
+"""Bets on how a view's standardised differences ``z``, a line per feature, make one statistic.
 
 Each also gives the direction in which to score rows: its estimate of the true differences.
 """
@@ -16,7 +16,7 @@ _TRUST = 0.8
 _MAX_SETS = 23  # A prime, so that the features of one column fall in different sets.
 
 
-class Pooling(Protocol):
+class Bet(Protocol):
     """A bet on how a difference is spread over features. ``prior`` is its stake in the test."""
 
     prior: float

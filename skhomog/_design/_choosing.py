@@ -1,0 +1,199 @@
+"""Choose the design that a test's arguments describe."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skhomog._cautions import ReportWarning
+from skhomog._design._design import Adjusted, Design, Terms, Weighted
+from skhomog._design._given import (
+    balance_strata,
+    find_strata,
+    overlap_cautions,
+    regression_inputs,
+    strata_overlap,
+)
+from skhomog._design._subjects import draw_subjects
+from skhomog._design._time import cut_blocks
+from skhomog._tables import (
+    Table,
+    number_subjects,
+    read_covariates,
+    read_times,
+    read_weights,
+    steady_features,
+    take_rows,
+)
+from skhomog._wording import count_of
+from skhomog.stats import estimate_propensity
+
+# Below these, or past the share, simulated weights gave over 7% of false alarms at level 0.05.
+_MIN_EFFECTIVE_ROWS = 100
+_MIN_EFFECTIVE_SUBJECTS = 20
+_MAX_ROW_SHARE = 0.05
+
+
+class Arguments(NamedTuple):
+    """What a user says of the design, with a value for each row, or None."""
+
+    groups: Any = None
+    given: Any = None
+    time: Any = None
+    weights: Any = None
+
+    @property
+    def passed(self) -> dict[str, Any]:
+        """The arguments that are not None."""
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+    def take(self, rows: np.ndarray) -> "Arguments":
+        """Return the arguments of some rows."""
+        return Arguments(**{name: take_rows(x, rows) for name, x in self.passed.items()})
+
+    def check(self) -> None:
+        """Refuse a combination that has no valid test."""
+        names = list(self.passed)
+        if len(names) > 1 + ("groups" in names and "time" not in names):
+            advice = (
+                "Pass periods that outlast the dependence, or subjects, as groups alone."
+                if "time" in names
+                else "Choose one; to adjust for the columns behind the weights, add them to given."
+            )
+            raise ValueError(f"skhomog has no valid test for {' with '.join(names)}. {advice}")
+
+
+def choose_design(
+    labels: np.ndarray, table: Table | None, arguments: Arguments, rng: np.random.Generator
+) -> Design:
+    """Return the design of rows with these labels, from 0. Only ``time`` reads the table."""
+    arguments.check()
+    design = Design(labels, int(labels.max()) + 1)
+    if arguments.time is not None:
+        return _in_time(design, table, read_times(arguments.time, len(labels)), rng)
+    if arguments.groups is not None:
+        terms = Terms(assumes="independent subjects", unit="subject")
+        subjects = number_subjects(arguments.groups, len(labels))
+        design = replace(design, terms=terms, clusters=subjects)
+    if arguments.given is not None:
+        return _given(design, *read_covariates(arguments.given, len(labels)), rng)
+    if arguments.weights is not None:
+        weights = read_weights(arguments.weights, labels)
+        # Equal weights change nothing, and leave the test exact.
+        if any(np.ptp(weights[labels == sample]) for sample in range(design.n_samples)):
+            return _weighted(design, weights)
+    return _with_subjects(design, None, rng)
+
+
+def _with_subjects(design: Design, strata: np.ndarray | None, rng: np.random.Generator) -> Design:
+    if design.clusters is None:
+        return replace(design, strata=strata, matches=strata)
+    unit, drawn_strata, kinds, is_paired = draw_subjects(
+        design.clusters, design.labels, strata, rng
+    )
+    is_drawn, terms = unit >= 0, design.terms
+    low, high = kinds[is_drawn].min() // 2, kinds[is_drawn].max() // 2
+    rows = count_of(high, "row") if low == high else f"{low:,} to {high:,} rows"
+    clauses = [terms.detail, f"on {rows} of each {terms.unit}"]
+    matches = strata
+    if n_paired := len(np.unique(design.clusters[is_drawn & is_paired])):
+        where = "both samples" if design.n_samples == 2 else "several samples"
+        clauses.append(f"{n_paired:,} of them in {where}")
+        matches = np.where(is_paired & is_drawn, design.clusters, -1)
+    return replace(
+        design,
+        terms=replace(terms, detail=", ".join(filter(None, clauses))),
+        unit=unit,
+        strata=drawn_strata if np.ptp(drawn_strata[is_drawn]) else None,
+        kinds=kinds,
+        matches=matches,
+    )
+
+
+def _in_time(
+    design: Design, table: Table | None, times: np.ndarray, rng: np.random.Generator
+) -> Design:
+    if table is None:
+        raise ValueError(
+            "time needs a table, from whose columns it chooses blocks. For other rows, pass "
+            "periods that outlast the dependence as groups."
+        )
+    channels = steady_features(table, np.arange(len(design)), times)
+    for sample in range(design.n_samples):
+        channels[design.labels == sample] -= channels[design.labels == sample].mean(axis=0)
+    clusters, detail, cautions = cut_blocks(times, design.labels, channels)
+    terms = Terms(False, "a steady process with short memory", "block", detail, cautions=cautions)
+    return _with_subjects(replace(design, terms=terms, clusters=clusters), None, rng)
+
+
+def _given(
+    design: Design, covariates: np.ndarray, is_level: tuple[bool, ...], rng: np.random.Generator
+) -> Design:
+    design = replace(design, covariates=covariates, is_level=is_level)
+    clusters = np.arange(len(design)) if design.clusters is None else design.clusters
+    strata = find_strata(covariates, is_level, design.labels, clusters)
+    if strata is not None:
+        terms = replace(
+            design.terms,
+            detail=f"within {strata.max() + 1:,} {'strata' if strata.any() else 'stratum'}",
+            cautions=(*overlap_cautions(strata_overlap(strata, design.labels)),),
+        )
+        weights = balance_strata(strata, design.is_b) if design.n_samples == 2 else None
+        return _with_subjects(replace(design, terms=terms, weights=weights), strata, rng)
+
+    assumes = f"{design.terms.assumes}, and that regression captures what is given"
+    terms = replace(design.terms, is_exact=False, assumes=assumes, detail="adjusted by regression")
+    adjusted = replace(Adjusted(**vars(design)), terms=terms)
+    if design.n_samples > 2:  # Such a design is tested a pair of samples at a time.
+        return adjusted
+    inputs = regression_inputs(covariates, is_level)
+    propensity = estimate_propensity(inputs, design.is_b, design.clusters, rng)
+    overlap = np.mean(propensity * (1 - propensity)) / design.is_b.var()
+    return replace(
+        adjusted,
+        terms=replace(terms, cautions=(*overlap_cautions(overlap),)),
+        weights=np.where(design.is_b, 1 - propensity, propensity),
+        inputs=inputs,
+        propensity=propensity,
+    )
+
+
+def _weighted(design: Design, weights: np.ndarray) -> Design:
+    sides = [design.labels == sample for sample in range(design.n_samples)]
+    sizes = tuple(_effective_size(weights[side]) for side in sides)
+    unit = np.where(weights > 0, np.arange(len(design)), -1)
+    terms = replace(
+        design.terms,
+        is_exact=False,
+        assumes=f"{design.terms.assumes}, with weights that are not extreme",
+        detail=f"weighted, as if on {' and '.join(f'{size:,.0f}' for size in sizes)} rows",
+        effective_size=sizes,
+        cautions=(*_weight_cautions(weights, sides, design.clusters),),
+    )
+    return Weighted(design.labels, design.n_samples, terms, design.clusters, unit, weights=weights)
+
+
+def _weight_cautions(
+    weights: np.ndarray, sides: list[np.ndarray], subjects: np.ndarray | None
+) -> Iterator[ReportWarning]:
+    n_rows = min(_effective_size(weights[side]) for side in sides)
+    share = max(weights[side].max() / weights[side].sum() for side in sides)
+    n_subjects = np.inf
+    if subjects is not None:
+        n_subjects = min(_effective_size(np.bincount(subjects[x], weights[x])) for x in sides)
+    if n_rows < _MIN_EFFECTIVE_ROWS:
+        cause = f"One sample's weights leave it worth only {n_rows:.0f} rows"
+    elif n_subjects < _MIN_EFFECTIVE_SUBJECTS:
+        cause = f"One sample's weights leave it worth only {n_subjects:.0f} subjects"
+    elif share > _MAX_ROW_SHARE:
+        cause = f"One row has {share:.0%} of its sample's weight"
+    else:
+        return
+    remedy = "so the p-value can be too small. Collect more, or trim the largest weights."
+    yield ReportWarning("small_effective_size", (), f"{cause}, {remedy}")
+
+
+def _effective_size(weights: np.ndarray) -> float:
+    """Return Kish's effective size."""
+    return float(weights.sum() ** 2 / (weights @ weights))

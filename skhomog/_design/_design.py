@@ -1,0 +1,210 @@
+"""A design: what each row's place in a study is, and what follows for its null."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from skhomog._cautions import ReportWarning
+from skhomog._design._bundles import bundle_strata, bundle_units
+from skhomog._design._units import (
+    MAX_SINGLE_UNITS,
+    Permuted,
+    Signed,
+    Units,
+    first_rows,
+    group_lines,
+)
+from skhomog._wording import count_of
+from skhomog.stats import predict_out_of_sample, residualise
+
+_MAX_LEVERAGE = 0.5
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a result says of its design."""
+
+    is_exact: bool = True
+    assumes: str = "independent rows"
+    unit: str = "row"
+    detail: str = ""  # how the rows were used, as a clause
+    effective_size: tuple[float, ...] | None = None
+    cautions: tuple[ReportWarning, ...] = ()
+
+
+@dataclass(frozen=True)
+class Design:
+    """Units whose labels are exchangeable within strata. Each array has an entry for each row.
+
+    With labels alone, every row is a unit and all are in one stratum.
+    """
+
+    labels: np.ndarray  # the samples, numbered from 0
+    n_samples: int
+    terms: Terms = Terms()
+    clusters: np.ndarray | None = None  # independent subjects or blocks; -1 is left out
+    unit: np.ndarray | None = None  # -1 for a row that was not drawn
+    strata: np.ndarray | None = None
+    kinds: np.ndarray | None = None
+    matches: np.ndarray | None = None  # rows that are compared with each other, or -1
+    weights: np.ndarray | None = None  # under which the samples are alike, if the null holds
+    covariates: np.ndarray | None = None  # the given columns, as they were read
+    is_level: tuple[bool, ...] = ()  # for each of those
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def is_b(self) -> np.ndarray:
+        """A mask of the rows of the second sample."""
+        return self.labels == 1
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the rows are simply independent."""
+        return self.clusters is None and self.strata is None and self.weights is None
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether a model can learn from the rows as they are: none is matched or weighted."""
+        return self.matches is None and self.weights is None
+
+    @property
+    def is_paired(self) -> bool:
+        """Whether any cluster has rows in two samples."""
+        if self.clusters is None:
+            return False
+        return bool(self.count_units().sum() > len(np.unique(self.clusters[self.drawn])))
+
+    @property
+    def drawn(self) -> np.ndarray:
+        """The rows that the test sees."""
+        used = self.clusters if self.unit is None else self.unit
+        return np.arange(len(self)) if used is None else np.flatnonzero(used >= 0)
+
+    def count_units(self) -> np.ndarray:
+        """Count the rows, subjects or blocks that each sample has."""
+        if self.clusters is None:
+            return np.bincount(self.labels[self.drawn], minlength=self.n_samples)
+        cells = np.unique((self.clusters * self.n_samples + self.labels)[self.drawn])
+        return np.bincount(cells % self.n_samples, minlength=self.n_samples)
+
+    def check_sizes(self, minimum: int) -> None:
+        """Refuse a sample with too few of them."""
+        check_smallest(int(self.count_units().min()), minimum, self.terms.unit)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Return the design of some rows, which must hold whole clusters or all their drawn."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return replace(self, **{k: x[rows] for k, x in values.items() if isinstance(x, np.ndarray)})
+
+    def units(self, rng: np.random.Generator, limit: int | None = MAX_SINGLE_UNITS) -> Units:
+        """Return the units that can tell the samples apart, bundled if they pass a limit."""
+        lines = [np.arange(len(self))[:, None]] if self.unit is None else group_lines(self.unit)
+        if self.strata is None:
+            labels = self.labels[lines[0][:, 0]]
+            if limit is None:
+                return Permuted(lines, labels, self.n_samples)
+            return bundle_units(lines[0], labels, self.n_samples, limit, rng)
+        firsts = first_rows(lines)
+        cells = np.unique(self.strata[firsts] * self.n_samples + self.labels[firsts])
+        found, n_labels = np.unique(cells // self.n_samples, return_counts=True)
+        mixed = found[n_labels > 1]
+        lines = [x[np.isin(self.strata[x[:, 0]], mixed)] for x in lines]
+        firsts = first_rows(lines := [x for x in lines if len(x)])
+        kinds = np.zeros(len(firsts), dtype=int) if self.kinds is None else self.kinds[firsts]
+        strata = mixed.searchsorted(self.strata[firsts])
+        units = Permuted(lines, self.labels[firsts], self.n_samples, strata, kinds)
+        return units if limit is None else bundle_strata(units, limit, rng)
+
+
+@dataclass(frozen=True)
+class Weighted(Design):
+    """Two samples whose weighted laws are equal under the null."""
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Each row's share of its sample's weight."""
+        assert self.weights is not None
+        totals = np.bincount(self.labels, self.weights, minlength=2)
+        return self.weights / np.maximum(totals, 1e-300)[self.labels]
+
+    def units(self, rng: np.random.Generator, limit: int | None = MAX_SINGLE_UNITS) -> Signed:
+        shares = self.shares
+        return self._signed(np.where(self.is_b, shares, -shares), shares / 2, 1, rng, limit)
+
+    def _signed(
+        self,
+        coefficients: np.ndarray,
+        leverages: np.ndarray,
+        power: float,
+        rng: np.random.Generator,
+        limit: int | None,
+    ) -> Signed:
+        ids = np.arange(len(self)) if self.clusters is None else self.clusters
+        ids = np.unique(ids, return_inverse=True)[1]
+        n_heavy = min(
+            _count_heavy(np.bincount(ids[side], np.abs(coefficients[side])))
+            for side in (self.is_b, ~self.is_b)
+        )
+        n_ids = ids.max() + 1
+        units = rng.permutation(n_ids)[ids] // -(-n_ids // (limit or n_ids))
+        lines = group_lines(units)
+        leverages = np.bincount(units, leverages)[units[first_rows(lines)]]
+        inflation = (1 - np.minimum(leverages, _MAX_LEVERAGE)) ** -power
+        coefficients = coefficients / max(np.abs(coefficients).mean(), 1e-300)
+        return Signed(lines, coefficients, inflation, self.clusters is not None, n_heavy)
+
+
+@dataclass(frozen=True)
+class Adjusted(Weighted):
+    """Two samples that are alike given some continuous columns. The weights balance those."""
+
+    inputs: np.ndarray | None = None  # the given columns, as numbers for a regression
+    propensity: np.ndarray | None = None  # the chance of b given them
+
+    def predict(self, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Predict features from the given columns, each row by models of other clusters."""
+        assert self.inputs is not None
+        return predict_out_of_sample(self.inputs, features, self.clusters, rng)
+
+    def adjust(
+        self, features: np.ndarray, rng: np.random.Generator, limit: int | None = None
+    ) -> tuple[Signed, np.ndarray]:
+        """Take from the labels and the features all that the given columns explain.
+
+        The product of the two residuals is then biased only by the product of two errors.
+        """
+        assert self.inputs is not None
+        assert self.propensity is not None
+        n_clusters = len(self) if self.clusters is None else len(np.unique(self.clusters))
+        labels, features, leverages = residualise(
+            self.is_b,
+            self.propensity,
+            features,
+            self.predict(features, rng),
+            self.inputs,
+            n_clusters,
+        )
+        return self._signed(labels, leverages, 0.5, rng, limit), features
+
+
+def plain_design(positive: np.ndarray, approximate: str = "") -> Design:
+    """Return the design of two samples of independent rows, and of any further assumption."""
+    terms = Terms(False, f"independent rows, and that {approximate}") if approximate else Terms()
+    return Design(positive.astype(int), 2, terms)
+
+
+def check_smallest(smallest: int, minimum: int, unit: str) -> None:
+    """Refuse a sample that has fewer than ``minimum`` units."""
+    if smallest < minimum:
+        raise ValueError(
+            f"One sample has only {count_of(smallest, unit)}, and this test needs at least "
+            f"{minimum} in each. Collect more{', or lower n_splits' * bool(minimum > 2)}."
+        )
+
+
+def _count_heavy(weights: np.ndarray) -> float:
+    """Divide the total weight by the typical weight of the units that make up its variance."""
+    return float(weights.sum() * (weights**2).sum() / max((weights**3).sum(), 1e-300))

@@ -1,0 +1,210 @@
+"""The units of a test, and the labellings that are as likely as the observed one under its null.
+
+A statistic sums features over each unit, aligns the sums, and multiplies them by *contrasts*: a
+column for each labelling, and a matrix of those for each sample (one for two samples).
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.special import gammaln
+
+from skhomog.stats import permuted_labels, shuffled_within
+
+MAX_SINGLE_UNITS = 2500
+# No single unit can take a z beyond this, or chance on rare features would drown the others.
+MAX_Z_OF_ONE = 2.5
+_PRIOR_UNITS = 4  # A kind of unit borrows as much of the others' variance as so many would give.
+_MIN_HEAVY_UNITS = 8  # that should meet a rare feature, for its weighted sum to be near normal
+_LIGHT_KURTOSIS = 4  # Up to here a feature is kept whatever the weights, or none might be.
+
+
+@dataclass(frozen=True)
+class Units(ABC):
+    """Row numbers, in a matrix for each size of unit, with a line for each unit."""
+
+    lines: list[np.ndarray]
+
+    def __len__(self) -> int:
+        return sum(map(len, self.lines))
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The number of rows in each unit."""
+        return np.repeat([x.shape[1] for x in self.lines], [len(x) for x in self.lines]).astype(int)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The rows of all the units, in order."""
+        return np.concatenate([np.empty(0, int), *(x.ravel() for x in self.lines)])
+
+    def add_up(self, values: np.ndarray) -> np.ndarray:
+        """Sum values that are given for ``rows`` over each unit."""
+        starts = np.append(0, self.sizes.cumsum())
+        ones = np.ones(starts[-1], dtype=np.float32)
+        return sparse.csr_array((ones, np.arange(starts[-1]), starts)) @ values
+
+    @abstractmethod
+    def contrasts(
+        self, count: int, is_observed: bool, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        """Yield contrasts with ``1 + count`` columns, of which the first may be the observed."""
+
+    @property
+    @abstractmethod
+    def smallest_pvalue(self) -> float:
+        """The chance of the rarest outcome of a statistic that treats the samples alike."""
+
+
+@dataclass(frozen=True)
+class Permuted(Units):
+    """Units whose labels are exchangeable within strata, which are numbered from 0."""
+
+    labels: np.ndarray
+    n_samples: int
+    strata: np.ndarray | None = None
+    kinds: np.ndarray | None = None  # Units of one kind, such as pairs, vary about as much.
+    spares: tuple[np.ndarray, ...] = ()  # each sample's rows that count, and keep their label
+
+    @property
+    def positive(self) -> np.ndarray:
+        """A mask of the units of the second sample."""
+        return self.labels == 1
+
+    @property
+    def contrasted(self) -> range:
+        """The samples that have a contrast."""
+        return range(self.n_samples == 2, self.n_samples)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The number of units of each sample, with a line for each stratum."""
+        cells = self.labels if self.strata is None else self.strata * self.n_samples + self.labels
+        n_strata = 1 if self.strata is None else self.strata.max(initial=-1) + 1
+        return np.bincount(cells, minlength=n_strata * self.n_samples).reshape(-1, self.n_samples)
+
+    def contrasts(
+        self, count: int, is_observed: bool, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        if self.strata is None and self.n_samples == 2:
+            first = self.positive if is_observed else rng.permutation(self.positive)
+            labels = permuted_labels(first, count, rng)
+            labels -= np.float32(first.mean())  # Swapping equal samples then flips z exactly.
+            yield labels
+            return
+        strata = np.zeros(len(self), dtype=int) if self.strata is None else self.strata
+        labellings = shuffled_within(self.labels, strata, 1 + count, rng)
+        if is_observed:
+            labellings[:, 0] = self.labels
+        shares = (self.counts / self.counts.sum(axis=1, keepdims=True)).astype(np.float32)
+        for sample in self.contrasted:
+            yield (labellings == sample) - shares[strata, sample, None]
+
+    def align(self, sums: np.ndarray) -> np.ndarray:
+        """Centre sums in place, and return the null standard deviation under each contrast.
+
+        Nothing here changes under a permutation. A feature that cannot vary gets infinity.
+        """
+        sizes = self.counts.sum(axis=1, keepdims=True)
+        spreads = (self.counts * (sizes - self.counts) / sizes**2)[:, self.contrasted]
+        if self.strata is None:
+            means = sums.mean(axis=0, dtype=float)[None]
+            sums -= means.astype(np.float32)
+            variances = spreads.T * np.einsum("ij,ij->j", sums, sums)
+        else:
+            means = _by_group(self.strata, np.ones(len(self))) @ sums / sizes
+            sums -= means.astype(np.float32)[self.strata]
+        peak = np.maximum(sums.max(axis=0), -sums.min(axis=0))
+        is_constant = peak <= 1e-5 * (np.abs(means).max(axis=0) + 0.1)  # but for round-off
+        if self.strata is not None:
+            self._weigh_kinds(sums, 1 - 1 / sizes[self.strata, 0])
+            peak = np.maximum(sums.max(axis=0), -sums.min(axis=0))
+            spreads = (spreads * sizes / (sizes - 1)).astype(np.float32)
+            variances = spreads[self.strata].T @ np.square(sums)
+        return np.where(is_constant, np.inf, np.sqrt(variances + peak**2 / MAX_Z_OF_ONE**2))
+
+    def _weigh_kinds(self, centred: np.ndarray, freedom: np.ndarray) -> None:
+        """Weigh each kind by its precision, or subjects would drown the differences in pairs."""
+        if self.kinds is None or not np.ptp(self.kinds):
+            return
+        kinds = np.unique(self.kinds, return_inverse=True)[1]
+        squares = _by_group(kinds, np.ones(len(self))) @ np.square(centred)
+        n_rows, n_units = (np.bincount(kinds, x)[:, None] for x in (freedom * self.sizes, freedom))
+        overall = squares.sum(axis=0) / n_rows.sum() + 1e-30
+        own = (n_units * squares / n_rows / overall + _PRIOR_UNITS) / (n_units + _PRIOR_UNITS)
+        centred /= own.astype(np.float32)[kinds]
+
+    @property
+    def smallest_pvalue(self) -> float:
+        log_count = gammaln(self.counts.sum(axis=1) + 1).sum() - gammaln(self.counts + 1).sum()
+        # Samples that have the same size in every stratum can swap names.
+        n_alike = np.unique(self.counts, axis=1, return_counts=True)[1] if len(self) else 0
+        return min(float(np.exp(np.sum(gammaln(n_alike + 1)) - log_count)), 1.0)
+
+
+@dataclass(frozen=True)
+class Signed(Units):
+    """Independent units whose terms have mean 0, and are given random signs. This is approximate.
+
+    A unit's term is the sum of its rows' centred features times their coefficients, which are
+    positive in the second sample.
+    """
+
+    coefficients: np.ndarray  # of every row
+    inflation: np.ndarray  # what makes up for the variance that estimating took from each unit
+    is_clustered: bool
+    n_heavy: float  # how many units there would be if each weighed as much as the heavy ones
+
+    def contrasts(
+        self, count: int, is_observed: bool, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        is_flipped = rng.integers(2, size=(1 + count, len(self)), dtype=bool)
+        inflation = self.inflation.astype(np.float32)
+        signs = np.where(is_flipped, -inflation, inflation)
+        if is_observed:
+            signs[0] = 1
+        yield signs.T
+
+    def align(self, sums: np.ndarray, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Do what ``Permuted.align`` does, given the ``features`` of some random ``rows``.
+
+        Features too rare for the weights get infinity: their terms are too skewed for signs.
+        """
+        shares = np.abs(self.coefficients[rows])
+        shares = (shares / max(shares.sum(), 1e-300)).astype(np.float32)
+        mean = shares @ features
+        squares = np.square(features - mean)
+        variance = shares @ squares + 1e-15
+        kurtosis = shares @ np.square(squares / variance)
+        sums -= np.outer(self.add_up(self.coefficients[self.rows]).astype(np.float32), mean)
+        # The terms' own squares would bias a skewed feature's z, but only they know of clusters.
+        spread = variance * np.square(self.coefficients).sum()
+        spread = np.einsum("ij,ij->j", sums, sums) + 1e-9 * spread if self.is_clustered else spread
+        is_steady = kurtosis <= max(self.n_heavy / _MIN_HEAVY_UNITS, _LIGHT_KURTOSIS)
+        is_varied = np.sqrt(variance) > 1e-5 * (np.abs(mean) + 0.1)
+        return np.where(is_steady & is_varied, np.sqrt(spread), np.inf)[None]
+
+    @property
+    def smallest_pvalue(self) -> float:
+        return min(2.0 ** (1 - len(self)), 1.0)
+
+
+def group_lines(units: np.ndarray) -> list[np.ndarray]:
+    """Return the lines of the units that rows are numbered by. A row at -1 is in none."""
+    order = np.argsort(units, kind="stable")[np.count_nonzero(units < 0) :]
+    sizes = np.bincount(units[order])
+    starts = sizes.cumsum() - sizes
+    return [order[starts[sizes == n, None] + np.arange(n)] for n in np.unique(sizes[sizes > 0])]
+
+
+def first_rows(lines: list[np.ndarray]) -> np.ndarray:
+    """Return one row of each unit."""
+    return np.concatenate([np.empty(0, int), *(x[:, 0] for x in lines)])
+
+
+def _by_group(groups: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((weights, (groups, np.arange(len(groups)))))

@@ -1,0 +1,43 @@
+"""The tests that join the default test on large tables, to give p-values below its floor."""
+
+import numpy as np
+
+from skhomog._design import Design, Permuted, Units, forward_splits, tail_bound
+from skhomog._seeding import as_generator, spawn_seeds
+from skhomog._tables import Encoded
+from skhomog._views import ViewSums
+from skhomog.homogeneity._held_out import judge_splits
+from skhomog.homogeneity._learning import balanced_rows
+from skhomog.ranking import MAX_TREE_COLUMNS, BoostedTrees
+from skhomog.stats import mww_test
+
+
+def trees_pvalue(encoded: Encoded, design: Design, rng: np.random.Generator) -> float:
+    """Test boosted trees on a held-out half."""
+    if encoded.values.shape[1] > MAX_TREE_COLUMNS:
+        return 1.0
+    rng = as_generator(rng)
+    (split,), sizes = forward_splits(design, 0.5, 1, rng)
+    rows = balanced_rows(design, split.train, rng)
+    if not np.ptp(design.labels[rows]):
+        return 1.0
+    trees = BoostedTrees(encoded.categorical, spawn_seeds(rng, 1)[0])
+    trees.fit(encoded.values[rows], design.is_b[rows])
+    scores = trees.decision_function(encoded.values[split.test])
+    return judge_splits(design, [split], sizes, [scores], 0.5, rng).result.pvalue
+
+
+def strongest_feature_pvalue(
+    all_sums: list[ViewSums], units: Units, rng: np.random.Generator
+) -> float:
+    """Test the units on one feature, with Bonferroni's bound for having picked it."""
+    n_features = sum(each.standardised.shape[1] for each in all_sums)
+    if not isinstance(units, Permuted) or units.strata is not None:
+        sums = np.hstack([each.standardised for each in all_sums])
+        return min(float(tail_bound(units, sums, rng).min()) * n_features, 1.0)
+    strengths = [np.abs(units.positive @ each.standardised) for each in all_sums]
+    view = np.argmax([strength.max() for strength in strengths])
+    sums = all_sums[view].standardised[:, strengths[view].argmax()]
+    positive, negative = sums[units.positive], sums[~units.positive]
+    result = mww_test(positive=positive, negative=negative, alternative="two-sided")
+    return min(result.pvalue * n_features, 1.0)

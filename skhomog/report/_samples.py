@@ -1,0 +1,177 @@
+"""The call that compares several samples: all at once, in pairs, and column by column."""
+
+import math
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import indexable
+
+from skhomog._cautions import ReportWarning
+from skhomog._design import Arguments, Design
+from skhomog._explain import (
+    Column,
+    ColumnFinding,
+    column_warnings,
+    compare_columns,
+    standardised_difference,
+    summarise_sample,
+    weigh_columns,
+)
+from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
+from skhomog._tables import as_names, is_column_name, number_samples, split_table, take_rows
+from skhomog.homogeneity import AdaptiveTest, Run, run_test
+from skhomog.report._comparison import Balance, Comparison, Pair
+from skhomog.report._inputs import left_out, library_of, read_columns
+from skhomog.report._samples_report import SamplesReport
+from skhomog.stats import shaffer
+
+MAX_SAMPLES = 30  # Each of their 435 pairs is a test of its own.
+# Of a pair's own warnings, those that the test of all the samples cannot give.
+_PAIR_CODES = ("repeated_rows", "shared_subjects", "overlapping_samples", "id_column")
+
+
+def compare_samples(
+    table: Any,
+    *,
+    by: Any,
+    groups: Any = None,
+    given: Any = None,
+    time: Any = None,
+    weights: Any = None,
+    exclude: Iterable[Hashable] | None = None,
+    alpha: float = 0.05,
+    n_jobs: int | None = None,
+    random_state: RandomStateLike = None,
+) -> SamplesReport:
+    """Test whether several samples come from one distribution, and report which pairs differ.
+
+    Parameters
+    ----------
+    table : data frame, array-like or sparse matrix
+        The rows of all the samples.
+    by : column name or array-like
+        The sample of each row, such as a trial's arm. There may be up to 30.
+    groups, time, weights : column name or array-like, default=None
+        Each row's subject, time or sampling weight; see :ref:`designs`.
+    given : column name or list of them, default=None
+        Test whether the other columns differ between rows that are alike in these.
+    exclude : column name or list of them, default=None
+        Columns to leave out, such as ids. An array's columns are named by their positions.
+    alpha : float, default=0.05
+        The level of the test, the chance of naming any pair that is alike, and that of naming any
+        column that is alike in all the samples.
+    n_jobs : int, default=None
+        The number of threads that read large tables. It does not change the result.
+    random_state : int, RandomState, Generator or None, default=None
+        Fixes the whole report.
+
+    Returns
+    -------
+    SamplesReport
+        The p-value, the pairs, the table of balance and any warnings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from skhomog import compare_samples
+    >>> wines = load_wine(as_frame=True).frame
+    >>> report = compare_samples(wines, by="target", random_state=0)
+    >>> report.reject, report.pairs["differs"].tolist()
+    (True, [True, True, True])
+    >>> report.columns.loc[0, ["column", "0", "1", "2"]].tolist()
+    ['alcohol', '13.74 (sd 0.462)', '12.3 (sd 0.538)', '13.2 (sd 0.53)']
+    """
+    exclude, named = as_names(exclude, table), Arguments(groups, given, time, weights)
+    X, by_values, by_row = split_table(table, by, exclude, **named.passed)
+    names, labels = number_samples(by_values, MAX_SAMPLES)
+    X, arguments = indexable(X)[0], Arguments(**by_row)
+    test = AdaptiveTest(alpha=alpha, n_jobs=n_jobs, random_state=random_state)
+    whole = run_test(test, X, labels, arguments)
+    rng = as_generator(spawn_seeds(random_state, 1)[0])
+    dropped = left_out(table, [*exclude, by] if is_column_name(by, table) else exclude, named)
+    given = as_names(given, table)
+
+    pairs = list(combinations(range(len(names)), 2))
+    pvalues, findings, cautions = [], [], {x.code: x for x in whole.result.warnings}
+    for pair in pairs:
+        rows = np.flatnonzero(np.isin(labels, pair))
+        own, run = take_rows(X, rows), whole
+        if len(pairs) > 1:
+            run = _test_pair(test, own, labels[rows], arguments.take(rows), whole, len(pairs))
+        columns = weigh_columns(read_columns(own, None, dropped, given)[1], run.design)
+        found = compare_columns(columns, run.design, alpha / len(pairs), run.result.pvalue, rng)
+        for caution in _pair_cautions(columns, found, run.design, [names[k] for k in pair]):
+            cautions.setdefault(caution.code, caution)
+        pvalues.append(run.result.pvalue)
+        findings.append(found)
+
+    adjusted = shaffer(np.array(pvalues), whole.result.pvalue, len(names)).tolist()
+    columns = read_columns(X, None, dropped, given)[1]
+    columns = columns if weights is None else weigh_columns(columns, whole.design)
+    balance = [
+        _balance(column, labels, names, pairs, [found[j] for found in findings])
+        for j, column in enumerate(columns)
+    ]
+    order = {str(name): place for place, name in enumerate(getattr(table, "columns", ()))}
+    comparison = Comparison(
+        result=replace(whole.result, warnings=tuple(cautions.values())),
+        alpha=float(alpha),
+        names=names,
+        n_rows=np.bincount(labels).tolist(),
+        given=tuple(given),
+        detail=whole.design.terms.detail,
+        pairs=[
+            Pair(names[j], names[k], p, p <= alpha)
+            for (j, k), p in zip(pairs, adjusted, strict=True)
+        ],
+        columns=sorted(balance, key=lambda each: order.get(str(each.column), 0)),
+    )
+    return SamplesReport(comparison, library_of(table))
+
+
+def _test_pair(
+    test: AdaptiveTest, X: Any, labels: np.ndarray, arguments: Arguments, whole: Run, n_pairs: int
+) -> Run:
+    """Test a pair on its own rows, since permuting the others in would be wrong if they differ."""
+    run = run_test(test, X, labels, arguments)
+    needed = math.ceil(4 * n_pairs / test.alpha)
+    # Only a p-value near the floor can gain from more permutations.
+    if whole.result.reject and run.result.pvalue <= 5 * run.result.pvalue_floor and needed > 999:
+        run = run_test(
+            clone(test).set_params(n_permutations=min(needed, 199_999)), X, labels, arguments
+        )
+    return run
+
+
+def _pair_cautions(
+    columns: list[Column], findings: list[ColumnFinding], design: Design, names: list[Any]
+) -> list[ReportWarning]:
+    found = column_warnings(columns, findings, design, set())
+    where = f" (Seen between {names[0]!r} and {names[1]!r}.)"
+    return [replace(x, message=x.message + where) for x in found if x.code in _PAIR_CODES]
+
+
+def _balance(
+    column: Column,
+    labels: np.ndarray,
+    names: list[Any],
+    pairs: list[tuple[int, int]],
+    findings: list[ColumnFinding],
+) -> Balance:
+    summaries = [summarise_sample(column, labels == sample) for sample in range(len(names))]
+    gaps = [abs(standardised_difference(summaries[j], summaries[k])) for j, k in pairs]
+    best = min(range(len(pairs)), key=lambda place: findings[place].pvalue)
+    finding, (first, second) = findings[best], (names[k] for k in pairs[best])
+    return Balance(
+        column.name,
+        [summary.text for summary in summaries],
+        gaps,
+        min(finding.pvalue * len(pairs), 1.0),
+        finding.differs,
+        f"from {first!r} to {second!r}, {finding.change}" if finding.differs else "",
+        column.read_as,
+    )

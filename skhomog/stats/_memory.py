@@ -1,0 +1,99 @@
+"""How far a series remembers, and whether it has cycles."""
+
+import numpy as np
+from scipy import fft
+from scipy.special import gammaincc, ndtri
+
+_MIN_BLOCK_MEANS = 12  # Fewer say little of their own correlation.
+_MAX_CORRELATION = 0.8  # Block means more alike than this are judged at the next scale.
+_FALSE_MEMORY = 0.02  # the chance, at each scale, of seeing memory where there is none
+_FAINT_MEMORY = 0.5  # the same, between neighbours, where doubt should count as memory
+_MIN_CYCLES = 5  # A slower cycle cannot be told from memory.
+_MAX_FREQUENCIES = 6
+_PADDING = 8  # of the spectrum, which fixes a period to an eighth of a cycle over the series
+_PEAK_RATIO = 40  # to the median of its neighbours; noise reaches about half of that
+_MIN_CYCLE_SHARE = 0.2  # of the strongest cycle's power, for a slower one to set the period
+
+
+def find_memory(series: np.ndarray, is_present: np.ndarray, is_wary: bool) -> float:
+    """Return the longest memory g among the columns: blocks of length b miss g / b of a variance.
+
+    For an autoregression whose neighbours have correlation r, g is 2r / (1 - r ** 2). The same is
+    asked of the means of 2, 4, 8... moments, in which a slow component stands out of the noise.
+    """
+    memory, width = 0.0, 1
+    counts = is_present.astype(float)
+    while (n := np.count_nonzero(counts)) >= _MIN_BLOCK_MEANS or width == 1:
+        products, total = series[1:] * series[:-1], np.square(series).sum(axis=0) + 1e-30
+        # Centring each sample takes about 1 / n from the correlation.
+        r = products.sum(axis=0) / total + 2 / n
+        n_pairs = max(int(np.count_nonzero(counts[1:] * counts[:-1])), 1)
+        chance = _FAINT_MEMORY if is_wary and width == 1 else _FALSE_MEMORY
+        if (largest := r.max(initial=0)) > -ndtri(chance / max(len(r), 1)) * np.sqrt(n_pairs) / n:
+            largest = min(largest, _MAX_CORRELATION)
+            memory = max(memory, width * 2 * largest / (1 - largest**2))
+        if len(series) < 2:
+            break
+        even = len(series) // 2 * 2
+        series, counts = (x[:even:2] + x[1:even:2] for x in (series, counts))
+        width *= 2
+    return memory
+
+
+def remove_cycles(sums: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, float | None]:
+    """Return sums by sample, moment and column without their cycles, and the longest period."""
+    spans = [slice(x[0], x[-1] + 1) for x in map(np.flatnonzero, counts)]
+    shortest = min(span.stop - span.start for span in spans)
+    n_points = fft.next_fast_len(_PADDING * max(span.stop - span.start for span in spans), True)
+    sums = sums.copy()
+    found: dict[float, float] = {}
+    while sums.size and len(found) < _MAX_FREQUENCIES:
+        pieces = (own[span].astype(np.float32) for own, span in zip(sums, spans, strict=True))
+        power = sum(np.abs(fft.rfft(piece, n_points, axis=0)) ** 2 for piece in pieces)
+        if (peak := _find_peak(np.asarray(power), n_points / shortest)) is None:
+            break
+        frequency = peak[0] / n_points
+        found[frequency] = peak[1]
+        for own, n_rows, span in zip(sums, counts, spans, strict=True):
+            angles = 2 * np.pi * frequency * np.arange(span.start, span.stop)
+            waves = n_rows[span, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+            own[span] -= waves @ np.linalg.lstsq(waves, own[span])[0]
+        if frequency in list(found)[:-1] or peak[1] < 1e-3 * max(found.values()):
+            break
+    strong = [x for x, power in found.items() if power >= _MIN_CYCLE_SHARE * max(found.values())]
+    return sums, 1 / min(strong) if strong else None
+
+
+def _find_peak(power: np.ndarray, resolution: float) -> tuple[int, float] | None:
+    """Return the place and height of the highest line that towers over both its sides."""
+    lowest = int(_MIN_CYCLES * resolution)
+    if lowest >= len(power) - 1:
+        return None
+    offsets = np.rint(np.arange(2, 12) * resolution).astype(int)
+    peaks = []
+    for column in power.T:
+        place = lowest + int(column[lowest:].argmax())
+        around = place - offsets, place + offsets
+        sides = [column[x[(x >= resolution) & (x < len(column))]] for x in around]
+        ground = max((np.median(side) for side in sides if len(side)), default=np.inf)
+        if column[place] > _PEAK_RATIO * ground:
+            peaks.append((float(column[place]), place))
+    return max(peaks)[::-1] if peaks else None
+
+
+def serial_dependence(series: np.ndarray, n_lags: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's p-value of likeness to rows 1, 2, 4... later, and variance inflation.
+
+    Under shuffling a lagged sum of products is near normal. A gamma law with as much skew as the
+    column's kurtosis allows keeps rare values from passing for runs.
+    """
+    n = len(series)
+    centred = series - series.mean(axis=0)
+    centred /= np.sqrt(np.square(centred).mean(axis=0)) + 1e-30
+    lags = 2 ** np.arange(n_lags)
+    r = np.array([np.einsum("ij,ij->j", centred[lag:], centred[:-lag]) for lag in lags]) / n
+    shape = 4 * n / (np.square(np.square(centred)).mean(axis=0) + 1e-9) ** 2
+    z = r.max(axis=0).clip(0) * np.sqrt(n)
+    width = max(int(np.sqrt(n) / 2), 2)
+    means = centred[: n // width * width].reshape(-1, width, centred.shape[1]).mean(axis=1)
+    return n_lags * gammaincc(shape, shape + z * np.sqrt(shape)), width * np.square(means).mean(0)

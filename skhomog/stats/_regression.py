@@ -1,0 +1,150 @@
+"""Flexible regressions on a few columns, in which no row is predicted from its own cluster."""
+
+import numpy as np
+from scipy.special import expit, logit
+from sklearn.tree import DecisionTreeRegressor
+
+_N_FOLDS = 5
+_PENALTIES = (0.3, 10, 300)
+_N_TREES = 24
+_MAX_TREE_ROWS = 10_000
+_MAX_TREE_TARGETS = 30  # One tree serves them all, and with more it fits none.
+_KNOTS = (0.5, 0.2, 0.8, 0.05, 0.95)  # quantiles, the most useful first
+_MAX_CURVED, _MAX_PAIRED = 40, 16  # inputs
+_CLUSTERS_PER_TERM = 10
+_REACH = 8  # standard deviations
+_MIN_PROPENSITY = 1e-3
+
+
+def predict_out_of_sample(
+    inputs: np.ndarray, targets: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator
+) -> np.ndarray:
+    """Predict each column of ``targets`` by a ridge on curves and products, and then by trees."""
+    clusters = _renumber(clusters, len(inputs))
+    smooth = _cross_ridge(inputs, targets, clusters, rng)
+    if targets.shape[1] == 1:
+        inputs = np.column_stack([inputs, smooth])
+    residuals = (targets - smooth)[:, :_MAX_TREE_TARGETS]
+    rough = _out_of_bag(inputs, residuals, clusters, rng)
+    # Trees get as much say as they have earned on rows that they did not see.
+    trust = (rough * residuals).sum(axis=0) / (np.square(rough).sum(axis=0) + 1e-30)
+    smooth[:, :_MAX_TREE_TARGETS] += trust.clip(0, 1.5) * rough
+    return smooth
+
+
+def estimate_propensity(
+    inputs: np.ndarray, is_b: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator
+) -> np.ndarray:
+    """Return each row's chance of being in b, given its inputs."""
+    clusters, labels = _renumber(clusters, len(inputs)), 1.0 * is_b
+    indices = [_cross_ridge(inputs, labels[:, None], clusters, rng, x) for x in (False, True)]
+    smooth = _calibrate(np.hstack(indices), labels)
+    inputs = np.column_stack([inputs, smooth])
+    rough = _out_of_bag(inputs, (labels - smooth)[:, None], clusters, rng)
+    return _calibrate(np.column_stack([logit(smooth), rough]), labels)
+
+
+def residualise(
+    is_b: np.ndarray,
+    propensity: np.ndarray,
+    features: np.ndarray,
+    predicted: np.ndarray,
+    inputs: np.ndarray,
+    n_clusters: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the residuals of the labels and the features on one basis, and the rows' leverages.
+
+    Least squares removes all confounding in the basis's span, the models' own shrinkage included.
+    """
+    fitted = np.column_stack([propensity, predicted[:, :8], logit(propensity)])
+    basis = [np.ones((len(inputs), 1)), fitted, propensity[:, None] * predicted[:, :1]]
+    basis += [_curves(fitted[:, :2]), _expand(inputs)]
+    terms = np.hstack(basis)[:, : max(n_clusters // _CLUSTERS_PER_TERM, 1)]
+    axes, sizes, _ = np.linalg.svd(terms, full_matrices=False)
+    axes = axes[:, sizes > 1e-8 * sizes[0]]
+    left = np.column_stack([is_b - propensity, features - predicted])
+    left -= axes @ (axes.T @ left)
+    return left[:, 0], left[:, 1:], np.square(axes).sum(axis=1)
+
+
+def robust_scores(values: np.ndarray) -> np.ndarray:
+    """Standardise each column by its bulk, and pull in values far outside it. NaN stays."""
+    scores = np.full(values.shape, np.nan)
+    for own, column in zip(scores.T, values.T.astype(float).clip(-1e150, 1e150), strict=True):
+        if len(present := column[~np.isnan(column)]):
+            bulk = present.clip(*np.quantile(present, [0.01, 0.99]))
+            own[:] = (column - bulk.mean()) / (bulk.std() or np.ptp(present) or 1)
+    return scores.clip(-_REACH, _REACH)
+
+
+def _renumber(clusters: np.ndarray | None, n_rows: int) -> np.ndarray:
+    return np.arange(n_rows) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+
+
+def _curves(inputs: np.ndarray) -> np.ndarray:
+    return np.hstack([np.abs(inputs - knots) for knots in np.quantile(inputs, _KNOTS, axis=0)])
+
+
+def _expand(inputs: np.ndarray) -> np.ndarray:
+    """Return the inputs, their squares and products, and piecewise linear curves of them."""
+    graded = inputs[:, [len(np.unique(column[:200])) > 2 for column in inputs.T]][:, :_MAX_CURVED]
+    left, right = np.triu_indices(min(inputs.shape[1], _MAX_PAIRED), 1)
+    curves = [_curves(graded)] if graded.size else []
+    return np.hstack([inputs, graded**2, inputs[:, left] * inputs[:, right], *curves])
+
+
+def _cross_ridge(
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    clusters: np.ndarray,
+    rng: np.random.Generator,
+    is_curved: bool = True,
+) -> np.ndarray:
+    """Return cross-validated predictions, with the best penalty on curves for each target."""
+    basis = np.column_stack([np.ones(len(inputs)), _expand(inputs) if is_curved else inputs])
+    is_linear = np.arange(basis.shape[1]) <= inputs.shape[1]
+    folds = (rng.permutation(clusters.max() + 1) % _N_FOLDS)[clusters]
+    gram, moments = basis.T @ basis, basis.T @ targets
+    predictions = np.empty((len(_PENALTIES), *targets.shape))
+    for fold in range(_N_FOLDS):
+        held, own = basis[folds == fold], targets[folds == fold]
+        others, aim = gram - held.T @ held, moments - held.T @ own
+        for predicted, penalty in zip(predictions, _PENALTIES, strict=True):
+            ridge = np.diag(np.where(is_linear, _PENALTIES[0], penalty))
+            predicted[folds == fold] = held @ np.linalg.solve(others + ridge, aim)
+    best = np.square(predictions - targets).sum(axis=1).argmin(axis=0)
+    return predictions[best, :, np.arange(len(best))].T
+
+
+def _out_of_bag(
+    inputs: np.ndarray, targets: np.ndarray, clusters: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Average, for each row, the trees that were grown on the other half of the clusters."""
+    inputs, total = np.ascontiguousarray(inputs, dtype=np.float32), np.zeros(targets.shape)
+    scale = targets.std(axis=0) + 1e-12
+    seeds = np.random.RandomState(rng.integers(2**31))
+    for _ in range(_N_TREES // 2):
+        is_first = (rng.permutation(clusters.max() + 1) % 2 == 0)[clusters]
+        for grown in is_first, ~is_first:
+            if grown.any() and not grown.all():
+                rows = rng.permutation(np.flatnonzero(grown))[:_MAX_TREE_ROWS]
+                leaf_size = max(int(len(rows) ** (1 / 3)), 4)
+                tree = DecisionTreeRegressor(
+                    min_samples_leaf=leaf_size, max_features=0.6, random_state=seeds
+                )
+                tree.fit(inputs[rows], targets[rows] / scale, check_input=False)
+                predicted = tree.predict(inputs[~grown], check_input=False)
+                total[~grown] += predicted.reshape(-1, targets.shape[1])
+    return total * scale / (_N_TREES // 2)
+
+
+def _calibrate(indices: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Fit a logistic regression by Newton's method, with a ridge that keeps it finite."""
+    indices = (indices - indices.mean(axis=0)) / (indices.std(axis=0) + 1e-12)
+    basis = np.column_stack([np.ones(len(labels)), indices])
+    ridge, slopes = np.diag([1e-3, *np.ones(indices.shape[1])]), np.zeros(basis.shape[1])
+    for _ in range(12):
+        chances = expit(basis @ slopes)
+        curvature = basis.T @ (basis * (chances * (1 - chances))[:, None]) + ridge
+        slopes += np.linalg.solve(curvature, basis.T @ (labels - chances) - ridge @ slopes)
+    return expit(basis @ slopes).clip(_MIN_PROPENSITY, 1 - _MIN_PROPENSITY)
