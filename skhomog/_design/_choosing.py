@@ -10,7 +10,9 @@ from skhomog._cautions import ReportWarning
 from skhomog._design._design import Adjusted, Design, Terms, Weighted
 from skhomog._design._given import (
     balance_strata,
+    find_copies,
     find_strata,
+    fit_other_columns,
     overlap_cautions,
     regression_inputs,
     strata_overlap,
@@ -67,7 +69,7 @@ class Arguments(NamedTuple):
 def choose_design(
     labels: np.ndarray, table: Table | None, arguments: Arguments, rng: np.random.Generator
 ) -> Design:
-    """Return the design of rows with these labels, from 0. Only ``time`` reads the table."""
+    """Return the design of rows with these labels. Only approximate ones use the table's values."""
     arguments.check()
     design = Design(labels, int(labels.max()) + 1)
     if arguments.time is not None:
@@ -77,7 +79,7 @@ def choose_design(
         subjects = number_subjects(arguments.groups, len(labels))
         design = replace(design, terms=terms, clusters=subjects)
     if arguments.given is not None:
-        return _given(design, *read_covariates(arguments.given, len(labels)), rng)
+        return _given(design, table, arguments.given, rng)
     if arguments.weights is not None:
         weights = read_weights(arguments.weights, labels)
         # Equal weights change nothing, and leave the test exact.
@@ -127,10 +129,10 @@ def _in_time(
     return _with_subjects(replace(design, terms=terms, clusters=clusters), None, rng)
 
 
-def _given(
-    design: Design, covariates: np.ndarray, is_level: tuple[bool, ...], rng: np.random.Generator
-) -> Design:
-    design = replace(design, covariates=covariates, is_level=is_level)
+def _given(design: Design, table: Table | None, given: Any, rng: np.random.Generator) -> Design:
+    covariates, is_level = read_covariates(given, len(design))
+    copies = find_copies(table, covariates)
+    design = replace(design, covariates=covariates, is_level=is_level, copies=copies)
     clusters = np.arange(len(design)) if design.clusters is None else design.clusters
     strata = find_strata(covariates, is_level, design.labels, clusters)
     if strata is not None:
@@ -148,13 +150,15 @@ def _given(
     if design.n_samples > 2:  # Such a design is tested a pair of samples at a time.
         return adjusted
     inputs = regression_inputs(covariates, is_level)
-    propensity = estimate_propensity(inputs, design.is_b, design.clusters, rng)
+    fitted = fit_other_columns(table, copies, inputs, design.clusters, rng)
+    propensity = estimate_propensity(inputs, fitted, design.is_b, design.clusters, rng)
     overlap = np.mean(propensity * (1 - propensity)) / design.is_b.var()
     return replace(
         adjusted,
         terms=replace(terms, cautions=(*overlap_cautions(overlap),)),
         weights=np.where(design.is_b, 1 - propensity, propensity),
         inputs=inputs,
+        fitted=fitted,
         propensity=propensity,
     )
 

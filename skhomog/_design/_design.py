@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from skhomog._cautions import ReportWarning
 from skhomog._design._bundles import bundle_strata, bundle_units
@@ -16,9 +17,10 @@ from skhomog._design._units import (
     group_lines,
 )
 from skhomog._wording import count_of
-from skhomog.stats import predict_out_of_sample, residualise
+from skhomog.stats import estimate_propensity, predict_out_of_sample, residualise, robust_scores
 
 _MAX_LEVERAGE = 0.5
+_N_DONORS = 8
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Design:
     weights: np.ndarray | None = None  # under which the samples are alike, if the null holds
     covariates: np.ndarray | None = None  # the given columns, as they were read
     is_level: tuple[bool, ...] = ()  # for each of those
+    copies: tuple[int, ...] = ()  # likewise, its position in the table, or -1
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -99,6 +102,10 @@ class Design:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         return replace(self, **{k: x[rows] for k, x in values.items() if isinstance(x, np.ndarray)})
 
+    def held_out(self, rows: np.ndarray, rng: np.random.Generator) -> Self:
+        """Return the design under which to test some rows that a model did not learn from."""
+        return self.take(rows)
+
     def units(self, rng: np.random.Generator, limit: int | None = MAX_SINGLE_UNITS) -> Units:
         """Return the units that can tell the samples apart, bundled if they pass a limit."""
         lines = [np.arange(len(self))[:, None]] if self.unit is None else group_lines(self.unit)
@@ -132,13 +139,12 @@ class Weighted(Design):
 
     def units(self, rng: np.random.Generator, limit: int | None = MAX_SINGLE_UNITS) -> Signed:
         shares = self.shares
-        return self._signed(np.where(self.is_b, shares, -shares), shares / 2, 1, rng, limit)
+        return self._signed(np.where(self.is_b, shares, -shares), shares / 2, rng, limit)
 
     def _signed(
         self,
         coefficients: np.ndarray,
         leverages: np.ndarray,
-        power: float,
         rng: np.random.Generator,
         limit: int | None,
     ) -> Signed:
@@ -152,7 +158,7 @@ class Weighted(Design):
         units = rng.permutation(n_ids)[ids] // -(-n_ids // (limit or n_ids))
         lines = group_lines(units)
         leverages = np.bincount(units, leverages)[units[first_rows(lines)]]
-        inflation = (1 - np.minimum(leverages, _MAX_LEVERAGE)) ** -power
+        inflation = 1 / (1 - np.minimum(leverages, _MAX_LEVERAGE))  # as in the jackknife
         coefficients = coefficients / max(np.abs(coefficients).mean(), 1e-300)
         return Signed(lines, coefficients, inflation, self.clusters is not None, n_heavy)
 
@@ -162,6 +168,7 @@ class Adjusted(Weighted):
     """Two samples that are alike given some continuous columns. The weights balance those."""
 
     inputs: np.ndarray | None = None  # the given columns, as numbers for a regression
+    fitted: np.ndarray | None = None  # what they predict of the other columns, in a few numbers
     propensity: np.ndarray | None = None  # the chance of b given them
 
     def predict(self, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -170,24 +177,49 @@ class Adjusted(Weighted):
         return predict_out_of_sample(self.inputs, features, self.clusters, rng)
 
     def adjust(
-        self, features: np.ndarray, rng: np.random.Generator, limit: int | None = None
+        self,
+        features: np.ndarray,
+        rng: np.random.Generator,
+        limit: int,
+        echoes: np.ndarray | None = None,
     ) -> tuple[Signed, np.ndarray]:
         """Take from the labels and the features all that the given columns explain.
 
         The product of the two residuals is then biased only by the product of two errors.
+        ``echoes`` are the features as they would be, were each row's other columns a donor's.
         """
         assert self.inputs is not None
+        assert self.fitted is not None
         assert self.propensity is not None
+        hints = self.fitted if echoes is None else np.hstack([echoes, self.fitted])
+        inputs = np.hstack([robust_scores(hints), self.inputs])
+        predicted = predict_out_of_sample(inputs, features, self.clusters, rng)
         n_clusters = len(self) if self.clusters is None else len(np.unique(self.clusters))
         labels, features, leverages = residualise(
-            self.is_b,
-            self.propensity,
-            features,
-            self.predict(features, rng),
-            self.inputs,
-            n_clusters,
+            self.is_b, self.propensity, features, predicted, hints, self.inputs, n_clusters
         )
-        return self._signed(labels, leverages, 0.5, rng, limit), features
+        return self._signed(labels, leverages, rng, limit), features
+
+    def held_out(self, rows: np.ndarray, rng: np.random.Generator) -> Self:
+        """Estimate the rows' propensity afresh, from the other rows alone.
+
+        If both residuals of a row leaned on its neighbours', their products would be correlated.
+        """
+        assert self.inputs is not None
+        assert self.fitted is not None
+        clusters = np.arange(len(self)) if self.clusters is None else self.clusters.copy()
+        clusters[rows] = -1
+        propensity = estimate_propensity(self.inputs, self.fitted, self.is_b, clusters, rng)
+        return replace(self, propensity=propensity).take(rows)
+
+    def donors(self, rows: np.ndarray, among: np.ndarray) -> np.ndarray:
+        """Return a line for each of some rows, of the others that are predicted most like it."""
+        assert self.fitted is not None
+        assert self.propensity is not None
+        # The propensity breaks ties, and keeps to donors that could be of the row's sample.
+        places = np.column_stack([self.fitted, self.propensity])
+        ranks = list(range(1, min(_N_DONORS, len(among)) + 1))
+        return among[KDTree(places[among]).query(places[rows], ranks)[1]]
 
 
 def plain_design(positive: np.ndarray, approximate: str = "") -> Design:

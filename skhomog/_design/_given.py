@@ -7,13 +7,14 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from skhomog._cautions import ReportWarning
-from skhomog._tables import hash_rows
-from skhomog.stats import robust_scores
+from skhomog._tables import Kind, Table, hash_rows
+from skhomog.stats import predict_out_of_sample, robust_scores
 
 _MIN_MATCHED = 0.8  # of the rows that share their stratum, for permuting to lose little
 _MIN_MATCHED_LEVELS = 0.3  # the same for labels, between which a regression cannot interpolate
 _MAX_LEVELS = 20  # of each column, that get an input of their own
 _MAX_NUMBERS = 200  # inputs, whose regression costs their square
+_MAX_FITTED_COLUMNS, _FITTED_LEVELS, _N_FITTED = 100, 3, 4  # They only guide the regressions.
 _REACH = 4  # standard deviations, which a normal column all but never passes
 _MIN_OVERLAP = 0.25  # Two normal samples reach it at about 2.8 standard deviations apart.
 
@@ -55,22 +56,60 @@ def overlap_cautions(overlap: float) -> Iterator[ReportWarning]:
         )
 
 
+def find_copies(table: Table | None, covariates: np.ndarray) -> tuple[int, ...]:
+    """Return each given column's position in the table, or -1 if it is not there."""
+
+    def find(given: np.ndarray) -> int:
+        if table is not None:
+            is_alike = np.isclose(table.values[:20].T, given[:20], equal_nan=True).all(axis=1)
+            for position in np.flatnonzero(is_alike).tolist():
+                if np.array_equal(table.values[:, position], given, equal_nan=True):
+                    return position
+        return -1
+
+    return tuple(map(find, covariates.T))
+
+
+def fit_other_columns(
+    table: Table | None,
+    copies: tuple[int, ...],
+    inputs: np.ndarray,
+    clusters: np.ndarray | None,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Return the leading principal components of what the given columns predict of the others."""
+    others = [] if table is None else [j for j in range(len(table.kinds)) if j not in copies]
+    if table is None or not (others := others[:_MAX_FITTED_COLUMNS]):
+        return np.zeros((len(inputs), 1))
+    is_level = tuple(table.kinds[j] in (Kind.LEVEL, Kind.PROSE) for j in others)
+    targets = _as_numbers(table.values[:, others].astype(float), is_level, _FITTED_LEVELS)
+    fitted = predict_out_of_sample(inputs, targets, clusters, rng)
+    axes, sizes, _ = np.linalg.svd(fitted - fitted.mean(axis=0), full_matrices=False)
+    return (axes * sizes)[:, :_N_FITTED]
+
+
 def regression_inputs(covariates: np.ndarray, is_level: tuple[bool, ...]) -> np.ndarray:
-    """Return standardised numbers, and indicators of common levels and of missing values."""
-    inputs = [np.zeros(len(covariates))]
-    for values, has_levels in zip(covariates.T, is_level, strict=True):
-        is_missing = np.isnan(values)
-        inputs.append(1.0 * is_missing)
-        if has_levels:  # They are numbered from the most common.
-            inputs += [1.0 * (values == code) for code in range(_MAX_LEVELS)]
-        elif not is_missing.all():
-            inputs += _numeric_inputs(values, is_missing)
-    matrix = np.column_stack([x for x in inputs if np.ptp(x)] or inputs[:1])
-    if matrix.shape[1] > _MAX_NUMBERS:
+    """Return the given columns as standardised numbers."""
+    inputs = _as_numbers(covariates, is_level, _MAX_LEVELS)
+    if inputs.shape[1] > _MAX_NUMBERS:
         raise ValueError(
-            f"given makes {matrix.shape[1]:,} inputs of a regression, past the limit of "
+            f"given makes {inputs.shape[1]:,} inputs of a regression, past the limit of "
             f"{_MAX_NUMBERS}. Give fewer columns, or their principal components."
         )
+    return inputs
+
+
+def _as_numbers(columns: np.ndarray, is_level: tuple[bool, ...], n_levels: int) -> np.ndarray:
+    """Return standardised numbers, and indicators of common levels and of missing values."""
+    numbers = [np.zeros(len(columns))]
+    for values, has_levels in zip(columns.T, is_level, strict=True):
+        is_missing = np.isnan(values)
+        if has_levels:  # They are numbered from the most common.
+            numbers += [1.0 * (values == code) for code in range(n_levels)]
+        elif not is_missing.all():
+            numbers += _numeric_inputs(values, is_missing)
+        numbers.append(1.0 * is_missing)
+    matrix = np.column_stack([x for x in numbers if np.ptp(x)] or numbers[:1])
     return (matrix - matrix.mean(axis=0)) / np.maximum(matrix.std(axis=0), 1e-12)
 
 

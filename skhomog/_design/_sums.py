@@ -45,11 +45,13 @@ def sum_tails(
     handicaps: Sequence[np.ndarray] | None,
     n_labellings: int,
     rng: np.random.Generator,
+    allowance: float = 0.0,
 ) -> SumTails:
     """Test each set of standardised sums, against the same labellings.
 
     A set's statistic is its largest ``z ** 2 / 2 - handicap``, where handicaps are minus the logs
     of shares that add up to 1. With none, each set is one feature, and its statistic is z.
+    The observed statistic first gives up ``allowance`` of its standard deviation, for bias.
     """
     sums = np.hstack(sets)
     starts = np.cumsum([0, *(each.shape[1] for each in sets)])
@@ -66,6 +68,7 @@ def sum_tails(
         return np.maximum.reduceat(z, starts[:-1])
 
     found = in_batches(statistics, n_labellings, max(_BATCH_CELLS // max(sums.shape), 100))
+    found[:, 0] -= allowance * found[:, 1:].std(axis=1)
     slack = TIE_TOLERANCE * (np.abs(found).max(axis=1, keepdims=True) + 1)
     at_least = (found >= found[:, :1] - slack).mean(axis=1)
     above = (found > found[:, :1] + slack).mean(axis=1)

@@ -19,6 +19,7 @@ _BLOCK_LENGTH = 4
 _GAP_LENGTH = 1
 _MIN_BLOCKS = 4  # a side, the fewest that can reject at 0.05
 _SAFE_BLOCKS = 10
+_AMPLE_BLOCKS = 60  # More add little power, and longer ones guard against memory that went unseen.
 _MAX_MOMENTS = 20_000
 _MAX_EMPTINESS = 8  # moments for each distinct time
 _MAX_VOID = 0.05  # of the distinct times: a longer pause is as good as an endless one
@@ -49,15 +50,17 @@ def cut_blocks(times: np.ndarray, labels: np.ndarray, channels: np.ndarray) -> B
     # Between stretches, a memory too faint to prove would still add false alarms.
     memory = find_memory(np.hstack(contrasts), counts.sum(axis=0) > 0, is_wary=not is_interleaved)
     gap, length = round(_GAP_LENGTH * memory), max(round(_BLOCK_LENGTH * memory), 1)
-    if period and not (is_interleaved and memory == 0):
+    span = min(int(np.ptp(np.flatnonzero(each))) + 1 for each in counts)
+    if needs_blocks := memory > 0 or not is_interleaved:
+        length = max(length, span // _AMPLE_BLOCKS)
+    if period and needs_blocks:
         length = round(max(round(length / period), 1) * period)
         # Gaps of whole cycles keep blocks in step, which matters where rows come in bursts.
         gap = round(np.ceil(gap / period) * period) if gap > period / 2 else gap
 
     is_stretched = len(runs) <= 2 * n_samples and not (np.count_nonzero(counts, axis=0) > 1).any()
     runs = runs if is_stretched else np.array([[0, n_moments]])
-    room = min(int(np.ptp(np.flatnonzero(each))) + 1 for each in counts)
-    room = room // (_MIN_BLOCKS if is_stretched else 2 * _MIN_BLOCKS)
+    room = span // (_MIN_BLOCKS if is_stretched else 2 * _MIN_BLOCKS)
     if is_cramped := length + gap > max(room, 1):
         gap = room // (_BLOCK_LENGTH + _GAP_LENGTH)
         length = max(room - gap, 1)

@@ -22,6 +22,7 @@ from skhomog._tables._hashing import hash_rows, value_bits
 from skhomog._tables._pooling import (
     as_names,
     count_rows,
+    graft_columns,
     is_column_name,
     pool_samples,
     split_table,
@@ -47,6 +48,7 @@ __all__ = [
     "column_of",
     "count_rows",
     "form_of",
+    "graft_columns",
     "hash_rows",
     "is_blank",
     "is_column_name",

@@ -1,6 +1,7 @@
 """Pool two samples of any form into rows and labels."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -13,7 +14,7 @@ from sklearn.utils import _safe_indexing
 from skhomog._tables._alignment import stack_frames, suggest_name
 from skhomog._tables._arrays import unmask
 from skhomog._tables._encoding import Encoded
-from skhomog._tables._frames import as_frame, column_of, keep_columns
+from skhomog._tables._frames import as_frame, column_of, keep_columns, with_columns
 
 
 def count_rows(table: Any) -> int:
@@ -28,6 +29,16 @@ def take_rows(table: Any, rows: np.ndarray) -> Any:
     if isinstance(table, np.ndarray):
         return table.take(rows, axis=0) if table.flags.c_contiguous else table[rows]
     return _safe_indexing(table, rows)  # Documented as public, despite its name.
+
+
+def graft_columns(table: Any, source: Any, names: list[Any]) -> Any:
+    """Return a frame, array or encoded table with some columns taken from another like it."""
+    if isinstance(table, Encoded):
+        return replace(table, values=graft_columns(table.values, source.values, names))
+    frame, other = as_frame(table), as_frame(source)
+    if frame is not None and other is not None:
+        return with_columns(frame, {name: column_of(other, name).to_native() for name in names})
+    return np.where(np.isin(np.arange(table.shape[1]), names), source, table)
 
 
 def pool_samples(

@@ -28,7 +28,7 @@ from skhomog.homogeneity._base import BaseHomogeneityTest, Run
 from skhomog.homogeneity._floors import labelling_cautions
 from skhomog.homogeneity._parts import strongest_feature_pvalue, trees_pvalue
 from skhomog.homogeneity._results import Part, join_parts
-from skhomog.homogeneity._scoring import find_copies, hold_out_default, with_given
+from skhomog.homogeneity._scoring import hold_out_default, with_given
 from skhomog.stats import permutation_pvalue
 
 _MAX_PERMUTATIONS = 199_999
@@ -155,7 +155,7 @@ class AdaptiveTest(BaseHomogeneityTest):
         table = table or read_table(X)
         rng = as_generator(self.random_state)
         design = choose_design(labels, table, arguments, rng)
-        cautions, copies = table_cautions(table, design), find_copies(table, design)
+        cautions = table_cautions(table, design)
         drawn = design.drawn
         if len(drawn) < len(design):
             # Read afresh: even the order of levels must not favour the larger subjects.
@@ -166,10 +166,10 @@ class AdaptiveTest(BaseHomogeneityTest):
 
         if isinstance(design, Weighted) and design.n_samples > 2:
             return self._run_pairs(indexable(X)[0], design, arguments, cautions)
-        encoded = with_given(encoded, design.take(drawn), copies, rng)
+        encoded, given = with_given(encoded, design.take(drawn), rng)
         if not isinstance(design, Adjusted):
             return self._run_views(encoded, design, cautions, rng)
-        held_out = hold_out_default(encoded, design, _ADJUSTED_SPLITS, self.alpha, rng)
+        held_out = hold_out_default(encoded, given, design, _ADJUSTED_SPLITS, self.alpha, rng)
         outcome = held_out.result
         run = self._conclude(
             outcome.statistic, outcome.pvalue, 0.0, design, [*cautions, *outcome.warnings]

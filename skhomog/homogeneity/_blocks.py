@@ -31,6 +31,8 @@ from skhomog.stats import (
 
 _N_LABELLINGS = 1999  # Below their floor, Hoeffding's bound takes over.
 _MAX_UNITS = 1000
+# Under strong confounding, the regressions' errors moved a block's z by up to this in simulations.
+_BIAS_ALLOWANCE = 0.2
 
 
 class Block(NamedTuple):
@@ -51,12 +53,12 @@ def judge_block(
     needs_above: bool,
     rng: np.random.Generator,
 ) -> Block:
-    """Test whether the scores are higher in the second sample."""
+    """Test whether the scores are higher in the second sample. Lines past the first are echoes."""
     if np.isnan(scores).any():
         raise ValueError("The estimator gave NaN scores. Impute missing values in a pipeline.")
-    scores, design = scores[design.drawn], design.take(design.drawn)
+    (scores, *echoes), design = scores[:, design.drawn], design.take(design.drawn)
     if isinstance(design, Weighted):
-        return _judge_weighted(scores, design, transform, rng)
+        return _judge_weighted(scores, echoes, design, transform, rng)
     units = design.units(rng, limit=None)
     assert isinstance(units, Permuted)
     if not len(units):
@@ -99,20 +101,26 @@ def _judge_strata(
 
 
 def _judge_weighted(
-    scores: np.ndarray, design: Weighted, transform: RankTransform | None, rng: np.random.Generator
+    scores: np.ndarray,
+    echoes: list[np.ndarray],
+    design: Weighted,
+    transform: RankTransform | None,
+    rng: np.random.Generator,
 ) -> Block:
     shares = design.shares
     if not np.bincount(design.labels, shares, minlength=2).all():
         return _empty_block()
     if isinstance(design, Adjusted):
         ranks = _with_transform(rankdata(scores) / (len(scores) + 1), transform)
-        units, features = design.adjust(ranks, rng, _MAX_UNITS)
+        echo = np.sort(scores).searchsorted(echoes).mean(axis=0)[:, None] if echoes else None
+        units, features = design.adjust(ranks, rng, _MAX_UNITS, echo)
         scores = features[:, 0].round(9)
     else:
         units = design.units(rng, _MAX_UNITS)
         features = _with_transform(weighted_ranks(scores, shares), transform)
     auc = weighted_auc(scores, design.is_b, shares, design.clusters)
-    return _resample(units, features, auc, units.smallest_pvalue / 2, rng)
+    allowance = _BIAS_ALLOWANCE * isinstance(design, Adjusted)
+    return _resample(units, features, auc, units.smallest_pvalue / 2, rng, allowance)
 
 
 def _resample(
@@ -121,10 +129,13 @@ def _resample(
     auc: tuple[float, AUCSpread, Ranking],
     rarest: float,
     rng: np.random.Generator,
+    allowance: float = 0.0,
 ) -> Block:
     """Test the ranks, which are the first feature, and their transform, which is the last."""
     sums = standardised_sums(units, features, keeps_all=True)
-    z, at_least, above = sum_tails(units, np.hsplit(sums, sums.shape[1]), None, _N_LABELLINGS, rng)
+    z, at_least, above = sum_tails(
+        units, np.hsplit(sums, sums.shape[1]), None, _N_LABELLINGS, rng, allowance
+    )
     at_least = at_least.clip(SMALLEST_PVALUE)
     test = designed_result(float(z[0][0]), float(at_least[0]), *auc)
     return Block(test, float(z[-1][0]), float(at_least[-1]), float(above[-1]), rarest)

@@ -99,11 +99,11 @@ def judge_splits(
     transform: RankTransform | None = None,
     method: str = "auto",
 ) -> HeldOut:
-    """Test each split's held-out scores, and combine the tests."""
-    held = [(split.test, own) for split, own in zip(splits, scores, strict=True)]
+    """Test each split's held-out scores, and combine the tests. See ``score_split``."""
+    held = [(split.test, own[0]) for split, own in zip(splits, scores, strict=True)]
     blocks = [
-        judge_block(own, design.take(rows), transform, method, len(splits) > 1, rng)
-        for rows, own in held
+        judge_block(own, design.held_out(split.test, rng), transform, method, len(splits) > 1, rng)
+        for split, own in zip(splits, scores, strict=True)
     ]
     # Each block weighs by its size, and by the number of rows that its scorer learned from.
     weights = np.sqrt(np.cumsum(block_sizes)[:-1] * block_sizes[1:])

@@ -24,7 +24,7 @@ def trees_pvalue(encoded: Encoded, design: Design, rng: np.random.Generator) -> 
     trees = BoostedTrees(encoded.categorical, spawn_seeds(rng, 1)[0])
     trees.fit(encoded.values[rows], design.is_b[rows])
     scores = trees.decision_function(encoded.values[split.test])
-    return judge_splits(design, [split], sizes, [scores], 0.5, rng).result.pvalue
+    return judge_splits(design, [split], sizes, [scores[None]], 0.5, rng).result.pvalue
 
 
 def strongest_feature_pvalue(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -26,7 +27,7 @@ from skhomog._design import Arguments, Design, Split, choose_design, forward_spl
 from skhomog._pitfalls import table_cautions
 from skhomog._response import RESPONSE_METHODS, choose_method, response_scores
 from skhomog._seeding import RandomStateLike, as_generator, seeded_clone, spawn_seeds
-from skhomog._tables import check_sparse_size, settle_rows, take_rows
+from skhomog._tables import check_sparse_size, settle_rows
 from skhomog._validation import binary_target, check_count, check_fraction, check_option
 from skhomog.homogeneity._base import BaseHomogeneityTest, Run
 from skhomog.homogeneity._detectors import is_detector, oddness_method
@@ -39,6 +40,7 @@ from skhomog.homogeneity._learning import (
     predicts_labels,
 )
 from skhomog.homogeneity._queries import is_query_ranker
+from skhomog.homogeneity._scoring import score_split
 from skhomog.metrics import rank_auc_score
 from skhomog.ranking import AdaptiveRanker
 from skhomog.stats import PVALUE_METHODS, auc_interval, spread_of
@@ -225,7 +227,8 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         n_units = len(design) if design.clusters is None else design.clusters.max() + 1
         splits, sizes = forward_splits(design, self._train_share(n_units), self.n_splits, rng)
         groups = arguments.groups if arguments.time is None else design.clusters
-        scores = self._fit_splits(indexable(X)[0], design, splits, groups, params, rng)
+        given = [] if table is None else [table.names[j] for j in design.copies if j >= 0]
+        scores = self._fit_splits(indexable(X)[0], given, design, splits, groups, params, rng)
         held_out = judge_splits(
             design, splits, sizes, scores, self.alpha, rng, transform, self.pvalue_method
         )
@@ -241,6 +244,7 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
     def _fit_splits(
         self,
         X: Any,
+        given: list[Any],
         design: Design,
         splits: list[Split],
         groups: Any,
@@ -248,7 +252,16 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         rng: np.random.Generator,
     ) -> list[np.ndarray]:
         """Fit and keep a model for each split, and return their held-out scores."""
-        shared = self._scorer(), X, design, self.classes_, groups, params, self.response_method
+        shared = (
+            self._scorer(),
+            X,
+            given,
+            design,
+            self.classes_,
+            groups,
+            params,
+            self.response_method,
+        )
         jobs = list(zip(splits, spawn_seeds(rng, self.n_splits), strict=True))
         if self.n_splits > 1 and effective_n_jobs(self.n_jobs) > 1:
             fits = Parallel(self.n_jobs)(delayed(_fit_and_score)(*shared, *job) for job in jobs)
@@ -355,6 +368,7 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
 def _fit_and_score(
     estimator: Any,
     X: Any,
+    given: list[Any],
     design: Design,
     classes: np.ndarray,
     groups: ArrayLike | None,
@@ -367,8 +381,10 @@ def _fit_and_score(
     model, predicts_codes = fit_scorer(
         seeded_clone(estimator, seed), X, design, classes, split.train, groups, params, seed
     )
-    scores = _score_rows(model, take_rows(X, split.test), response_method, is_detector(model))
-    return model, scores, predicts_codes
+    score = partial(
+        _score_rows, model, response_method=response_method, by_oddness=is_detector(model)
+    )
+    return model, score_split(score, X, design, split, given), predicts_codes
 
 
 def _score_rows(model: Any, X: Any, response_method: str, by_oddness: bool) -> np.ndarray:

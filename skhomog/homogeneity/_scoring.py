@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import indexable
 
-from skhomog._design import Adjusted, Design, forward_splits
+from skhomog._design import Adjusted, Design, Split, forward_splits
 from skhomog._seeding import as_generator, seeded_clone, spawn_seeds
-from skhomog._tables import Encoded, Table, take_rows
+from skhomog._tables import Encoded, graft_columns, take_rows
 from skhomog.homogeneity._held_out import HeldOut, judge_splits
 from skhomog.homogeneity._learning import fit_scorer
 from skhomog.ranking import AdaptiveRanker, learn_score
@@ -35,7 +35,7 @@ def score_both_halves(
 
     score = learn(seeded_clone(AdaptiveRanker(), spawn_seeds(rng, 1)[0]), split.train)
     scores = score(take_rows(X, split.test))
-    held_out = judge_splits(design, [split], sizes, [scores], 0.5, rng)._replace(score=score)
+    held_out = judge_splits(design, [split], sizes, [scores[None]], 0.5, rng)._replace(score=score)
     learning, rest = split.test, np.delete(np.arange(len(design)), split.test)
     if design.is_nested:
         sides = (learning[design.labels[learning] == sample] for sample in (0, 1))
@@ -47,43 +47,55 @@ def score_both_halves(
 
 
 def hold_out_default(
-    encoded: Encoded, design: Design, n_splits: int, alpha: float, rng: np.random.Generator
+    encoded: Encoded,
+    given_columns: list[int],
+    design: Design,
+    n_splits: int,
+    alpha: float,
+    rng: np.random.Generator,
 ) -> HeldOut:
     """Run the test of learned scores, on forward splits of equal size."""
     splits, sizes = forward_splits(design, 1 / (n_splits + 1), n_splits, rng)
-    scores = [
-        learn_score(encoded[rows], design.take(rows), rng)(encoded[test]) for rows, test in splits
-    ]
+    scores = []
+    for split in splits:
+        score = learn_score(encoded[split.train], design.take(split.train), rng)
+        scores.append(score_split(score, encoded, design, split, given_columns))
     return judge_splits(design, splits, sizes, scores, alpha, rng)
 
 
 def with_given(
-    encoded: Encoded, design: Design, copies: dict[int, int], rng: np.random.Generator
-) -> Encoded:
+    encoded: Encoded, design: Design, rng: np.random.Generator
+) -> tuple[Encoded, list[int]]:
     """Add the given columns that the table lacks, and what they leave of the others unexplained.
 
-    ``copies`` maps the given columns that the table has to their positions in it.
+    Return the positions of the given columns too.
     """
     if design.covariates is None:
-        return encoded
-    absent = np.delete(np.arange(len(design.is_level)), list(copies))
-    others = np.setdiff1d(np.flatnonzero(~encoded.categorical), list(copies.values()))
-    wider = encoded.beside(design.covariates[:, absent], np.array(design.is_level)[absent])
-    if not (isinstance(design, Adjusted) and 0 < len(others) <= _MAX_RESIDUALS):
-        return wider
-    scaled = robust_scores(encoded.values[:, others])
-    residuals = scaled - design.predict(np.nan_to_num(scaled), rng)
-    return wider.beside(residuals, np.zeros(len(others), dtype=bool))
+        return encoded, []
+    copies, width = np.array(design.copies), encoded.values.shape[1]
+    given = [*copies[copies >= 0].tolist(), *range(width, width + np.sum(copies < 0))]
+    others = np.setdiff1d(np.flatnonzero(~encoded.categorical), given)
+    wider = encoded.beside(design.covariates[:, copies < 0], np.array(design.is_level)[copies < 0])
+    if isinstance(design, Adjusted) and 0 < len(others) <= _MAX_RESIDUALS:
+        scaled = robust_scores(encoded.values[:, others])
+        residuals = scaled - design.predict(np.nan_to_num(scaled), rng)
+        wider = wider.beside(residuals, np.zeros(len(others), dtype=bool))
+    return wider, given
 
 
-def find_copies(table: Table, design: Design) -> dict[int, int]:
-    """Map each given column that is in the table too to its position there."""
-    if design.covariates is None:
-        return {}
-    start = table.values[:20]
-    return {
-        own: int(position)
-        for own, given in enumerate(design.covariates.T)
-        for position in np.flatnonzero(np.isclose(start.T, given[:20], equal_nan=True).all(axis=1))
-        if np.array_equal(table.values[:, position], given, equal_nan=True)
-    }
+def score_split(
+    score: Callable[[Any], np.ndarray], X: Any, design: Design, split: Split, given: list[Any]
+) -> np.ndarray:
+    """Return a line of held-out scores and, under continuous ``given`` columns, lines of echoes.
+
+    An echo is the score of a row's given columns beside a similar row's others. Echoes show what
+    the model makes of the given columns alone, which a regression on few rows would miss.
+    """
+    own = take_rows(X, split.test)
+    if not (isinstance(design, Adjusted) and given):
+        return score(own)[None]
+    donors = design.donors(split.test, split.train)
+    echoes = graft_columns(
+        take_rows(X, donors.T.ravel()), take_rows(X, np.tile(split.test, donors.shape[1])), given
+    )
+    return np.vstack([score(own), score(echoes).reshape(-1, len(split.test))])

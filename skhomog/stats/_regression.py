@@ -1,6 +1,7 @@
 """Flexible regressions on a few columns, in which no row is predicted from its own cluster."""
 
 import numpy as np
+from scipy.optimize import nnls
 from scipy.special import expit, logit
 from sklearn.tree import DecisionTreeRegressor
 
@@ -19,29 +20,33 @@ _MIN_PROPENSITY = 1e-3
 def predict_out_of_sample(
     inputs: np.ndarray, targets: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator
 ) -> np.ndarray:
-    """Predict each column of ``targets`` by a ridge on curves and products, and then by trees."""
+    """Predict each column of ``targets`` by a mixture of a ridge on curves, and of trees."""
     clusters = _renumber(clusters, len(inputs))
     smooth = _cross_ridge(inputs, targets, clusters, rng)
-    if targets.shape[1] == 1:
-        inputs = np.column_stack([inputs, smooth])
-    residuals = (targets - smooth)[:, :_MAX_TREE_TARGETS]
-    rough = _out_of_bag(inputs, residuals, clusters, rng)
-    # Trees get as much say as they have earned on rows that they did not see.
-    trust = (rough * residuals).sum(axis=0) / (np.square(rough).sum(axis=0) + 1e-30)
-    smooth[:, :_MAX_TREE_TARGETS] += trust.clip(0, 1.5) * rough
+    leading = targets[:, :_MAX_TREE_TARGETS]
+    # Trees alone suit steps, which the ridge would leave as ripples. Trees after it suit the rest.
+    alone = _out_of_bag(inputs, leading, clusters, rng)
+    after = _out_of_bag(inputs, leading - smooth[:, :_MAX_TREE_TARGETS], clusters, rng)
+    for place, target in enumerate(leading.T):
+        parts = np.column_stack([smooth[:, place], alone[:, place], after[:, place]])
+        parts -= parts.mean(axis=0)
+        smooth[:, place] = target.mean() + parts @ nnls(parts, target - target.mean())[0]
     return smooth
 
 
 def estimate_propensity(
-    inputs: np.ndarray, is_b: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator
+    inputs: np.ndarray,
+    hints: np.ndarray,
+    is_b: np.ndarray,
+    clusters: np.ndarray | None,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """Return each row's chance of being in b, given its inputs."""
-    clusters, labels = _renumber(clusters, len(inputs)), 1.0 * is_b
-    indices = [_cross_ridge(inputs, labels[:, None], clusters, rng, x) for x in (False, True)]
-    smooth = _calibrate(np.hstack(indices), labels)
-    inputs = np.column_stack([inputs, smooth])
-    rough = _out_of_bag(inputs, (labels - smooth)[:, None], clusters, rng)
-    return _calibrate(np.column_stack([logit(smooth), rough]), labels)
+    """Return each row's chance of being in b, given its inputs and ``hints`` made of them."""
+    inputs = np.hstack([robust_scores(hints), inputs])
+    clusters, labels = _renumber(clusters, len(inputs)), 1.0 * is_b[:, None]
+    indices = [_cross_ridge(inputs, labels, clusters, rng, x) for x in (False, True)]
+    indices.append(_out_of_bag(inputs, labels, clusters, rng))
+    return _calibrate(np.hstack(indices), labels[:, 0])
 
 
 def residualise(
@@ -49,14 +54,16 @@ def residualise(
     propensity: np.ndarray,
     features: np.ndarray,
     predicted: np.ndarray,
+    hints: np.ndarray,
     inputs: np.ndarray,
     n_clusters: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the residuals of the labels and the features on one basis, and the rows' leverages.
 
     Least squares removes all confounding in the basis's span, the models' own shrinkage included.
+    ``hints`` are functions of the inputs that are likely to confound.
     """
-    fitted = np.column_stack([propensity, predicted[:, :8], logit(propensity)])
+    fitted = np.column_stack([propensity, predicted[:, :8], hints, logit(propensity)])
     basis = [np.ones((len(inputs), 1)), fitted, propensity[:, None] * predicted[:, :1]]
     basis += [_curves(fitted[:, :2]), _expand(inputs)]
     terms = np.hstack(basis)[:, : max(n_clusters // _CLUSTERS_PER_TERM, 1)]
