@@ -9,15 +9,31 @@ def rng():
     return np.random.default_rng(0)
 
 
-@pytest.fixture
-def assert_level():
-    """Fail when a test rejects on a null more often than its level explains, 1 time in 1,000."""
+N_RUNS = 160  # At level 0.2, a test with twice that level then fails 99 times in 100.
 
-    def check(test, draw, n_runs):
-        rejections = 0
+
+@pytest.fixture
+def assert_rate():
+    """Fail when an event is more common than a level explains, 1 time in 1,000."""
+
+    def check(happens, level, n_runs=N_RUNS):
+        count, limit = 0, binom.ppf(0.999, n_runs, level)
         for seed in range(n_runs):
-            a, b, groups = draw(np.random.default_rng(seed))
-            rejections += clone(test).set_params(random_state=seed).test(a, b, groups=groups).reject
-        assert rejections <= binom.ppf(0.999, n_runs, test.alpha)
+            count += happens(seed)
+            assert count <= limit
+
+    return check
+
+
+@pytest.fixture
+def assert_level(assert_rate):
+    """Check a test on a null, which draws two samples and the arguments of their design."""
+
+    def check(test, draw, n_runs=N_RUNS):
+        def rejects(seed):
+            a, b, design = draw(np.random.default_rng(seed))
+            return clone(test).set_params(random_state=seed).test(a, b, **design or {}).reject
+
+        assert_rate(rejects, test.alpha, n_runs)
 
     return check

@@ -83,7 +83,7 @@ def compare_samples(
     >>> report.reject, report.pairs["differs"].tolist()
     (True, [True, True, True])
     >>> report.columns.loc[0, ["column", "0", "1", "2"]].tolist()
-    ['alcohol', '13.74 (sd 0.462)', '12.3 (sd 0.538)', '13.2 (sd 0.53)']
+    ['alcohol', '13.7 (sd 0.462)', '12.3 (sd 0.538)', '13.2 (sd 0.53)']
     """
     exclude, named = as_names(exclude, table), Arguments(groups, given, time, weights)
     X, by_values, by_row = split_table(table, by, exclude, **named.passed)

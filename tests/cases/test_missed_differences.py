@@ -167,4 +167,4 @@ def test_a_word_does_not_turn_codes_into_numbers(compare_column, first):
 
 def test_text_that_is_half_unique_is_not_ignored_in_silence(compare_column):
     a, b = (["ok"] * 200 + [f"{word}#{j}" for j in range(200)] for word in ("refund", "praise"))
-    assert list(compare_column(a, b).messages) == ["id_column"]
+    assert "id_column" in compare_column(a, b).messages

@@ -12,7 +12,6 @@ from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeClassifier
 
 from skhomog import AdaptiveTest, ScoreBasedMWWTest
-from skhomog._views import _units
 
 STUMP = DecisionTreeClassifier(max_depth=1)
 
@@ -28,7 +27,7 @@ def unbalanced(rng):
 def subjects(rng):
     ids = np.repeat(np.arange(20), 2), np.repeat(np.arange(20, 40), 10)
     centres = rng.normal(size=(40, 3))
-    return *(centres[own] + 0.5 * rng.normal(size=(len(own), 3)) for own in ids), ids
+    return *(centres[own] + 0.5 * rng.normal(size=(len(own), 3)) for own in ids), {"groups": ids}
 
 
 def sorted_rows(rng):
@@ -61,7 +60,7 @@ def rare_flag(rng):
     ids=lambda x: type(x).__name__,
 )
 def test_one_split(scorer, null, assert_level):
-    assert_level(ScoreBasedMWWTest(scorer, alpha=0.2), null, 40)
+    assert_level(ScoreBasedMWWTest(scorer, alpha=0.2), null)
 
 
 @pytest.mark.parametrize("null", [balanced, subjects, sorted_rows, identical_rows, rare_flag])
@@ -71,23 +70,14 @@ def test_one_split(scorer, null, assert_level):
     ids=lambda x: type(x).__name__,
 )
 def test_forward_splits_and_permutations(test, null, assert_level):
-    assert_level(test, null, 60)
+    assert_level(test, null)
 
 
 @pytest.mark.parametrize("null", [round_off, free_text])
 def test_reading_gives_no_sample_away(null, assert_level):
-    assert_level(AdaptiveTest(n_permutations=19, alpha=0.2), null, 100)
-
-
-def test_bundles_with_spare_rows(assert_level, monkeypatch):
-    for name, value in {"MAX_SINGLE_UNITS": 30, "_MIN_BUNDLES": 5, "_MAX_BUNDLES": 15}.items():
-        monkeypatch.setattr(_units, name, value)
-    test = AdaptiveTest(n_permutations=19, alpha=0.2)
-    assert_level(test, lambda rng: (rng.exponential(size=150), rng.exponential(size=34), None), 100)
+    assert_level(AdaptiveTest(n_permutations=19, alpha=0.2), null)
 
 
 def test_the_check_sees_subjects_split_by_row(assert_level):
     with pytest.raises(AssertionError):
-        assert_level(
-            ScoreBasedMWWTest(STUMP, alpha=0.2), lambda rng: (*subjects(rng)[:2], None), 50
-        )
+        assert_level(ScoreBasedMWWTest(STUMP, alpha=0.2), lambda rng: (*subjects(rng)[:2], None))

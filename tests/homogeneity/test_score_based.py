@@ -258,7 +258,6 @@ def test_default_scorer_on_small_and_unbalanced_samples(rng):
         (lambda: seeded(Ridge(), rank_transform=np.mean).test(A, B), "as many finite numbers"),
         (lambda: seeded(SVC(), response_method="predict_proba").test(A, B), "no predict_proba"),
         (lambda: seeded(SVC(kernel="precomputed")).fit(X @ X.T, Y), "precomputed"),
-        (lambda: seeded().fit(X, Y, np.arange(120) % 7), "in both samples"),
         (lambda: seeded().fit(X, Y, Y), "only 1 subject"),
         (lambda: seeded(FrozenEstimator(Ridge().fit(X, Y))).fit(X, Y), "mww_test"),
         (

@@ -84,7 +84,17 @@ def test_tables_are_of_the_inputs_kind_and_pickle(explain, convert, normal):
     report = explain(a, convert(normal(20) + 3))
     copy = pickle.loads(pickle.dumps(report))
     assert type(copy.columns) is type(copy.scores) is type(a)
-    assert list(copy.columns.columns) == ["column", "pvalue", "auc", "change", "read_as"]
+    assert list(copy.columns.columns) == [
+        "column",
+        "pvalue",
+        "auc",
+        "change",
+        "read_as",
+        "differs",
+        "a",
+        "b",
+        "std_diff",
+    ]
     assert list(copy.scores.columns) == ["sample", "row", "score"]
     assert copy.to_dict() == report.to_dict()
 

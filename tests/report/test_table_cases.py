@@ -233,7 +233,7 @@ def test_all_flights(months):
     report = homogeneity_test(*(month[kept] for month in months), random_state=0)
     assert report.reject
     assert len(report.scores) == 56_429
-    assert codes(report) == {"date_column": ("time_hour",)}
+    assert codes(report) == {"date_column": ("time_hour",), "dependent_rows": ()}
     assert "air_time is lower in b for the same distance" in str(report)
 
 

@@ -85,7 +85,7 @@ def test_lists_pool_for_a_users_model_and_do_not_encode(frame):
 def test_groups_and_exclude(frame):
     a, b = frame({"id": [1, 1], "x": [0, 1], "only": [0, 0]}), frame({"x": [2], "id": [2]})
     pooled, _, groups = pool_samples(a, b, groups="id", exclude=["only"])
-    assert (list(pooled.columns), list(groups)) == (["x"], [1, 1, 2])
+    assert (list(pooled.columns), list(groups["groups"])) == (["x"], [1, 1, 2])
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array])
@@ -93,7 +93,7 @@ def test_array_columns_go_by_position(container):
     a, b = container([[7, 1, 0]]), container([[8, 2, 0]])
     pooled, _, groups = pool_samples(a, b, groups=0, exclude=[2])
     assert_array_equal(encode(pooled), [[1], [2]])
-    assert_array_equal(groups, [7, 8])
+    assert_array_equal(groups["groups"], [7, 8])
 
 
 @pytest.mark.parametrize(
@@ -113,8 +113,8 @@ def test_samples_that_cannot_be_pooled(a, b, words):
 
 
 @pytest.mark.parametrize(
-    ("groups", "words"), [(["u", "v", "v"], "'v' is in both"), ([1, np.nan, 2], "missing values")]
+    ("groups", "words"), [(["u", None, "v"], "missing values"), ([1, np.nan, 2], "missing values")]
 )
 def test_bad_subjects(groups, words):
     with pytest.raises(ValueError, match=words):
-        number_subjects(groups, np.array([False, False, True]))
+        number_subjects(groups, 3)

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
+from skhomog._design import plain_design
 from skhomog._tables import Encoded
-from skhomog._views import CoordinateMap, Pool, build_views, bundle_rows, sum_views
+from skhomog._views import CoordinateMap, Pool, build_views, sum_views
 
 
 @pytest.fixture
@@ -38,28 +39,16 @@ def test_every_shortcut_agrees_with_the_features(pool, rng):
         np.testing.assert_allclose(view.project(rows, weights), features @ weights, atol=1e-3)
 
 
-@pytest.mark.parametrize(("n", "m"), [(30, 40), (1300, 1301), (5, 9000), (777, 90_000)])
-def test_every_row_is_in_one_unit_of_its_own_sample_or_spare(n, m, rng):
-    positive = np.arange(n + m) < n
-    units = bundle_rows(np.arange(n + m)[:, None], positive, rng)
-    assert sorted([*units.rows.flat, *units.spare_negative, *units.spare_positive]) == list(
-        range(n + m)
-    )
-    assert (positive[units.rows] == units.positive[:, None]).all()
-    assert positive[units.spare_positive].all()
-    assert not positive[units.spare_negative].any()
-
-
 def test_differences_count_the_spare_rows(rng):
     X, positive = rng.normal(size=(20_001, 1)), np.arange(20_001) < 205
     pool, units = (
         Pool(Encoded(X, np.array([False])), rng),
-        bundle_rows(np.arange(len(X))[:, None], positive, rng),
+        plain_design(positive).units(rng),
     )
-    assert min(len(units.spare_negative), len(units.spare_positive)) > 0
+    assert min(map(len, units.spares)) > 0
     (view_sums,) = sum_views(pool, build_views(pool, rng)[:1], units, n_jobs=None)
     scores = pool.coordinates(pool.table).normal[:, 0]
     z = view_sums.differences(units.positive[:, None].astype(np.float32))
-    assert z.item() * view_sums.scale.item() == pytest.approx(
+    assert z.item() * view_sums.scales.item() == pytest.approx(
         (scores - scores.mean())[positive].sum(), abs=1e-3
     )
