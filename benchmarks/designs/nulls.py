@@ -180,6 +180,16 @@ def weather_by_days(rng):
     return table[["temp", "humid", "wind_speed", "precip"]], y, {"time": time}
 
 
+def flights_by_weeks(rng):
+    """Flights of forty weeks, dealt a week at a time. Those of one day share its date."""
+    table = load("nycflights13/flights").sample(3000, random_state=rng)
+    day = pd.to_datetime(table[["year", "month", "day"]]).dt.day_of_year.to_numpy()
+    day = day - rng.integers(1, 86)
+    kept = (day >= 0) & (day < 280)
+    y = (rng.permutation(40) % 2)[day[kept] // 7]
+    return table.loc[kept, ["dep_delay", "air_time", "origin"]], y, {"time": day[kept]}
+
+
 def tree_rings(rng):
     """Two stretches of 500 years from eight millennia of one record."""
     widths = load("datasets/treering").value.to_numpy()
@@ -218,7 +228,7 @@ NULLS = {
         nonresponse,
         weighted_households,
     ],
-    "time": [weather_by_days, tree_rings, slow_regimes, daily_traffic, two_sensors],
+    "time": [weather_by_days, flights_by_weeks, slow_regimes, daily_traffic, two_sensors],
     "given": [diamond_prices, house_prices, binary_outcome, heavy_tails, patients],
-    "failures": [extreme_weights, hidden_confounder, random_walk],
+    "failures": [extreme_weights, hidden_confounder, random_walk, tree_rings],
 }

@@ -65,6 +65,8 @@ def _describe_mismatch(text: Text, kind: Kind, is_b: np.ndarray) -> str | None:
 
 
 def _plain_form(name: str) -> str:
+    if name.isascii() and name.isalnum() and not name.isdigit():  # Most levels have no ornament.
+        return "" if is_blank(name) else name.lower()
     if name.isascii() and _BYTES.fullmatch(name):
         name = ast.literal_eval(name).decode(errors="replace")
     with suppress(UnicodeError):  # UTF-8 that was read as a Windows file

@@ -40,6 +40,7 @@ _REMEDIES = {
     "separators are gone, or with read_csv's thousands and decimal.",
 }
 _MIN_SHARE = 0.7  # of the distinct values, that are numbers or dates in some spelling
+_MAX_SCREENED = 100  # distinct values, which are plenty to estimate that share
 _FEW_LEVELS = 12  # So few values lose little as levels, if both samples spell them alike.
 _LOG_UNLIKELY = np.log(0.01)
 
@@ -58,7 +59,8 @@ def unread_text_cautions(table: Table, is_b: np.ndarray) -> Iterator[ReportWarni
 
 def _find_examples(text: Text, kind: Kind, read_as: Kind, is_b: np.ndarray) -> str | None:
     """Quote a value of each sample, if the column looks like this kind and was not read so."""
-    names = [name for name in text.examples if not is_blank(name)]
+    stride = -(-len(text.examples) // _MAX_SCREENED)
+    names = [name for name in text.examples[::stride] if not is_blank(name)]
     if not names or np.mean(np.logical_or(*_spellings(names, kind))) < _MIN_SHARE:
         return None
     is_plain, is_odd = _spellings(text.names, kind)

@@ -120,7 +120,8 @@ def _product_views(
 
 def _local_views(reference: np.ndarray, n_rows: int) -> Iterator[View]:
     landmarks = reference[: np.clip(20_000_000 // n_rows, 192, 1024)]
-    distances = np.sort(distance_form(landmarks).T @ lift(reference).T, axis=1)
+    distances = distance_form(landmarks).T @ lift(reference).T
+    distances.sort()
     is_vast = reference.shape[1] > _MAX_DETAILED_COLUMNS
     for n_cells, prior in ((16, 10),) if is_vast else ((4, 2), (16, 4), (64, 6), (256, 3)):
         if len(reference) >= n_cells:

@@ -29,7 +29,8 @@ class ViewSums:
         if contrast:
             first, own = np.nan_to_num(self.scales[[0, contrast]], posinf=1)
             z *= (first / own).astype(np.float32)[:, None]
-        z += self.spares[contrast, :, None]
+        if self.spares.any():
+            z += self.spares[contrast, :, None]
         return z
 
 

@@ -35,12 +35,13 @@ def score_both_halves(
 
     score = learn(seeded_clone(AdaptiveRanker(), spawn_seeds(rng, 1)[0]), split.train)
     scores = score(take_rows(X, split.test))
-    held_out = judge_splits(design, [split], sizes, [scores[None]], 0.5, rng)._replace(score=score)
+    # Only its AUC is read, so the p-value need not be exact.
+    held_out = judge_splits(design, [split], sizes, [scores[None]], 0.5, rng, None, "asymptotic")
     learning, rest = split.test, np.delete(np.arange(len(design)), split.test)
     if design.is_nested:
         sides = (learning[design.labels[learning] == sample] for sample in (0, 1))
         learning = np.concatenate([side[:_MAX_LEARNING_ROWS] for side in sides])
-    return held_out, (
+    return held_out._replace(score=score), (
         rest,
         learn(AdaptiveRanker(random_state=seeds[1]), learning)(take_rows(X, rest)),
     )

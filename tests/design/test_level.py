@@ -8,7 +8,6 @@ import pytest
 from scipy.signal import lfilter
 from scipy.special import expit
 from sklearn.linear_model import Ridge
-from sklearn.tree import DecisionTreeRegressor
 
 from skhomog import AdaptiveTest, ScoreBasedMWWTest, compare_samples, homogeneity_test
 from skhomog._design import _bundles, _choosing, _design, _subjects, _time, _units
@@ -92,6 +91,11 @@ def forget_weights(patch):
     patch.setattr(_choosing, "read_weights", lambda weights, labels: np.ones(len(labels)))
 
 
+def repeat_one_labelling(patch):
+    honest = _units.shuffled_within
+    patch.setattr(_units, "shuffled_within", lambda *x: honest(*x)[:, [0] * x[2]])
+
+
 FAULTS = {
     subjects: forget_subjects,
     uneven_pairs: keep_every_row,
@@ -116,13 +120,9 @@ def test_a_design_holds_its_level(test, null, assert_level):
 @pytest.mark.parametrize("null", FAULTS, ids=by_name)
 @pytest.mark.parametrize("test", [ADAPTIVE, LEARNED], ids=by_name)
 def test_the_check_fails_a_broken_design(test, null, assert_level, monkeypatch):
-    # Means of scores are blind to uncut rows, so a tree loses its subjects instead.
-    if (test, null) == (LEARNED, uneven_pairs):
-        test = ScoreBasedMWWTest(DecisionTreeRegressor(), alpha=0.2)
-        assert_level(test, null)
-        forget_subjects(monkeypatch)
-    else:
-        FAULTS[null](monkeypatch)
+    # Means of scores are blind to uncut rows, so the learned test needs another fault.
+    fault = repeat_one_labelling if (test, null) == (LEARNED, uneven_pairs) else FAULTS[null]
+    fault(monkeypatch)
     with pytest.raises(AssertionError):
         assert_level(test, null)
 
@@ -172,8 +172,7 @@ def four_samples(seed):
 
 def test_many_samples(assert_rate, monkeypatch):
     assert_rate(four_samples, 0.2)
-    honest = _units.shuffled_within
-    monkeypatch.setattr(_units, "shuffled_within", lambda *x: honest(*x)[:, [0] * x[2]])
+    repeat_one_labelling(monkeypatch)
     with pytest.raises(AssertionError):
         assert_rate(four_samples, 0.2)
 
