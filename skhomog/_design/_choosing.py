@@ -31,7 +31,7 @@ from skhomog._tables import (
 from skhomog._wording import count_of
 from skhomog.stats import estimate_propensity
 
-# Below these, or past the share, simulated weights gave over 7% of false alarms at level 0.05.
+# Below these, or past the share, a weighted sum may be too far from normal.
 _MIN_EFFECTIVE_ROWS = 100
 _MIN_EFFECTIVE_SUBJECTS = 20
 _MAX_ROW_SHARE = 0.05
@@ -71,6 +71,16 @@ def choose_design(
 ) -> Design:
     """Return the design of rows with these labels. Only approximate ones use the table's values."""
     arguments.check()
+    design = _choose(labels, table, arguments, rng)
+    if not (n_unused := int(np.sum(~design.is_compared))) or arguments.time is not None:
+        return design
+    detail = f"{design.terms.detail}, without {count_of(n_unused, 'row')} that had no counterpart"
+    return replace(design, terms=replace(design.terms, detail=detail))
+
+
+def _choose(
+    labels: np.ndarray, table: Table | None, arguments: Arguments, rng: np.random.Generator
+) -> Design:
     design = Design(labels, int(labels.max()) + 1)
     if arguments.time is not None:
         return _in_time(design, table, read_times(arguments.time, len(labels)), rng)
@@ -166,7 +176,7 @@ def _given(design: Design, table: Table | None, given: Any, rng: np.random.Gener
 def _weighted(design: Design, weights: np.ndarray) -> Design:
     sides = [design.labels == sample for sample in range(design.n_samples)]
     sizes = tuple(_effective_size(weights[side]) for side in sides)
-    unit = np.where(weights > 0, np.arange(len(design)), -1)
+    unit = None if weights.all() else np.where(weights > 0, np.arange(len(design)), -1)
     terms = replace(
         design.terms,
         is_exact=False,

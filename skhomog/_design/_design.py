@@ -74,11 +74,23 @@ class Design:
         return self.matches is None and self.weights is None
 
     @property
-    def is_paired(self) -> bool:
-        """Whether any cluster has rows in two samples."""
+    def is_compared(self) -> np.ndarray:
+        """A mask of the rows whose stratum, or whose cluster's, holds another sample too."""
+        if self.strata is None:
+            return np.ones(len(self), dtype=bool)
+        cells = np.unique((self.strata * self.n_samples + self.labels)[self.drawn])
+        found, n_labels = np.unique(cells // self.n_samples, return_counts=True)
+        return np.isin(self.strata, found[n_labels > 1])
+
+    @property
+    def paired_share(self) -> float:
+        """The share of the compared clusters that have rows in two samples."""
         if self.clusters is None:
-            return False
-        return bool(self.count_units().sum() > len(np.unique(self.clusters[self.drawn])))
+            return 0.0
+        rows = self.drawn[self.is_compared[self.drawn]]
+        cells = np.unique((self.clusters * self.n_samples + self.labels)[rows])
+        n_labels = np.unique(cells // self.n_samples, return_counts=True)[1]
+        return float(np.mean(n_labels > 1)) if len(rows) else 0.0
 
     @property
     def drawn(self) -> np.ndarray:
@@ -114,14 +126,11 @@ class Design:
             if limit is None:
                 return Permuted(lines, labels, self.n_samples)
             return bundle_units(lines[0], labels, self.n_samples, limit, rng)
-        firsts = first_rows(lines)
-        cells = np.unique(self.strata[firsts] * self.n_samples + self.labels[firsts])
-        found, n_labels = np.unique(cells // self.n_samples, return_counts=True)
-        mixed = found[n_labels > 1]
-        lines = [x[np.isin(self.strata[x[:, 0]], mixed)] for x in lines]
+        is_compared = self.is_compared
+        lines = [x[is_compared[x[:, 0]]] for x in lines]
         firsts = first_rows(lines := [x for x in lines if len(x)])
         kinds = np.zeros(len(firsts), dtype=int) if self.kinds is None else self.kinds[firsts]
-        strata = mixed.searchsorted(self.strata[firsts])
+        strata = np.unique(self.strata[firsts], return_inverse=True)[1]
         units = Permuted(lines, self.labels[firsts], self.n_samples, strata, kinds)
         return units if limit is None else bundle_strata(units, limit, rng)
 
@@ -154,6 +163,10 @@ class Weighted(Design):
             _count_heavy(np.bincount(ids[side], np.abs(coefficients[side])))
             for side in (self.is_b, ~self.is_b)
         )
+        # Where all rows of both samples weigh about the same, even a rare feature is symmetric.
+        sizes = np.abs(coefficients)
+        unevenness = 1 - np.quantile(sizes, 0.1) * _count_heavy(sizes) / max(sizes.sum(), 1e-300)
+        n_heavy /= float(np.clip(2 * unevenness, 1e-3, 1)) if self.clusters is None else 1
         n_ids = ids.max() + 1
         units = rng.permutation(n_ids)[ids] // -(-n_ids // (limit or n_ids))
         lines = group_lines(units)

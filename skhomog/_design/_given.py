@@ -10,10 +10,11 @@ from skhomog._cautions import ReportWarning
 from skhomog._tables import Kind, Table, hash_rows
 from skhomog.stats import predict_out_of_sample, robust_scores
 
-_MIN_MATCHED = 0.8  # of the rows that share their stratum, for permuting to lose little
-_MIN_MATCHED_LEVELS = 0.3  # the same for labels, between which a regression cannot interpolate
-_MAX_LEVELS = 20  # of each column, that get an input of their own
-_MAX_NUMBERS = 200  # inputs, whose regression costs their square
+# Of each sample's rows that must share their stratum, by what the given columns hold. A regression
+# cannot interpolate between labels, and fractions that mostly recur may be a lump in a continuum.
+_MIN_MATCHED = {"levels": 0.3, "whole": 0.8, "fractions": 0.95}
+_MAX_NUMBERS = 300  # inputs, whose regression costs their square
+_MAX_CODES, _ROWS_PER_CODE = 100, 10  # Whole numbers that recur so often may be codes of levels.
 _MAX_FITTED_COLUMNS, _FITTED_LEVELS, _N_FITTED = 100, 3, 4  # They only guide the regressions.
 _REACH = 4  # standard deviations, which a normal column all but never passes
 _MIN_OVERLAP = 0.25  # Two normal samples reach it at about 2.8 standard deviations apart.
@@ -25,9 +26,20 @@ def find_strata(
     """Return each row's stratum, or None if too few share theirs with another unit."""
     strata = np.unique(hash_rows(covariates.T), return_inverse=True)[1]
     units = clusters * (labels.max() + 1) + labels
-    n_units = np.bincount(np.unique(strata * (units.max() + 1) + units) // (units.max() + 1))
-    needed = _MIN_MATCHED_LEVELS if all(is_level) else _MIN_MATCHED
-    return strata if np.mean(n_units[strata] > 1) >= needed else None
+    cells = np.unique(strata * (units.max() + 1) + units)
+    is_matched = np.bincount(cells // (units.max() + 1))[strata] > 1
+    matched = (np.bincount(labels, is_matched) / np.bincount(labels)).min()
+    if all(is_level):
+        return strata if matched >= _MIN_MATCHED["levels"] else None
+    # A subject that changes stratum between the samples could not be compared with itself.
+    n_pairs = len(np.unique(units)) - len(np.unique(clusters))
+    n_kept = len(cells) - len(np.unique(strata * (clusters.max() + 1) + clusters))
+    needed = _MIN_MATCHED["whole" if _is_whole(covariates) else "fractions"]
+    return strata if matched >= needed and 2 * n_kept >= n_pairs else None
+
+
+def _is_whole(values: np.ndarray) -> bool:
+    return bool(np.array_equal(values, np.rint(values), equal_nan=True))
 
 
 def balance_strata(strata: np.ndarray, is_b: np.ndarray) -> np.ndarray:
@@ -37,11 +49,14 @@ def balance_strata(strata: np.ndarray, is_b: np.ndarray) -> np.ndarray:
 
 
 def strata_overlap(strata: np.ndarray, labels: np.ndarray) -> float:
-    """Return how often two rows of a stratum are of different samples, relative to any two."""
+    """Return how often a row's stratum-mate is of another sample, relative to any other row.
+
+    It is the least of that over the samples.
+    """
     alike = np.unique(strata * (labels.max() + 1) + labels, return_inverse=True)[1]
-    sizes = np.bincount(strata)[strata]
-    within = np.mean((sizes - np.bincount(alike)[alike]) / np.maximum(sizes - 1, 1))
-    return float(within / (1 - np.square(np.bincount(labels) / len(labels)).sum()))
+    sizes, n_rows = np.bincount(strata)[strata], np.bincount(labels)
+    others = (sizes - np.bincount(alike)[alike]) / np.maximum(sizes - 1, 1)
+    return float((np.bincount(labels, others) / n_rows / (1 - n_rows / len(labels))).min())
 
 
 def overlap_cautions(overlap: float) -> Iterator[ReportWarning]:
@@ -90,13 +105,20 @@ def fit_other_columns(
 
 def regression_inputs(covariates: np.ndarray, is_level: tuple[bool, ...]) -> np.ndarray:
     """Return the given columns as standardised numbers."""
-    inputs = _as_numbers(covariates, is_level, _MAX_LEVELS)
-    if inputs.shape[1] > _MAX_NUMBERS:
+    # Every level that recurs needs an input, or its own effect would pass for a difference.
+    labelled = []
+    for values, has_levels in zip(covariates.T, is_level, strict=True):
+        levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        may_be_codes = 2 < len(levels) <= min(_MAX_CODES, len(values) / _ROWS_PER_CODE)
+        if has_levels or (may_be_codes and _is_whole(levels)):
+            labelled += [(values, level) for level in levels[counts > 1]]
+    if (n_inputs := len(labelled) + len(is_level)) > _MAX_NUMBERS:
         raise ValueError(
-            f"given makes {inputs.shape[1]:,} inputs of a regression, past the limit of "
-            f"{_MAX_NUMBERS}. Give fewer columns, or their principal components."
+            f"given has {n_inputs:,} columns and levels, past the limit of {_MAX_NUMBERS} for a "
+            "regression. Give fewer, or give only labels, which are compared exactly."
         )
-    return inputs
+    marks = [(x - x.mean()) / x.std() for v, level in labelled if np.ptp(x := 1.0 * (v == level))]
+    return np.column_stack([_as_numbers(covariates, is_level, 0), *marks])
 
 
 def _as_numbers(columns: np.ndarray, is_level: tuple[bool, ...], n_levels: int) -> np.ndarray:

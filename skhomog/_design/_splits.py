@@ -41,7 +41,7 @@ def forward_splits(
     design: Design, train_size: float, n_splits: int, rng: np.random.Generator
 ) -> tuple[list[Split], list[int]]:
     """Return splits that test each block after those before it, and the blocks' sizes."""
-    if design.clusters is None and design.strata is None:
+    if design.clusters is None and design.strata is None and design.unit is None:
         blocks = deal_blocks(design.is_b, train_size, n_splits, rng)
         sizes = list(map(len, blocks))
     else:

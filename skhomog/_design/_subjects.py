@@ -55,6 +55,7 @@ def draw_subjects(
     unit_of_row = np.full(len(subjects), -1)
     unit_of_row[rows] = units
     per_row = [each[unit_of_row] for each in (strata, 2 * kept + is_paired, is_paired)]
+    per_row[0][unit_of_row < 0] = -1
     unit_of_row[rows[places_within(units, rng) >= kept[units]]] = -1
     return Draw(unit_of_row, *per_row)
 
@@ -76,11 +77,13 @@ def _in_one_stratum(
 
 
 def _mixing_sizes(sizes: np.ndarray, labels: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """Return the classes' sizes, or one size for all if the classes would part the samples."""
+    """Return the classes' sizes, or a common size if the classes would part the samples."""
     if not len(sizes):
         return sizes
     by_class = _class_sizes(sizes, len(np.unique(strata)))
-    as_one = np.full(len(sizes), sizes.min())
+    # The common size may leave out a few small subjects, which then form a class of their own.
+    options = [np.where(sizes >= size, size, sizes.min()) for size in _candidates(sizes)]
+    as_one = max(options, key=lambda option: _information(option, labels, strata))
     is_parted = 2 * _information(by_class, labels, strata) < _information(as_one, labels, strata)
     return as_one if is_parted else by_class
 
@@ -95,9 +98,7 @@ def _class_sizes(sizes: np.ndarray, n_strata: int) -> np.ndarray:
     """Round sizes down to the classes that keep most information, by dynamic programming."""
     if not len(sizes):
         return sizes
-    starts = np.unique(sizes)
-    if len(starts) > _MAX_SIZES:
-        starts = np.unique(np.quantile(starts, np.linspace(0, 1, _MAX_SIZES), method="lower"))
+    starts = _candidates(sizes)
     below = np.append(np.sort(sizes).searchsorted(starts), len(sizes))
     best, previous = np.zeros(len(below)), np.zeros(len(below), dtype=int)
     for stop in range(1, len(below)):
@@ -109,6 +110,11 @@ def _class_sizes(sizes: np.ndarray, n_strata: int) -> np.ndarray:
         chosen.append(previous[chosen[-1]])
     starts = starts[chosen[::-1]]
     return starts[starts.searchsorted(sizes, "right") - 1]
+
+
+def _candidates(sizes: np.ndarray) -> np.ndarray:
+    distinct = np.unique(sizes)
+    return np.unique(np.quantile(distinct, np.linspace(0, 1, _MAX_SIZES), method="nearest"))
 
 
 def _worth(sizes: np.ndarray) -> np.ndarray:

@@ -112,7 +112,7 @@ def _describe(clusters: np.ndarray, labels: np.ndarray, is_cramped: bool) -> Blo
     detail = f"in {count_of(len(np.unique(clusters[used])), 'block')} of time"
     if fewest >= _SAFE_BLOCKS:
         return Blocks(clusters, detail, ())
-    cause = "are shorter than its memory asks" if is_cramped else "leave its memory uncertain"
+    cause = "may be too short for its memory" if is_cramped else "leave its memory uncertain"
     message = (
         f"One sample spans only {count_of(fewest, 'block')} of time, which {cause}. The p-value "
         "can be too small, and a trend or a slow cycle counts as a difference. Compare longer "

@@ -36,12 +36,15 @@ class ColumnFinding(Stored):
 
 def weigh_columns(columns: list[Column], design: Design) -> list[Column]:
     """Give the columns the design's weights, scaled so that a sample's add up to its worth."""
-    if design.weights is None:
-        return columns
-    totals, squares = (np.bincount(design.labels, design.weights**k) for k in (1, 2))
+    weights = design.weights
+    if weights is None:
+        if not design.paired_share or design.is_compared.all():
+            return columns
+        weights = 1.0 * design.is_compared  # Subjects who only dropped out had no part in the test.
+    totals, squares = (np.bincount(design.labels, weights**k) for k in (1, 2))
     if not totals.all():  # The samples share no stratum, so nothing can be adjusted.
         return columns
-    weights = design.weights * (totals / squares)[design.labels]
+    weights = weights * (totals / squares)[design.labels]
     return [replace(column, weights=weights) for column in columns]
 
 

@@ -57,7 +57,7 @@ def column_warnings(
 
     repeats = count_occurrences(hash_rows([column.identity for column in ordinary]), is_b)
     # A subject that is in both samples may well be unchanged.
-    if repeats.is_overlap() and not design.is_paired:
+    if repeats.is_overlap() and not design.paired_share:
         yield ReportWarning(
             "overlapping_samples",
             (),

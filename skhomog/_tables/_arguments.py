@@ -24,14 +24,18 @@ def number_subjects(groups: ArrayLike, n_rows: int) -> np.ndarray:
     return _number("groups", "subject", _one_per_row("groups", groups, n_rows))[1]
 
 
-def number_samples(by: np.ndarray, limit: int) -> tuple[list[Any], np.ndarray]:
-    """Return the names of the samples, in order, and each row's place among them."""
+def number_samples(by: np.ndarray, limit: int, order: list[Any]) -> tuple[list[Any], np.ndarray]:
+    """Return the samples' names, sorted or in a given order, and each row's place among them."""
     names, labels = _number("by", "sample", by)
     if not 2 <= len(names) <= limit:
         raise ValueError(
             f"by has {count_of(len(names), 'distinct value')}, and from 2 to {limit} samples can "
             "be compared. Name a column of labels, or cut a measurement into ranges."
         )
+    if order and names.dtype.kind == "U":
+        places = {name: place for place, name in enumerate(level_names(order))}
+        ranked = np.argsort([places.get(name, 0) for name in names.tolist()], kind="stable")
+        names, labels = names[ranked], np.argsort(ranked)[labels]
     return np.datetime_as_string(
         names, "auto"
     ).tolist() if by.dtype.kind == "M" else names.tolist(), labels

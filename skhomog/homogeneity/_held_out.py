@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhomog._design import Design, Split
+from skhomog._design import Adjusted, Design, Split
 from skhomog._validation import check_option
 from skhomog.homogeneity._blocks import Block, judge_block
 from skhomog.homogeneity._floors import floor_cautions
@@ -109,7 +109,10 @@ def judge_splits(
     weights = np.sqrt(np.cumsum(block_sizes)[:-1] * block_sizes[1:])
     weights /= weights.sum()
     z, pvalue, smallest = _combine(blocks, weights, rng)
-    remedy = "Collect more rows, or use AdaptiveTest, which holds none out."
+    alternative = (
+        "" if isinstance(design, Adjusted) else ", or use AdaptiveTest, which holds none out"
+    )
+    remedy = f"Collect more rows{alternative}."
     result = ScoreBasedResult(
         z,
         pvalue,

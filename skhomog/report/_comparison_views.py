@@ -126,6 +126,8 @@ def draw_balance(comparison: Comparison) -> Any:
         )
         for own in gaps.T
     ]
+    if (is_infinite := np.isinf(gaps).any(axis=1)).any():
+        ax.scatter([reach] * is_infinite.sum(), np.flatnonzero(is_infinite), 120, "black", ">")
     if is_named:
         labels = [
             plain_text(f"{shorten(x.a, 16)} and {shorten(x.b, 16)}") for x in comparison.pairs
@@ -136,7 +138,7 @@ def draw_balance(comparison: Comparison) -> Any:
         range(len(lines)), [plain_text(shorten(x.column) + " *" * x.differs) for x in lines]
     )
     ax.grid(axis="y", alpha=0.3)
-    note = "; * differs" * any(x.differs for x in lines) + "; infinite at the edge" * bool(
+    note = "; * differs" * any(x.differs for x in lines) + "; an arrow is infinite" * bool(
         np.isinf(gaps).any()
     )
     ax.set(xlim=(-0.02 * reach, 1.02 * reach), xlabel=f"Absolute standardised difference{note}")

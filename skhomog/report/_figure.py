@@ -42,4 +42,7 @@ def _draw_roc(ax: Any, summary: Summary) -> None:
     ax.set_title(
         f"Held-out AUC {summary.held_out.auc:.3f} ({low:.3f} to {high:.3f})", fontsize="medium"
     )
-    ax.set(xlabel="Share of a above the cut", ylabel="Share of b above the cut", aspect="auto")
+    within = f", within {summary.unit}s" * summary.is_paired
+    ax.set(
+        xlabel=f"Share of a above the cut{within}", ylabel="Share of b above the cut", aspect="auto"
+    )

@@ -154,7 +154,7 @@ def homogeneity_test(
         unit=design.terms.unit,
         detail=design.terms.detail,
         given=tuple(given),
-        is_paired=design.is_paired and design.weights is None,
+        is_paired=design.paired_share >= 0.5 and design.weights is None,
         columns=findings,
         joint=joint,
         warnings=cautions,
@@ -163,7 +163,7 @@ def homogeneity_test(
     return HomogeneityReport(
         summary,
         {"sample": np.where(is_b[rows], "b", "a"), "row": labels, "score": scores},
-        choose_panels(columns, findings, joint, cautions, is_b, rng),
+        choose_panels(columns, findings, joint, cautions, design, rng),
         library_of(a),
     )
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from skhomog._cautions import ReportWarning
 from skhomog._compat import Stored
+from skhomog._design import Design
 from skhomog._explain import (
     Aspect,
     Column,
@@ -54,6 +55,11 @@ class Panel(Stored):
             for points, color in (self.a, "C0"), (self.b, "C1"):
                 ax.scatter(*(points.T / scales).T, s=7, color=color, alpha=0.5, linewidths=0)
             ax.set(xlabel=labels[0] + notes[0], ylabel=labels[1] + notes[1])
+        elif self.form == "changes":
+            scale, note = drawable_scale(self.b)
+            ax.hist(self.b / scale, min(_N_BINS, len(self.b)), color="C2", alpha=0.6)
+            ax.axvline(0, color="grey", linestyle=":")
+            ax.set(xlabel=labels[0] + note, ylabel="Count")
         elif self.form == "counts":
             self._draw_counts(ax)
         elif self.form == "dates":
@@ -88,10 +94,11 @@ def choose_panels(
     findings: list[ColumnFinding],
     joint: list[JointFinding],
     warnings: list[ReportWarning],
-    is_b: np.ndarray,
+    design: Design,
     rng: np.random.Generator,
 ) -> list[Panel]:
     """Keep the leading columns that differ, and the leading pair of numeric columns."""
+    is_b = design.is_b
     by_name = {column.name: column for column in columns}
     pairs = [
         _pair_panel([by_name[name] for name in finding.columns], finding.change, is_b, rng)
@@ -103,7 +110,34 @@ def choose_panels(
     differing = [finding for finding in findings if finding.differs]
     differing.sort(key=lambda x: x.column in known or x.aspect is Aspect.CONSTANT)
     leading = differing[: _MAX_PANELS - len(pairs)]
-    return [_column_panel(by_name[x.column], x, is_b) for x in leading] + pairs
+    return [
+        _changes_panel(by_name[x.column], x, design) or _column_panel(by_name[x.column], x, is_b)
+        for x in leading
+    ] + pairs
+
+
+def _changes_panel(column: Column, finding: ColumnFinding, design: Design) -> Panel | None:
+    """Keep each subject's own change in a number, which two histograms would hide."""
+    is_shift = column.kind is Kind.NUMBER and finding.aspect is Aspect.LOCATION
+    if (
+        not is_shift
+        or design.clusters is None
+        or design.weights is not None
+        or design.paired_share < 0.5
+    ):
+        return None
+    rows = np.isfinite(column.values) & (design.clusters >= 0)
+    cells, n_cells = (2 * design.clusters + design.labels)[rows], 2 * design.clusters.max() + 2
+    sums, counts = (
+        np.bincount(cells, x, n_cells).reshape(-1, 2) for x in (column.values[rows], None)
+    )
+    is_paired = counts.all(axis=1)
+    if not is_paired.any():
+        return None
+    changes = _thinned(*np.unique(np.diff(sums[is_paired] / counts[is_paired]), return_counts=True))
+    name = shorten(column.name)
+    label = f"{name}: b less a, in each {design.terms.unit}"
+    return Panel("changes", f"{name}, {finding.change}", [label], changes[:0], changes)
 
 
 def _pair_panel(

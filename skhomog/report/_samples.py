@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import indexable
 
 from skhomog._cautions import ReportWarning
-from skhomog._design import Arguments, Design
+from skhomog._design import Arguments
 from skhomog._explain import (
     Column,
     ColumnFinding,
@@ -22,7 +23,15 @@ from skhomog._explain import (
     weigh_columns,
 )
 from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
-from skhomog._tables import as_names, is_column_name, number_samples, split_table, take_rows
+from skhomog._tables import (
+    as_frame,
+    as_names,
+    column_of,
+    is_column_name,
+    number_samples,
+    split_table,
+    take_rows,
+)
 from skhomog.homogeneity import AdaptiveTest, Run, run_test
 from skhomog.report._comparison import Balance, Comparison, Pair
 from skhomog.report._inputs import left_out, library_of, read_columns
@@ -31,7 +40,14 @@ from skhomog.stats import shaffer
 
 MAX_SAMPLES = 30  # Each of their 435 pairs is a test of its own.
 # Of a pair's own warnings, those that the test of all the samples cannot give.
-_PAIR_CODES = ("repeated_rows", "shared_subjects", "overlapping_samples", "id_column")
+_PAIR_CODES = (
+    "repeated_rows",
+    "shared_subjects",
+    "overlapping_samples",
+    "id_column",
+    "poor_overlap",
+    "few_blocks",
+)
 
 
 def compare_samples(
@@ -87,7 +103,7 @@ def compare_samples(
     """
     exclude, named = as_names(exclude, table), Arguments(groups, given, time, weights)
     X, by_values, by_row = split_table(table, by, exclude, **named.passed)
-    names, labels = number_samples(by_values, MAX_SAMPLES)
+    names, labels = number_samples(by_values, MAX_SAMPLES, _categories(table, by))
     X, arguments = indexable(X)[0], Arguments(**by_row)
     test = AdaptiveTest(alpha=alpha, n_jobs=n_jobs, random_state=random_state)
     whole = run_test(test, X, labels, arguments)
@@ -96,7 +112,7 @@ def compare_samples(
     given = as_names(given, table)
 
     pairs = list(combinations(range(len(names)), 2))
-    pvalues, findings, cautions = [], [], {x.code: x for x in whole.result.warnings}
+    runs, findings, cautions = [], [], {x.code: x for x in whole.result.warnings}
     for pair in pairs:
         rows = np.flatnonzero(np.isin(labels, pair))
         own, run = take_rows(X, rows), whole
@@ -104,12 +120,18 @@ def compare_samples(
             run = _test_pair(test, own, labels[rows], arguments.take(rows), whole, len(pairs))
         columns = weigh_columns(read_columns(own, None, dropped, given)[1], run.design)
         found = compare_columns(columns, run.design, alpha / len(pairs), run.result.pvalue, rng)
-        for caution in _pair_cautions(columns, found, run.design, [names[k] for k in pair]):
+        for caution in _pair_cautions(run, columns, found, [names[k] for k in pair]):
             cautions.setdefault(caution.code, caution)
-        pvalues.append(run.result.pvalue)
+        runs.append(run)
         findings.append(found)
 
-    adjusted = shaffer(np.array(pvalues), whole.result.pvalue, len(names)).tolist()
+    adjusted = shaffer(
+        np.array([x.result.pvalue for x in runs]), whole.result.pvalue, len(names)
+    ).tolist()
+    for caution in _floor_cautions(runs, len(names), alpha, rng):
+        cautions.setdefault(caution.code, caution)
+    # A pair's own rows can call for an approximate design where all the rows did not.
+    weakest = min([whole, *runs], key=lambda run: bool(run.result.is_exact)).result
     columns = read_columns(X, None, dropped, given)[1]
     columns = columns if weights is None else weigh_columns(columns, whole.design)
     balance = [
@@ -118,7 +140,12 @@ def compare_samples(
     ]
     order = {str(name): place for place, name in enumerate(getattr(table, "columns", ()))}
     comparison = Comparison(
-        result=replace(whole.result, warnings=tuple(cautions.values())),
+        result=replace(
+            whole.result,
+            is_exact=weakest.is_exact,
+            assumes=weakest.assumes,
+            warnings=tuple(cautions.values()),
+        ),
         alpha=float(alpha),
         names=names,
         n_rows=np.bincount(labels).tolist(),
@@ -131,6 +158,15 @@ def compare_samples(
         columns=sorted(balance, key=lambda each: order.get(str(each.column), 0)),
     )
     return SamplesReport(comparison, library_of(table))
+
+
+def _categories(table: Any, by: Any) -> list[Any]:
+    """Return the labels in the order of their categories, if they have any."""
+    frame = as_frame(table)
+    if frame is None or not is_column_name(by, table):
+        return []
+    column = column_of(frame, by)
+    return column.cat.get_categories().to_list() if column.dtype == nw.Enum else []
 
 
 def _test_pair(
@@ -148,11 +184,26 @@ def _test_pair(
 
 
 def _pair_cautions(
-    columns: list[Column], findings: list[ColumnFinding], design: Design, names: list[Any]
+    run: Run, columns: list[Column], findings: list[ColumnFinding], names: list[Any]
 ) -> list[ReportWarning]:
-    found = column_warnings(columns, findings, design, set())
+    found = [*run.result.warnings, *column_warnings(columns, findings, run.design, set())]
     where = f" (Seen between {names[0]!r} and {names[1]!r}.)"
     return [replace(x, message=x.message + where) for x in found if x.code in _PAIR_CODES]
+
+
+def _floor_cautions(
+    runs: list[Run], n_samples: int, alpha: float, rng: np.random.Generator
+) -> list[ReportWarning]:
+    """Warn if no pair could be named, however far apart its samples were."""
+    designs = [run.design.take(run.design.drawn) for run in runs]
+    rarest = np.array([design.units(rng).smallest_pvalue for design in designs])
+    if (least := shaffer(rarest, 0, n_samples).min()) <= alpha:
+        return []
+    message = (
+        f"No pair of samples could be named at alpha={alpha:g}: the smallest possible adjusted "
+        f"p-value is {least:.3g}. Collect more rows, or compare fewer samples."
+    )
+    return [ReportWarning("too_few_rows", (), message)]
 
 
 def _balance(

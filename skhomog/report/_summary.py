@@ -33,7 +33,7 @@ class Summary(Stored):
     unit: str
     detail: str  # how the design used the rows
     given: tuple[Any, ...]
-    is_paired: bool
+    is_paired: bool  # for most subjects
     columns: list[ColumnFinding]
     joint: list[JointFinding]
     warnings: list[ReportWarning]
@@ -91,7 +91,7 @@ class Summary(Stored):
         if self.effective_size:
             return "pairs of unseen rows, drawn by weight"
         if self.is_paired:
-            return f"comparisons within an unseen {self.unit}"
+            return f"comparisons of unseen {self.unit}s, each with itself where it can be"
         return f"pairs of unseen {self.unit}s"
 
     def row_lines(self) -> list[str]:

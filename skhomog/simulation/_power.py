@@ -96,7 +96,8 @@ def estimate_level(
 
     Each run pools the samples and deals them out again at random, as the design allows: whole
     subjects or blocks of time, within strata or pairs, and with weights staying on their rows.
-    Under continuous ``given`` columns, a row is dealt by its estimated chance of being in b.
+    Under continuous ``given`` columns, a row is dealt by its estimated chance of being in b or,
+    among three samples or more, wholly at random.
     Dealing breaks any tie between rows that the design does not name, so it cannot reveal the harm
     of leaving ``groups`` out. For that, give :func:`estimate_power` a sampler with no difference.
 

@@ -285,3 +285,48 @@ def test_simulations_run_every_design(design, n_samples):
     test, draw = AdaptiveTest(n_permutations=199), lambda random_state: [*sampler(random_state)]
     assert estimate_power(test, draw, **options).rate == 1
     assert estimate_level(test, draw, **options).rate <= 0.5
+
+
+@pytest.mark.parametrize("write", [int, str])
+def test_many_sites_beside_a_continuous_column(write):
+    def rejects(seed):
+        rng = np.random.default_rng(seed)
+        site = rng.integers(40, size=600)
+        effect = rng.normal(size=40)[site]
+        given = pd.DataFrame({"site": [*map(write, site)], "age": rng.normal(size=600)})
+        X, y = rng.normal(effect)[:, None], rng.logistic(effect) > 0
+        return AdaptiveTest(random_state=seed).fit(X, y, given=given).reject_
+
+    assert sum(map(rejects, range(10))) <= 3
+
+
+def test_values_that_recur_in_one_sample_alone_are_no_strata(rng):
+    a, b = curve(rng, 0, 0, 900).round({"x": 1}), curve(rng, 0, 3, 150)
+    assert TESTS[0].test(a, b, given="x").reject
+
+
+def test_one_small_subject_among_sizes_that_part_the_samples(rng):
+    ids = [np.arange(21).repeat([1, *[n] * 20]) + n * 100 for n in (10, 25)]
+    a, b = (rng.normal(size=len(each)) for each in ids)
+    assert "1 to 10 rows of each subject" in " ".join(str(report_of(a, b, groups=ids)).split())
+
+
+def test_dropouts_are_not_described(rng):
+    a = pd.DataFrame({"id": range(200), "x": 5 * rng.normal(size=200)})
+    b = a[a.x < 0].assign(x=lambda table: table.x + rng.normal(1, 0.3, len(table)))
+    report = report_of(a, b, groups="id")
+    assert changes(report)["x"].startswith("higher")
+    assert f"without {200 - len(b)} rows" in " ".join(str(report).split())
+    assert "b less a" in report.plot().axes[-1].get_xlabel()
+
+
+def test_mild_weights_keep_a_rare_flag(rng):
+    a, b = np.zeros(200), 1.0 * (rng.permutation(200) < 14)
+    assert TESTS[0].test(a, b, weights=[*rng.uniform(0.9, 1.1, (2, 200))]).reject
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_nearly_all_weights_are_zero(seed, rng):
+    weights = np.append([1, 2], np.zeros(98))
+    report = homogeneity_test(*rng.normal(size=(2, 100)), weights=[weights] * 2, random_state=seed)
+    assert "small_effective_size" in codes(report)

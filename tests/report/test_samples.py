@@ -100,3 +100,15 @@ def test_names_stay_text(trial):
 def test_refusals(trial, by, words):
     with pytest.raises(ValueError, match=words):
         compare_samples(trial, by=by)
+
+
+def test_samples_keep_the_order_of_their_categories(trial):
+    trial["arm"] = pd.Categorical(trial.arm, ["None", "low", "high"], ordered=True)
+    assert compare_samples(trial, by="arm").to_dict()["samples"] == ["None", "low", "high"]
+
+
+def test_pairs_that_cannot_be_compared_draw_a_warning(trial):
+    apart = compare_samples(trial.assign(site=trial.arm == "high"), by="arm", given="site")
+    assert "poor_overlap" in [each.code for each in apart.warnings]
+    (warning,) = compare_samples(np.arange(40.0), by=np.arange(40) // 5).warnings
+    assert warning.message.startswith("No pair of samples could be named")
