@@ -25,7 +25,7 @@ _MAX_EMPTINESS = 8  # moments for each distinct time
 _MAX_VOID = 0.05  # of the distinct times: a longer pause is as good as an endless one
 
 
-class Blocks(NamedTuple):
+class TimeBlocks(NamedTuple):
     """Each row's block, or -1 in a gap, and what to say of them."""
 
     clusters: np.ndarray
@@ -33,7 +33,7 @@ class Blocks(NamedTuple):
     cautions: tuple[ReportWarning, ...]
 
 
-def cut_blocks(times: np.ndarray, labels: np.ndarray, channels: np.ndarray) -> Blocks:
+def cut_blocks(times: np.ndarray, labels: np.ndarray, channels: np.ndarray) -> TimeBlocks:
     """Choose blocks from ``channels``, some features of each row that are centred in its sample."""
     moments = _number_moments(times)
     n_moments, n_samples = moments.max() + 1, labels.max() + 1
@@ -106,16 +106,16 @@ def _lay_blocks(runs: np.ndarray, n_moments: int, length: int, gap: int) -> np.n
     return blocks
 
 
-def _describe(clusters: np.ndarray, labels: np.ndarray, is_cramped: bool) -> Blocks:
+def _describe(clusters: np.ndarray, labels: np.ndarray, is_cramped: bool) -> TimeBlocks:
     used = clusters >= 0
     fewest = min(len(np.unique(clusters[used & (labels == k)])) for k in range(labels.max() + 1))
     detail = f"in {count_of(len(np.unique(clusters[used])), 'block')} of time"
     if fewest >= _SAFE_BLOCKS:
-        return Blocks(clusters, detail, ())
+        return TimeBlocks(clusters, detail, ())
     cause = "may be too short for its memory" if is_cramped else "leave its memory uncertain"
     message = (
         f"One sample spans only {count_of(fewest, 'block')} of time, which {cause}. The p-value "
         "can be too small, and a trend or a slow cycle counts as a difference. Compare longer "
         "periods."
     )
-    return Blocks(clusters, detail, (ReportWarning("few_blocks", (), message),))
+    return TimeBlocks(clusters, detail, (ReportWarning("few_blocks", (), message),))

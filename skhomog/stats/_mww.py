@@ -31,7 +31,8 @@ class MWWResult(Stored):
     ----------
     u : float
         The number of pairs in which the positive score is the higher, ties counting half.
-        It and ``rank_sum`` are NaN for a test's split under strata, pairs or weights.
+        In a test's split under strata, it and ``rank_sum`` are of the places within strata; under
+        weights, it is a share, and ``rank_sum`` is NaN.
     rank_sum : float
         The sum of the positive scores' mid-ranks, the paper's W.
     statistic : float
@@ -82,7 +83,8 @@ class MWWResult(Stored):
         """Return the paper's Q: a rank sum strictly above it rejects at level ``alpha``.
 
         Under ``alternative="less"`` a rank sum strictly below it rejects. Under ``"two-sided"``
-        it is the upper of the two critical values.
+        it is the upper of the two critical values. For a test's split under strata it is only
+        approximate.
 
         Parameters
         ----------
@@ -95,8 +97,8 @@ class MWWResult(Stored):
             A quantile of the null law of the rank sum, given the ties.
         """
         check_fraction("alpha", alpha)
-        if self._designed_spread is not None:
-            raise ValueError("Under strata, pairs or weights there is none. Use the p-value.")
+        if np.isnan(self.rank_sum):
+            raise ValueError("Weighted rows have no rank sum to compare. Use the p-value.")
         urn, sign = self._ranking.statistic().urn, 1
         if self._alternative == "less":
             urn, sign = urn.negated(), -1
@@ -108,8 +110,11 @@ class MWWResult(Stored):
 def designed_result(
     z: float, pvalue: float, auc: float, spread: AUCSpread, ranking: Ranking
 ) -> MWWResult:
-    """Return the result of a rank test under strata or weights, which has no plain rank sum."""
-    return MWWResult(np.nan, np.nan, z, auc, pvalue, ranking, "greater", "auto", spread)
+    """Return the result of a rank test under strata or weights."""
+    u = float(ranking.positives @ (ranking.negatives.cumsum() - ranking.negatives / 2))
+    n = float(ranking.positives.sum())
+    rank_sum = u + n * (n + 1) / 2 if ranking.positives.dtype.kind == "i" else np.nan
+    return MWWResult(u, rank_sum, z, auc, pvalue, ranking, "greater", "auto", spread)
 
 
 def spread_of(result: MWWResult) -> AUCSpread:

@@ -330,3 +330,10 @@ def test_nearly_all_weights_are_zero(seed, rng):
     weights = np.append([1, 2], np.zeros(98))
     report = homogeneity_test(*rng.normal(size=(2, 100)), weights=[weights] * 2, random_state=seed)
     assert "small_effective_size" in codes(report)
+
+
+def test_splits_of_unequal_subjects_keep_their_released_parts(rng):
+    subjects = np.arange(80).repeat(np.tile([1, 1, 8, 8], 20))
+    X = rng.normal(3 * (subjects % 2))[:, None]
+    (split,) = ScoreBasedMWWTest(random_state=0).fit(X, subjects % 2, subjects).splits_
+    assert split.rank_sum > split.critical_value(0.05)

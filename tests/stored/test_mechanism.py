@@ -44,6 +44,9 @@ def fresh():
 def test_all_that_is_pickled_has_a_state_version(fresh):
     pickles = [path.read_bytes() for path in HERE.rglob("*.pickle")]
     pickles += [pickle.dumps(stored) for _, stored, _ in fresh]
+    X = np.random.default_rng(0).normal(size=(90, 2))
+    pickles.append(pickle.dumps(skhomog.compare_samples(X, by=np.arange(90) % 3)))
+    pickles.append(pickle.dumps(skhomog.homogeneity_test(X, X + 1, groups=[range(90)] * 2)))
     # Named tuples and enumerations are pickled as plain values.
     for cls in set().union(*map(classes_in, pickles)):
         assert issubclass(cls, Stored | tuple | Enum), cls
