@@ -1,11 +1,14 @@
 """Tell whether two samples come from the same distribution, how far apart they are, and where."""
 
+from skhomog import testing as testing
 from skhomog._compat import restore_moved_names as _restore_moved_names
+from skhomog.comparison import compare_auc, compare_models
 from skhomog.homogeneity import AdaptiveTest, KFDATest, LDAStudentTest, MMDTest, ScoreBasedMWWTest
 from skhomog.metrics import RankAUCScorer, best_accuracy_score, brier_loss, rank_auc_score
 from skhomog.ranking import AdaptiveRanker, LinearAUCRanker, RankingForest, TreeRank
 from skhomog.report import compare_samples, homogeneity_test
 from skhomog.simulation import estimate_level, estimate_power, power_curve
+from skhomog.weighting import importance_weights
 
 __version__ = "0.1.0"
 
@@ -22,10 +25,13 @@ __all__ = [
     "TreeRank",
     "best_accuracy_score",
     "brier_loss",
+    "compare_auc",
+    "compare_models",
     "compare_samples",
     "estimate_level",
     "estimate_power",
     "homogeneity_test",
+    "importance_weights",
     "power_curve",
     "rank_auc_score",
 ]

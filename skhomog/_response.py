@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from joblib import parallel_config
+from sklearn.base import is_classifier
 
 # Saturated probabilities tie, so the decision function comes first.
 RESPONSE_METHODS = ("decision_function", "predict_proba", "predict")
@@ -38,6 +39,11 @@ def response_scores(
             "per row. Choose another response_method."
         )
     return response.reshape(-1).astype(float, copy=False)
+
+
+def predicts_labels(estimator: Any) -> bool:
+    """Tell whether the estimator is a classifier; one without tags is taken not to be."""
+    return hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
 
 
 def choose_method(estimator: Any, response_method: str) -> str:

@@ -29,12 +29,14 @@ MOVED = {
 ADDED: dict[int, dict[str, State]] = {
     2: {
         "BoostedTrees": {"last_level_": 253},
+        "CalibratedRanker": {"_link": None},
         "ColumnFinding": {
             "read_as": "not recorded",
             "aspect": None,
             "a": "",
             "b": "",
             "std_diff": float("nan"),
+            "gap": float("nan"),
         },
         "CoordinateMap": {"_reach": 6.0},
         "Extremes": {"onset": 4},
@@ -59,6 +61,11 @@ ADDED: dict[int, dict[str, State]] = {
             "parts": (),
             "given": (),
             "is_paired": False,
+            "gaps": None,
+            "sign_off": None,
+            "drivers": [],
+            "subgroups": [],
+            "n_units": None,
         },
         "TableEncoder": {"round_off": {}, "rare_code": None, "stray_words": {}, "vocabularies": {}},
         "Tails": {"cap": 1.5},

@@ -3,32 +3,15 @@
 from skhomog._explain._aspects import Aspect
 from skhomog._explain._balance import standardised_difference, summarise_sample
 from skhomog._explain._columns import ColumnFinding, compare_columns, weigh_columns
+from skhomog._explain._copies import near_copy_warnings
+from skhomog._explain._drivers import Driver, find_drivers, select_terms
+from skhomog._explain._gap import Gaps, measure_gaps
 from skhomog._explain._joint import JointFinding, find_interaction, find_pairs
 from skhomog._explain._levels import telling_words
-from skhomog._explain._phrases import write_dates, write_exactly
+from skhomog._explain._phrases import write_dates, write_exactly, write_shares
+from skhomog._explain._sampling import Sampling
 from skhomog._explain._scoring import find_telling_rows, join_scores, row_labels
+from skhomog._explain._subgroups import Subgroup, find_subgroups
 from skhomog._explain._table import Column, list_columns
+from skhomog._explain._verdict import Verdict, check_tolerance, judge_gaps, match_tolerance
 from skhomog._explain._warnings import auc_warnings, column_warnings, group_warnings
-
-__all__ = [
-    "Aspect",
-    "Column",
-    "ColumnFinding",
-    "JointFinding",
-    "auc_warnings",
-    "column_warnings",
-    "compare_columns",
-    "find_interaction",
-    "find_pairs",
-    "find_telling_rows",
-    "group_warnings",
-    "join_scores",
-    "list_columns",
-    "row_labels",
-    "standardised_difference",
-    "summarise_sample",
-    "telling_words",
-    "weigh_columns",
-    "write_dates",
-    "write_exactly",
-]

@@ -32,6 +32,7 @@ class ColumnFinding(Stored):
     b: str
     std_diff: float
     aspect: Aspect | None = None  # of the change that is described first
+    gap: float = np.nan
 
 
 def weigh_columns(columns: list[Column], design: Design) -> list[Column]:

@@ -14,11 +14,10 @@ _MIN_NUMERIC_COLUMNS = 100  # too many to take in, whatever their names
 
 
 def join_scores(blocks: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
-    """Return positions, in order, and scores. Those of several models are each standardised."""
-    positions = np.concatenate([rows for rows, _ in blocks])
+    """Return positions, in order, and scores. Several models' are standardised and averaged."""
+    positions, places = np.unique(np.concatenate([rows for rows, _ in blocks]), return_inverse=True)
     scores = np.concatenate([_standardised(x) if len(blocks) > 1 else x for _, x in blocks])
-    order = np.argsort(positions)
-    return positions[order], scores[order]
+    return positions, np.bincount(places, scores) / np.bincount(places)
 
 
 def _standardised(scores: np.ndarray) -> np.ndarray:

@@ -62,8 +62,8 @@ def column_warnings(
             "overlapping_samples",
             (),
             f"The samples overlap: {count_of(repeats.n_shared, 'distinct row')} are in both, more "
-            "than chance explains. That hides differences. Keep each record in one sample, or "
-            "pass its id as groups.",
+            "than chance explains. Such copies hide differences. Keep each record in one sample, "
+            "or pass its id as groups.",
         )
     elif (
         not has_groups

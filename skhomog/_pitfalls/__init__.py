@@ -3,7 +3,5 @@
 Unlike reading, this may look at the labels: a caution never changes a result.
 """
 
-from skhomog._pitfalls._table import table_cautions
+from skhomog._pitfalls._table import reading_cautions, table_cautions
 from skhomog._pitfalls._unread import unread_text_cautions
-
-__all__ = ["table_cautions", "unread_text_cautions"]

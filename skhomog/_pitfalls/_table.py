@@ -19,16 +19,19 @@ def table_cautions(table: Table, design: Design, reads_text: bool = True) -> lis
     """Return a table's cautions. A user's own model may read what this package would not."""
     cautions = [*order_cautions(table, design.labels)] if design.terms.unit == "row" else []
     if design.n_samples == 2:
-        return [*_reading_cautions(table, design.is_b, reads_text), *cautions]
+        return [*reading_cautions(table, design.is_b, reads_text), *cautions]
     found: dict[str, ReportWarning] = {}
     for sample in range(min(design.n_samples, _MAX_SAMPLES)):
-        for caution in _reading_cautions(table, design.labels == sample, reads_text):
+        for caution in reading_cautions(table, design.labels == sample, reads_text):
             key = f" Here b is sample {sample + 1} of {design.n_samples}, and a is the others."
             found.setdefault(caution.code, replace(caution, message=caution.message + key))
     return [*found.values(), *cautions]
 
 
-def _reading_cautions(table: Table, is_b: np.ndarray, reads_text: bool) -> list[ReportWarning]:
+def reading_cautions(
+    table: Table, is_b: np.ndarray, reads_text: bool = True
+) -> list[ReportWarning]:
+    """Return the cautions on how two samples' cells were read."""
     return [
         *blank_row_cautions(table, is_b),
         *(unread_text_cautions(table, is_b) if reads_text else ()),

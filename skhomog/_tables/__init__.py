@@ -19,6 +19,7 @@ from skhomog._tables._encoding import (
 )
 from skhomog._tables._frames import as_frame, column_of, name_other_columns, with_columns
 from skhomog._tables._hashing import hash_rows, value_bits
+from skhomog._tables._output import as_table, library_of, tabulate
 from skhomog._tables._pooling import (
     as_names,
     count_rows,
@@ -32,45 +33,3 @@ from skhomog._tables._reading import Settled, Table, read_table, settle_rows
 from skhomog._tables._steady import steady_columns, steady_features
 from skhomog._tables._strays import form_of, list_stray_words, stray_codes
 from skhomog._tables._text import Text, is_blank, parse_text
-
-__all__ = [
-    "RARE",
-    "Encoded",
-    "Kind",
-    "Settled",
-    "Table",
-    "TableEncoder",
-    "Text",
-    "as_frame",
-    "as_names",
-    "check_comparable",
-    "check_sparse_size",
-    "column_of",
-    "count_rows",
-    "form_of",
-    "graft_columns",
-    "hash_rows",
-    "is_blank",
-    "is_column_name",
-    "learn_vocabularies",
-    "list_stray_words",
-    "name_other_columns",
-    "number_samples",
-    "number_subjects",
-    "parse_text",
-    "pool_samples",
-    "read_covariates",
-    "read_table",
-    "read_times",
-    "read_weights",
-    "settle_rows",
-    "split_table",
-    "steady_columns",
-    "steady_features",
-    "stray_codes",
-    "take_rows",
-    "text_lengths",
-    "unmask",
-    "value_bits",
-    "with_columns",
-]

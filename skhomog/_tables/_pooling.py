@@ -199,6 +199,8 @@ def _as_rows(sample: Any) -> np.ndarray:
 
 def _stack_pair(argument: str, groups: Any, sizes: list[int]) -> np.ndarray:
     is_pair = isinstance(groups, list | tuple) and len(groups) == 2
+    if is_pair and argument == "weights":  # None stands for a sample whose rows weigh the same.
+        groups = [np.ones(n) if x is None else x for x, n in zip(groups, sizes, strict=True)]
     if not is_pair or any(np.shape(side) != (n,) for side, n in zip(groups, sizes, strict=True)):
         raise ValueError(
             f"Beside two samples, {argument} must be a column name or a pair of arrays, here with "

@@ -11,7 +11,7 @@ from skhomog.homogeneity._lda_student import LDAStudentTest
 from skhomog.homogeneity._mmd import MMDTest
 from skhomog.homogeneity._results import HomogeneityResult, Part
 from skhomog.homogeneity._score_based import ScoreBasedMWWTest
-from skhomog.homogeneity._scoring import score_both_halves
+from skhomog.homogeneity._scoring import score_halves
 
 __all__ = [
     "AdaptiveTest",

@@ -1,7 +1,7 @@
 """Stage two over one or more held-out blocks."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -124,6 +124,20 @@ def judge_splits(
         **stated_terms(design.terms),
     )
     return HeldOut(result, held, weights)
+
+
+def average_repeats(results: Sequence[ScoreBasedResult]) -> ScoreBasedResult:
+    """Give the first of some one-split results the mean AUC of all, which share their rows.
+
+    However they depend on each other, a mean varies no more than its terms do on average. The
+    interval squares the weights, so these give it that variance.
+    """
+    return replace(
+        results[0],
+        auc=float(np.mean([result.auc for result in results])),
+        splits=tuple(result.splits[0] for result in results),
+        _split_weights=(len(results) ** -0.5,) * len(results),
+    )
 
 
 def _combine(

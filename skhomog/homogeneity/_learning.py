@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from skhomog._design import Design
+from skhomog._response import predicts_labels
 from skhomog._tables import count_rows, take_rows
 from skhomog.homogeneity._detectors import (
     allow_new_rows,
@@ -20,7 +21,13 @@ from skhomog.homogeneity._detectors import (
 from skhomog.homogeneity._frozen import refuse_supervised_frozen
 from skhomog.homogeneity._queries import explain_wrapped_ranker, fit_in_queries, is_query_ranker
 from skhomog.homogeneity._steps import is_search, last_step
-from skhomog.ranking import AdaptiveRanker, fit_under_design
+from skhomog.ranking import (
+    AdaptiveRanker,
+    RankingForest,
+    TreeRank,
+    fit_score_only,
+    fit_under_design,
+)
 
 _FULL_WEIGHT = 0.9  # The heaviest tenth of rows is kept whole, or few would be left.
 
@@ -34,11 +41,6 @@ def check_scorer(estimator: Any) -> None:
     refuse_supervised_frozen(estimator)
     if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise:
         raise ValueError("A precomputed kernel cannot be split by rows. Pass the rows themselves.")
-
-
-def predicts_labels(estimator: Any) -> bool:
-    """Tell whether the estimator is a classifier; one without tags is taken not to be."""
-    return hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
 
 
 def design_arguments_of(estimator: Any) -> set[str]:
@@ -147,6 +149,9 @@ def _fit_on_rows(
         params["groups" if is_routed else f"{prefix}groups"] = np.asarray(groups)[rows]
 
     X, y = take_rows(X, rows), y[rows]
+    if type(estimator) in (AdaptiveRanker, RankingForest, TreeRank):
+        fit_score_only(estimator, X, y, **params)
+        return estimator
     if is_query_ranker(estimator):
         fit_in_queries(estimator, X, y, params)
         return estimator

@@ -25,7 +25,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skhomog._cautions import warn_of
 from skhomog._design import Arguments, Design, Split, choose_design, forward_splits
 from skhomog._pitfalls import table_cautions
-from skhomog._response import RESPONSE_METHODS, choose_method, response_scores
+from skhomog._response import RESPONSE_METHODS, choose_method, predicts_labels, response_scores
 from skhomog._seeding import RandomStateLike, as_generator, seeded_clone, spawn_seeds
 from skhomog._tables import check_sparse_size, settle_rows
 from skhomog._validation import binary_target, check_count, check_fraction, check_option
@@ -37,12 +37,11 @@ from skhomog.homogeneity._learning import (
     check_scorer,
     design_arguments_of,
     fit_scorer,
-    predicts_labels,
 )
 from skhomog.homogeneity._queries import is_query_ranker
 from skhomog.homogeneity._scoring import score_split
 from skhomog.metrics import rank_auc_score
-from skhomog.ranking import AdaptiveRanker
+from skhomog.ranking import AdaptiveRanker, calibrate, lacks_probabilities
 from skhomog.stats import PVALUE_METHODS, auc_interval, spread_of
 
 
@@ -384,7 +383,14 @@ def _fit_and_score(
     score = partial(
         _score_rows, model, response_method=response_method, by_oddness=is_detector(model)
     )
-    return model, score_split(score, X, design, split, given), predicts_codes
+    if not lacks_probabilities(model):
+        return model, score_split(score, X, design, split, given), predicts_codes
+    # Our own rankers take their probabilities, which keep the scores' order, from these rows.
+    scores = score_split(model.decision_function, X, design, split, given)
+    calibrate(model, scores[0], design.is_b[split.test])
+    if response_method == "predict":
+        scores = score_split(score, X, design, split, given)
+    return model, scores, predicts_codes
 
 
 def _score_rows(model: Any, X: Any, response_method: str, by_oddness: bool) -> np.ndarray:

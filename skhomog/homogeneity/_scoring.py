@@ -7,44 +7,56 @@ import numpy as np
 from sklearn.utils import indexable
 
 from skhomog._design import Adjusted, Design, Split, forward_splits
-from skhomog._seeding import as_generator, seeded_clone, spawn_seeds
+from skhomog._seeding import seeded_clone, spawn_seeds
 from skhomog._tables import Encoded, graft_columns, take_rows
-from skhomog.homogeneity._held_out import HeldOut, judge_splits
+from skhomog.homogeneity._held_out import HeldOut, average_repeats, judge_splits
 from skhomog.homogeneity._learning import fit_scorer
 from skhomog.ranking import AdaptiveRanker, learn_score
 from skhomog.stats import robust_scores
 
-# Of each sample. The second model only points to rows, so it need not cost as much as the first.
+# Of each sample. With more, one split gives a steady AUC, and the second model only points to rows.
 _MAX_LEARNING_ROWS = 4000
+# Twelve rounds take the AUC's spread over seeds to about a quarter. More rows need fewer.
+_MAX_ROUNDS = 12
+_ROUND_ROWS = 3600
+_ROUND_CELLS = 500_000
 _MAX_RESIDUALS = 100  # Past this many columns, what the given ones predict is left to the views.
 
 
-def score_both_halves(
-    X: Any, design: Design, rng: np.random.Generator
-) -> tuple[HeldOut, tuple[np.ndarray, np.ndarray]]:
-    """Return a one-split test of the default scorer, and the other rows' positions and scores.
+def score_halves(
+    X: Any, design: Design, n_columns: int, rng: np.random.Generator
+) -> tuple[HeldOut, list[tuple[np.ndarray, np.ndarray]]]:
+    """Score each half of the rows by a default scorer of the other, many times if they are few.
 
-    The two halves' AUCs are dependent, so only the test's own half may be used for inference.
+    Return the first half, with the mean AUC of all, and the positions and scores of each. They
+    depend on each other, so only the first may be used for further inference.
     """
-    seeds = spawn_seeds(rng, 2)
-    X, rng = indexable(X)[0], as_generator(seeds[0])
-    (split,), sizes = forward_splits(design, 0.5, 1, rng)
+    X = indexable(X)[0]
+    n_rounds = min(_ROUND_ROWS // len(design), _ROUND_CELLS // (len(design) * max(n_columns, 1)))
+    judged: list[HeldOut] = []
+    blocks = []
 
-    def learn(ranker: AdaptiveRanker, rows: np.ndarray) -> Callable[[Any], np.ndarray]:
-        return fit_scorer(ranker, X, design, np.arange(2), rows, None, {}, 0)[0].decision_function
+    def score_rest(split: Split, sizes: list[int], rest: np.ndarray, is_whole: bool) -> None:
+        ranker = seeded_clone(AdaptiveRanker(), spawn_seeds(rng, 1)[0])
+        model = fit_scorer(ranker, X, design, np.arange(2), split.train, None, {}, 0)[0]
+        scores = np.empty(len(design))
+        scores[rest] = model.decision_function(take_rows(X, rest))
+        blocks.append((rest, scores[rest]))
+        if is_whole:  # Only its AUC is read, so the p-value need not be exact.
+            held = [scores[split.test][None]]
+            held_out = judge_splits(design, [split], sizes, held, 0.5, rng, None, "asymptotic")
+            judged.append(held_out._replace(score=model.decision_function))
 
-    score = learn(seeded_clone(AdaptiveRanker(), spawn_seeds(rng, 1)[0]), split.train)
-    scores = score(take_rows(X, split.test))
-    # Only its AUC is read, so the p-value need not be exact.
-    held_out = judge_splits(design, [split], sizes, [scores[None]], 0.5, rng, None, "asymptotic")
-    learning, rest = split.test, np.delete(np.arange(len(design)), split.test)
-    if design.is_nested:
-        sides = (learning[design.labels[learning] == sample] for sample in (0, 1))
-        learning = np.concatenate([side[:_MAX_LEARNING_ROWS] for side in sides])
-    return held_out._replace(score=score), (
-        rest,
-        learn(AdaptiveRanker(random_state=seeds[1]), learning)(take_rows(X, rest)),
-    )
+    for _ in range(int(np.clip(n_rounds, 1, _MAX_ROUNDS))):
+        (split,), sizes = forward_splits(design, 0.5, 1, rng)
+        score_rest(split, sizes, split.test, True)
+        learning, rest = split.test, np.delete(np.arange(len(design)), split.test)
+        if design.is_nested:
+            sides = (learning[design.labels[learning] == sample] for sample in (0, 1))
+            learning = np.concatenate([side[:_MAX_LEARNING_ROWS] for side in sides])
+        is_whole = len(learning) == len(split.test)
+        score_rest(Split(learning, split.train), sizes[::-1], rest, is_whole)
+    return judged[0]._replace(result=average_repeats([x.result for x in judged])), blocks
 
 
 def hold_out_default(

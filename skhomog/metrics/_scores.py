@@ -127,12 +127,13 @@ def brier_loss(
     proba = check_scores(y_proba, "y_proba").astype(float)
     if proba.min() < 0 or proba.max() > 1:
         raise ValueError("y_proba has values outside [0, 1]. Pass probabilities, not raw scores.")
-    is_positive = _positive_mask(y_true, pos_label, len(proba))
+    is_positive = positive_mask(y_true, pos_label, len(proba))
     weights = check_weights(sample_weight, len(proba))
     return float(np.average((proba - is_positive) ** 2, weights=weights))
 
 
-def _positive_mask(y_true: ArrayLike, pos_label: Any, n_rows: int) -> np.ndarray:
+def positive_mask(y_true: ArrayLike, pos_label: Any, n_rows: int) -> np.ndarray:
+    """Mark the rows of the positive label."""
     y = as_labels(y_true)
     if len(y) != n_rows:
         raise ValueError(f"There are {len(y)} labels for {n_rows} scores. Pass one of each a row.")
@@ -157,7 +158,7 @@ def _sorted_classes(
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Return the sorted scores and their weights, of the positive and then the negative rows."""
     scores = check_scores(y_score, "y_score")
-    is_positive = _positive_mask(y_true, pos_label, len(scores))
+    is_positive = positive_mask(y_true, pos_label, len(scores))
     weights = check_weights(sample_weight, len(scores))
     classes = []
     for rows in map(np.flatnonzero, (is_positive, ~is_positive)):

@@ -1,5 +1,6 @@
 """The default scorer."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +14,8 @@ from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._tables import Encoded, TableEncoder, read_table
 from skhomog._validation import binary_target, check_weights
 from skhomog._views import Pool, build_views, sum_views, weigh_views
-from skhomog.ranking._base import BaseRanker
 from skhomog.ranking._blend import Blend, learn_blend, learn_designed_blend
+from skhomog.ranking._calibration import CalibratedRanker, Link, Score, cross_calibrate, halve
 from skhomog.ranking._terms import learn_shift
 
 _N_PERMUTATIONS = 99
@@ -22,7 +23,7 @@ _N_PERMUTATIONS = 99
 _MIN_LABELLINGS = 100
 
 
-class AdaptiveRanker(BaseRanker):
+class AdaptiveRanker(CalibratedRanker):
     """Blend many simple scores, each by the evidence for it in the training rows.
 
     The candidates look for shifts in a few columns or in many, changes of spread, shape and
@@ -76,12 +77,32 @@ class AdaptiveRanker(BaseRanker):
         self
             The fitted ranker.
         """
+        self._link = self._fit_score(X, y, sample_weight)()
+        return self
+
+    def _fit_score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> Callable[[], Link]:
         encoded, positive = self._encode(X, y)
         rng = as_generator(self.random_state)
         weights = check_weights(sample_weight, len(positive))
         rows = _training_rows(encoded.values, positive, weights, rng)
         self._blend = learn_score(encoded[rows], plain_design(positive[rows]), rng)
-        return self
+
+        def scorer(blend: Blend) -> Score:
+            return lambda places: blend(encoded[rows[places]])
+
+        def learn(places: np.ndarray, _: np.ndarray) -> Score:
+            own = rows[places]
+            return scorer(learn_score(encoded[own], plain_design(positive[own]), rng))
+
+        def calibrate() -> Link:
+            ones = np.ones(len(rows))
+            if (weights % 1).any():  # The copies that resampling made must not meet themselves.
+                first = halve(positive, np.ones(len(positive)), rng)[rows]
+            else:
+                first = halve(positive[rows], ones, rng)
+            return cross_calibrate(scorer(self._blend), learn, positive[rows], ones, first, rng)
+
+        return calibrate
 
     def _encode(self, X: Any, y: ArrayLike) -> tuple[Encoded, np.ndarray]:
         table = read_table(X)
@@ -121,6 +142,7 @@ def fit_under_design(ranker: AdaptiveRanker, X: Any, y: np.ndarray, design: Desi
     """Fit a ranker in place on what tells the samples apart within matches, or under weights."""
     encoded = ranker._encode(X, y)[0]
     ranker._blend = learn_score(encoded, design, as_generator(ranker.random_state))
+    ranker._link = None
 
 
 def learn_score(encoded: Encoded, design: Design, rng: np.random.Generator) -> Blend:

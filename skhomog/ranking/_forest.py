@@ -1,7 +1,9 @@
 """Bagged TreeRank."""
 
+from collections.abc import Callable
+from functools import partial
 from numbers import Integral, Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,23 +11,30 @@ from sklearn.utils import Tags, gen_batches
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
-from skhomog._seeding import RandomStateLike, spawn_seeds
+from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
 from skhomog._validation import check_count
-from skhomog.ranking._base import BaseRanker
 from skhomog.ranking._binning import bin_columns
+from skhomog.ranking._calibration import CalibratedRanker, Link
 from skhomog.ranking._leaf_rank import BinnedLeafRank
-from skhomog.ranking._rows import check_rows, check_training_data, distinct_rows
+from skhomog.ranking._rows import (
+    Rows,
+    calibrate_on_rows,
+    check_rows,
+    check_training_data,
+    distinct_rows,
+)
 from skhomog.ranking._tree import RankingTree, grow_tree
 
 # Trees grow in batches, sized by the data alone so that n_jobs cannot change the result.
 _ROWS_PER_BATCH = 50_000
 _MAX_BATCH = 25
 _PREDICT_BLOCK = 2048
+_MAX_CALIBRATION_TREES = 25  # Their mean is steady enough to set a slope.
 # However large the weights, the counts must fit an integer.
 _MAX_DRAWS = 2**53
 
 
-class RankingForest(BaseRanker):
+class RankingForest(CalibratedRanker):
     """The mean leaf rank of TreeRank trees grown on resampled rows and random columns.
 
     Each class is bootstrapped on its own, so every tree sees both, however rare one is.
@@ -112,16 +121,35 @@ class RankingForest(BaseRanker):
         self
             The fitted ranker.
         """
+        self._link = self._fit_score(X, y, sample_weight)()
+        return self
+
+    def _fit_score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> Callable[[], Link]:
         for name in ("n_estimators", "max_depth", "leaf_depth"):
             check_count(name, getattr(self, name))
         check_count("max_bins", self.max_bins, minimum=2)
-        rows = distinct_rows(*check_training_data(self, X, y, sample_weight))
+        X, is_positive, weights = check_training_data(self, X, y, sample_weight)
+        rows = distinct_rows(X, is_positive, weights)
+        self._batches = self._grow(rows, self.n_estimators, self.random_state)
+
+        def calibrate() -> Link:
+            rng = as_generator(self.random_state)
+            n_trees = min(self.n_estimators, _MAX_CALIBRATION_TREES)
+
+            def learn(half: Rows) -> Callable[[np.ndarray], np.ndarray]:
+                return partial(_score, self._grow(half, n_trees, rng))
+
+            return calibrate_on_rows(partial(_score, self._batches), learn, rows, len(X), rng)
+
+        return calibrate
+
+    def _grow(self, rows: Rows, n_estimators: int, seed: RandomStateLike) -> list[RankingTree]:
         bins, min_leaf = bin_columns(rows, self.max_bins), rows.min_leaf(self.min_samples_leaf)
         n_columns = self._columns_to_draw(len(bins.varying_columns))
         batch = int(np.clip(_ROWS_PER_BATCH // len(rows.X), 1, _MAX_BATCH))
-        sizes = np.diff([*range(0, self.n_estimators, batch), self.n_estimators])
-        generators = map(np.random.default_rng, spawn_seeds(self.random_state, len(sizes)))
-        self._batches = Parallel(n_jobs=self.n_jobs)(
+        sizes = np.diff([*range(0, n_estimators, batch), n_estimators])
+        generators = map(np.random.default_rng, spawn_seeds(seed, len(sizes)))
+        return Parallel(n_jobs=self.n_jobs)(
             delayed(_grow_on_bootstraps)(
                 BinnedLeafRank(bins, self.leaf_depth, min_leaf, n_columns, rng),
                 rows.is_positive,
@@ -131,7 +159,6 @@ class RankingForest(BaseRanker):
             )
             for rng, n_trees in zip(generators, sizes, strict=True)
         )
-        return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Score rows by the mean rank of their leaves.
@@ -147,14 +174,7 @@ class RankingForest(BaseRanker):
             The mean over the trees of the score of :meth:`TreeRank.decision_function`.
         """
         X = check_rows(self, X)
-        total, n_trees = np.zeros(len(X)), 0
-        for batch in self._batches:
-            scores = batch.scores()
-            for block in gen_batches(len(X), _PREDICT_BLOCK):
-                # One tree at a time: NumPy's own sum adds in an order that depends on the shape.
-                total[block] += sum(scores[batch.apply(X[block])])
-            n_trees += batch.n_roots
-        return total / n_trees
+        return _score(self._batches, X)
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -182,6 +202,17 @@ class RankingForest(BaseRanker):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _score(batches: list[RankingTree], X: np.ndarray) -> np.ndarray:
+    total, n_trees = np.zeros(len(X)), 0
+    for batch in batches:
+        scores = batch.scores()
+        for block in gen_batches(len(X), _PREDICT_BLOCK):
+            # One tree at a time: NumPy's own sum adds in an order that depends on the shape.
+            total[block] += sum(scores[batch.apply(X[block])])
+        n_trees += batch.n_roots
+    return total / n_trees
 
 
 def _grow_on_bootstraps(

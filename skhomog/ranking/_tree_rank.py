@@ -1,6 +1,7 @@
 """TreeRank as an estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -13,15 +14,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
 from skhomog._validation import check_count
-from skhomog.ranking._base import BaseRanker
 from skhomog.ranking._binning import bin_columns
+from skhomog.ranking._calibration import CalibratedRanker, Link
 from skhomog.ranking._classifier_leaf_rank import ClassifierLeafRank
 from skhomog.ranking._leaf_rank import BinnedLeafRank
-from skhomog.ranking._rows import Rows, check_rows, check_training_data, distinct_rows
+from skhomog.ranking._rows import (
+    Rows,
+    calibrate_on_rows,
+    check_rows,
+    check_training_data,
+    distinct_rows,
+)
 from skhomog.ranking._tree import RankingTree, grow_tree
 
 
-class TreeRank(BaseRanker):
+class TreeRank(CalibratedRanker):
     """A tree that orders its leaves so as to maximise the AUC.
 
     Each cell is split in two by a classifier that sees the cell's classes rebalanced, and the
@@ -49,7 +56,8 @@ class TreeRank(BaseRanker):
     cv : int, splitter or iterable of splits, default=5
         The folds for ``ccp_alpha="cv"``. An integer gives shuffled, stratified folds.
     random_state : int, RandomState, Generator or None, default=None
-        Seeds the folds and an unseeded ``leaf_ranker``. Nothing else is random.
+        Seeds the folds, those that calibrate ``predict_proba`` too, and an unseeded
+        ``leaf_ranker``. Nothing else is random.
 
     Attributes
     ----------
@@ -117,6 +125,10 @@ class TreeRank(BaseRanker):
         self
             The fitted ranker.
         """
+        self._link = self._fit_score(X, y, sample_weight)()
+        return self
+
+    def _fit_score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> Callable[[], Link]:
         self._check_parameters()
         X, is_positive, weights = check_training_data(self, X, y, sample_weight)
         rows, rng = distinct_rows(X, is_positive, weights), as_generator(self.random_state)
@@ -125,10 +137,21 @@ class TreeRank(BaseRanker):
             self.ccp_alpha_ = self._cross_validate(tree, X, is_positive, weights, rng)
         else:
             self.ccp_alpha_ = float(self.ccp_alpha)
-        self._tree = tree.pruned(self.ccp_alpha_) if self.ccp_alpha_ else tree
+        self._tree = self._pruned(tree)
         self._has_missing = np.isnan(rows.X).any(axis=0)
         self.n_leaves_ = len(self._tree.split_cells) + 1
-        return self
+        score = partial(_score, self._tree)
+
+        def learn(half: Rows) -> Callable[[np.ndarray], np.ndarray]:
+            try:
+                return partial(_score, self._pruned(self._grow(half, rng)))
+            except ValueError:  # A leaf_ranker may need more rows than a half has.
+                return score
+
+        return partial(calibrate_on_rows, score, learn, rows, len(X), rng)
+
+    def _pruned(self, tree: RankingTree) -> RankingTree:
+        return tree.pruned(self.ccp_alpha_) if self.ccp_alpha_ else tree
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Score rows by the rank of their leaf.
@@ -144,7 +167,7 @@ class TreeRank(BaseRanker):
             The leaf's mid-rank among the training rows, from 0 to 1, less the share of negatives.
         """
         X = check_rows(self, X)
-        return self._tree.scores()[self._tree.apply(X)[0]]
+        return _score(self._tree, X)
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -244,3 +267,7 @@ class TreeRank(BaseRanker):
             or get_tags(self.leaf_ranker).input_tags.allow_nan
         )
         return tags
+
+
+def _score(tree: RankingTree, X: np.ndarray) -> np.ndarray:
+    return tree.scores()[tree.apply(X)[0]]

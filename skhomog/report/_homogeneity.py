@@ -1,38 +1,39 @@
 """The one call: run a test, explain it, and warn."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from skhomog._cautions import ReportWarning
-from skhomog._design import Arguments, Design
+from skhomog._design import Adjusted, Arguments, Design
 from skhomog._explain import (
-    Aspect,
     Column,
-    ColumnFinding,
-    JointFinding,
+    Gaps,
+    Sampling,
     auc_warnings,
+    check_tolerance,
     column_warnings,
     compare_columns,
-    find_interaction,
-    find_pairs,
     find_telling_rows,
     group_warnings,
     join_scores,
+    judge_gaps,
+    match_tolerance,
+    measure_gaps,
+    near_copy_warnings,
     row_labels,
     weigh_columns,
 )
 from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
-from skhomog._tables import as_names, pool_samples, settle_rows
-from skhomog.homogeneity import BaseHomogeneityTest, HeldOut, run_test, score_both_halves
+from skhomog._tables import as_names, library_of, pool_samples, settle_rows
+from skhomog.homogeneity import BaseHomogeneityTest, HeldOut, run_test, score_halves
+from skhomog.report._findings import Leads, find_leads, rank_findings
 from skhomog.report._inputs import (
     add_text_cautions,
     configure_test,
     left_out,
-    library_of,
     read_columns,
 )
 from skhomog.report._panels import choose_panels
@@ -49,6 +50,7 @@ def homogeneity_test(
     given: Any = None,
     time: Any = None,
     weights: Any = None,
+    tolerance: float | Mapping[Any, float] | None = None,
     exclude: Iterable[Hashable] | None = None,
     alpha: float | None = None,
     n_jobs: int | None = None,
@@ -74,10 +76,14 @@ def homogeneity_test(
         When each row was taken, if rows close in time are alike.
     weights : column name or pair of array-like, default=None
         Each row's sampling weight. The weighted distributions are compared.
+    tolerance : float or dict, default=None
+        The share of rows by which any rule may differ, or such a share for each column. The
+        report's ``verdict`` says whether the samples are within it; see :doc:`/sign_off`.
     exclude : column name or list of them, default=None
         Columns to leave out, such as ids. An array's columns are named by their positions.
     alpha : float, default=None
-        The level of the test, and the chance of naming any unchanged column. None is the test's.
+        The level of the test, and the most chance of naming any unchanged column or subgroup, or of
+        a wrong ``verdict``. None is the test's.
     n_jobs : int, default=None
         Passed to a test that takes it. It does not change the result.
     random_state : int, RandomState, Generator or None, default=None
@@ -86,7 +92,7 @@ def homogeneity_test(
     Returns
     -------
     HomogeneityReport
-        The p-value, the held-out AUC, the columns that differ, the rows' scores and any warnings.
+        The p-value, the size of the difference, the columns and rows where it lies, and warnings.
 
     Examples
     --------
@@ -104,42 +110,47 @@ def homogeneity_test(
     test = configure_test(test, alpha, n_jobs, random_state)
     seed = test.get_params()["random_state"] if random_state is None else random_state
     # Streams of their own, so that nothing here is tied to the test's draws.
-    scoring_rng, rng = map(as_generator, spawn_seeds(seed, 2))
-    exclude = as_names(exclude, a)
+    scoring_rng, rng, gap_rng = map(as_generator, spawn_seeds(seed, 3))
+    exclude, tolerance = as_names(exclude, a), check_tolerance(tolerance)
     if getattr(test, "estimator", None) is None:  # A user's model may want a series of documents.
         a, b = _series_as_frames(a, b)
     arguments = Arguments(groups, given, time, weights)
     X, y, by_row = pool_samples(a, b, exclude=exclude, **arguments.passed)
     X, table = settled = settle_rows(X)
+    given, dropped = as_names(given, a), left_out(a, exclude, arguments)
+    table, columns = read_columns(X, table, dropped, given)
+    tolerance = match_tolerance(tolerance, [each.name for each in columns], [*dropped, *given])
     result, design, held_out = run_test(test, settled, y, Arguments(**by_row))
     if held_out is None:
-        held_out, other_half = score_both_halves(X, design, scoring_rng)
-        blocks = [*held_out.blocks, other_half]
+        held_out, blocks = score_halves(X, design, len(columns), scoring_rng)
     else:
         blocks = held_out.blocks
 
-    is_b, given = design.is_b, as_names(given, a)
-    table, columns = read_columns(X, table, left_out(a, exclude, arguments), given)
+    is_b, alpha = design.is_b, float(test.alpha)
+    gaps = _measure_gaps(columns, design, held_out, alpha, tolerance is not None, gap_rng)
     columns = weigh_columns(columns, design)
-    findings = compare_columns(columns, design, test.alpha, result.pvalue, rng)
+    findings = compare_columns(columns, design, alpha, result.pvalue, rng)
+    if gaps is not None:
+        findings = [replace(x, gap=y.size) for x, y in zip(findings, gaps.parts, strict=False)]
     cautions = add_text_cautions(test, table, design, result.warnings)
     misread = {name for each in cautions for name in each.columns}
     cautions += group_warnings(design)
     cautions += column_warnings(columns, findings, design, misread)
+    cautions += near_copy_warnings(columns, design, cautions, gap_rng)
     cautions += auc_warnings(held_out.result)
     if any(each.code == "repeated_rows" for each in cautions):  # It names the cause better.
         cautions = [each for each in cautions if each.code != "dependent_rows"]
 
-    joint = (
-        _find_joint(X, columns, findings, design, held_out, cautions, rng) if result.reject else []
-    )
-    findings = _rank_findings(findings, joint)
-    rows, scores = join_scores(blocks)
+    rows, scores = scored = join_scores(blocks)
+    leads = Leads([], [], [])
+    if result.reject:
+        leads = find_leads(X, columns, findings, design, held_out, scored, cautions, alpha, rng)
+    findings = rank_findings(findings, leads.joint)
     labels = row_labels(a, b)[rows]
     telling_rows = find_telling_rows(columns, labels, is_b[rows], scores) if result.reject else None
     summary = Summary(
         test_name=type(test).__name__,
-        alpha=float(test.alpha),
+        alpha=alpha,
         statistic=result.statistic,
         pvalue=result.pvalue,
         pvalue_floor=result.pvalue_floor,
@@ -151,45 +162,46 @@ def homogeneity_test(
         held_out=held_out.result,
         n_rows=tuple(np.bincount(y).tolist()),
         n_subjects=None if groups is None else tuple(design.count_units().tolist()),
+        n_units=tuple(design.count_units().tolist()),
         unit=design.terms.unit,
         detail=design.terms.detail,
         given=tuple(given),
         is_paired=design.paired_share >= 0.5 and design.weights is None,
         columns=findings,
-        joint=joint,
+        gaps=gaps,
+        sign_off=None if tolerance is None or gaps is None else judge_gaps(gaps, tolerance),
+        joint=leads.joint,
+        drivers=leads.drivers,
+        subgroups=leads.subgroups,
         warnings=cautions,
         telling_rows=telling_rows,
     )
     return HomogeneityReport(
         summary,
         {"sample": np.where(is_b[rows], "b", "a"), "row": labels, "score": scores},
-        choose_panels(columns, findings, joint, cautions, design, rng),
+        choose_panels(columns, findings, leads.joint, cautions, design, rng),
         library_of(a),
     )
 
 
-def _find_joint(
-    X: Any,
+def _measure_gaps(
     columns: list[Column],
-    findings: list[ColumnFinding],
     design: Design,
     held_out: HeldOut,
-    cautions: list[ReportWarning],
+    alpha: float,
+    is_needed: bool,
     rng: np.random.Generator,
-) -> list[JointFinding]:
-    """Look for changed relations. Rows that are tied to each other make every one look changed."""
-    are_tied = any(each.code == "repeated_rows" for each in cautions)
-    if are_tied or not design.is_nested or design.terms.unit == "block":
-        return []
-    rows = design.drawn
-    if design.unit is not None:
-        rows = rng.permutation(rows)
-        rows = rows[np.unique(design.unit[rows], return_index=True)[1]]
-    flagged = {name for each in cautions for name in each.columns}
-    joint = find_pairs([x for x in columns if x.name not in flagged], design.is_b, rows, rng)
-    if joint or any(finding.differs for finding in findings) or held_out.score is None:
-        return joint
-    return find_interaction(held_out.score, X, design.is_b, columns, held_out.blocks[-1][0], rng)
+) -> Gaps | None:
+    """Measure the gaps, where the design allows limits for them."""
+    if not isinstance(design, Adjusted) and Sampling.of(design).has_both_samples:
+        return measure_gaps(columns, design, held_out.blocks, alpha, rng)
+    if is_needed:
+        raise ValueError(
+            "tolerance needs given columns with few distinct values, in which the samples overlap: "
+            "a gap that rests on a regression has no valid limits. Cut them into ranges that you "
+            "would call alike, or leave out given."
+        )
+    return None
 
 
 def _series_as_frames(a: Any, b: Any) -> tuple[Any, Any]:
@@ -200,15 +212,3 @@ def _series_as_frames(a: Any, b: Any) -> tuple[Any, Any]:
         return a, b
     name = "value" if first.name in (None, "") else first.name
     return first.alias(name).to_frame().to_native(), second.alias(name).to_frame().to_native()
-
-
-def _rank_findings(findings: list[ColumnFinding], joint: list[JointFinding]) -> list[ColumnFinding]:
-    """Sort the columns, and give a joint lead to those that have no change of their own."""
-    leads = {name: f"exploratory: {each.change}" for each in joint[::-1] for name in each.columns}
-    findings = [
-        replace(x, change=leads[x.column], aspect=Aspect.JOINT)
-        if x.column in leads and not x.differs
-        else x
-        for x in findings
-    ]
-    return sorted(findings, key=lambda x: (x.pvalue, x.aspect is not Aspect.JOINT, -x.auc))

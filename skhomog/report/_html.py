@@ -3,7 +3,13 @@
 from html import escape
 
 from skhomog._wording import shorten
-from skhomog.report._summary import JOINT_HEADING, ROWS_HEADING, Summary
+from skhomog.report._summary import (
+    DRIVERS_HEADING,
+    JOINT_HEADING,
+    ROWS_HEADING,
+    SUBGROUPS_HEADING,
+    Summary,
+)
 from skhomog.report._text import write_column_pvalue
 
 _MAX_COLUMNS = 20
@@ -20,30 +26,38 @@ OPENING = (
 
 def write_html(summary: Summary) -> str:
     """Write the report."""
+    lead, *others = map(escape_text, summary.opening())
     parts = [
         OPENING,
-        f'<p style="font-size:1.25em"><strong>{escape_text(summary.verdict())}</strong></p>',
-        f"<p>{escape_text(summary.size())}</p>",
+        f'<p style="font-size:1.25em"><strong>{lead}</strong></p>',
+        *(f"<p>{text}</p>" for text in others),
         f'<p style="opacity:0.75">{escape_text(summary.setting())}</p>',
         *(
             f'<p style="{WARNING}"><code>{each.code}</code> {escape_text(each.message)}</p>'
             for each in summary.warnings
         ),
         *_list(ROWS_HEADING, summary.row_lines()),
+        *_list(DRIVERS_HEADING, summary.driver_lines()),
         f"<p><strong>{escape_text(summary.columns_heading())}</strong></p>",
     ]
     if differing := summary.differing:
         parts += ['<table style="border-collapse:collapse">']
-        parts += [_row("th", "Column", "Adjusted p", "AUC", "Change")]
+        measure = summary.column_size(differing[0])[0].replace("gap", "Gap")
+        parts += [_row("th", "Column", "Adjusted p", measure, "Change")]
         parts += [
             _row(
-                "td", shorten(x.column, 60), write_column_pvalue(x.pvalue), f"{x.auc:.2f}", x.change
+                "td",
+                shorten(x.column, 60),
+                write_column_pvalue(x.pvalue),
+                summary.column_size(x)[1],
+                x.change,
             )
             for x in differing[:_MAX_COLUMNS]
         ]
         parts += ["</table>"]
         if (n_more := len(differing) - _MAX_COLUMNS) > 0:
             parts += [f"<p>And {n_more:,} more in <code>report.columns</code>.</p>"]
+    parts += _list(SUBGROUPS_HEADING, summary.subgroup_lines())
     parts += _list(JOINT_HEADING, [each.change for each in summary.joint])
     return "\n".join([*parts, "</div>"])
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import clone
 
@@ -63,19 +62,3 @@ def add_text_cautions(
         return list(cautions)
     more = unread_text_cautions(table, design.is_b)
     return list({each.code: each for each in (*cautions, *more)}.values())
-
-
-def library_of(table: Any) -> Any:
-    """Return ``"pandas"``, ``"polars"`` or None."""
-    frame = as_frame(table)
-    return None if frame is None else frame.implementation.value
-
-
-def as_table(arrays: dict[Any, np.ndarray], library: Any) -> Any:
-    """Return columns as a frame of the user's library, or as they are."""
-    if library is None:
-        return arrays
-    if library == "polars":
-        # polars would keep an array of Python strings as opaque objects.
-        arrays = {k: x.astype(str) if x.dtype == object else x for k, x in arrays.items()}
-    return nw.from_dict(arrays, backend=library).to_native()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skhomog._explain import ColumnFinding
+from skhomog._explain import ColumnFinding, Driver, Gaps, Verdict
 from skhomog.report._summary import Summary
 from skhomog.stats import SMALLEST_PVALUE
 
@@ -30,9 +30,13 @@ def write_dict(summary: Summary) -> dict[str, Any]:
         "effective_size": summary.effective_size and _by_sample(summary.effective_size),
         "auc": summary.held_out.auc,
         "auc_interval": list(summary.held_out.auc_interval()),
+        **_gap_entries(summary.gaps),
+        **_verdict_entries(summary.sign_off, summary.n_units),
         "n_rows": _by_sample(summary.n_rows),
         "n_subjects": summary.n_subjects and _by_sample(summary.n_subjects),
         "columns": list(map(_column_entry, summary.columns)),
+        "drivers": list(map(_driver_entry, summary.drivers)),
+        "subgroups": list(map(with_plain_columns, summary.subgroups)),
         "exploratory": [with_plain_columns(each) for each in summary.joint],
         "warnings": [with_plain_columns(each) for each in summary.warnings],
         "telling_rows": rows
@@ -43,7 +47,38 @@ def write_dict(summary: Summary) -> dict[str, Any]:
 def _column_entry(finding: ColumnFinding) -> dict[str, Any]:
     keys = "pvalue", "auc", "change", "differs", "read_as", "a", "b"
     entry = {"column": plain_name(finding.column)} | {key: getattr(finding, key) for key in keys}
-    return entry | {"std_diff": finite_or_none(finding.std_diff)}
+    return entry | {key: finite_or_none(getattr(finding, key)) for key in ("std_diff", "gap")}
+
+
+def _gap_entries(gaps: Gaps | None) -> dict[str, Any]:
+    return {
+        "gap": gaps and gaps.largest.size,
+        "gap_interval": gaps and gaps.limits().max(axis=1).tolist(),
+        "gap_rule": gaps and gaps.largest.rule.text,
+    }
+
+
+def _verdict_entries(verdict: Verdict | None, n_units: tuple[int, ...] | None) -> dict[str, Any]:
+    if verdict is None or n_units is None:
+        return dict.fromkeys(["verdict", "tolerance", "verdict_columns", "n_needed"])
+    tolerance: Any = verdict.tolerance
+    if isinstance(tolerance, dict):
+        tolerance = [{"column": plain_name(k), "tolerance": x} for k, x in tolerance.items()]
+    growth = verdict.growth
+    return {
+        "verdict": verdict.word,
+        "tolerance": tolerance,
+        "verdict_columns": [plain_name(x.column) for x in verdict.culprits if x.column is not None],
+        "n_needed": growth and _by_sample(tuple(math.ceil(n * growth) for n in n_units)),
+    }
+
+
+def _driver_entry(driver: Driver) -> dict[str, Any]:
+    return {
+        "column": plain_name(driver.column),
+        "explained": finite_or_none(driver.explained),
+        "near_copies": list(map(plain_name, driver.near_copies)),
+    }
 
 
 def finite_or_none(value: float) -> float | None:
@@ -56,7 +91,7 @@ def _by_sample(counts: tuple[float, ...]) -> dict[str, float]:
 
 
 def with_plain_columns(record: Any) -> dict[str, Any]:
-    """Return a warning or a joint finding as a dict."""
+    """Return a warning, a subgroup or a joint finding as a dict."""
     return vars(record) | {"columns": list(map(plain_name, record.columns))}
 
 

@@ -1,14 +1,16 @@
 """The object that ``homogeneity_test`` returns."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
 from skhomog._cautions import ReportWarning
 from skhomog._compat import Stored
+from skhomog._tables import as_table, tabulate
+from skhomog._validation import check_fraction
 from skhomog.report._figure import draw_figure
 from skhomog.report._html import write_html
-from skhomog.report._inputs import as_table
 from skhomog.report._json import write_dict
 from skhomog.report._panels import Panel
 from skhomog.report._summary import Summary
@@ -24,14 +26,17 @@ _COLUMN_TYPES = {
     "a": object,
     "b": object,
     "std_diff": float,
+    "gap": float,
 }
+_DRIVER_TYPES = {"column": object, "explained": float, "near_copies": object}
+_SUBGROUP_TYPES = {"rule": object, "share_a": float, "share_b": float, "pvalue": float}
 
 
 class HomogeneityReport(Stored):
     """Whether two samples differ, by how much, and where.
 
     :func:`~skhomog.homogeneity_test` makes it. It prints as one screen of text, shows as HTML in a
-    notebook, and can be pickled. Its two tables are frames of the same library as ``a``, or dicts
+    notebook, and can be pickled. Its tables are frames of the same library as ``a``, or dicts
     of arrays if ``a`` was not a frame.
 
     Examples
@@ -94,23 +99,51 @@ class HomogeneityReport(Stored):
         return self._summary.held_out.auc
 
     @property
+    def gap(self) -> float:
+        """The largest difference between the samples in the share of rows that meet some rule.
+
+        Chance alone makes it positive, so read it with :meth:`gap_interval`. It is NaN under
+        continuous ``given`` columns, and in a report that release 0.1.0 stored.
+        """
+        gaps = self._summary.gaps
+        return gaps.largest.size if gaps else np.nan
+
+    @property
+    def verdict(self) -> Literal["within", "beyond", "undecided"] | None:
+        """Where the true gap lies against ``tolerance``, or None if there was none."""
+        sign_off = self._summary.sign_off
+        return sign_off.word if sign_off else None
+
+    @property
     def columns(self) -> Any:
         """A table of every ``column``, its ``pvalue``, ``auc`` and ``change``, strongest first.
 
         The p-values are adjusted for the number of columns, so compare them with ``alpha``. The
         AUC, from 0.5 to 1, is how well that column alone tells the samples apart. ``read_as``
         says how the column was read, such as ``"numbers"``, ``"levels"`` or ``"free text"``.
-        ``differs`` is the verdict on it, ``a`` and ``b`` summarise each sample in words, and
-        ``std_diff`` is their standardised difference.
+        ``differs`` is the verdict on it, ``a`` and ``b`` summarise each sample in words,
+        ``std_diff`` is their standardised difference, and ``gap`` is the column's own.
         """
-        findings = self._summary.columns
-        return as_table(
-            {
-                name: np.fromiter((getattr(each, name) for each in findings), dtype)
-                for name, dtype in _COLUMN_TYPES.items()
-            },
-            self._library,
-        )
+        return tabulate(self._summary.columns, _COLUMN_TYPES, self._library)
+
+    @property
+    def drivers(self) -> Any:
+        """A table of the few columns that account for the shift. It is empty unless ``reject``.
+
+        ``explained`` is the share of the shift that a ``column`` and those above it account for,
+        and ``near_copies`` lists the columns that could stand in for it. See :doc:`/causes`.
+        """
+        drivers = [replace(x, near_copies=list(x.near_copies)) for x in self._summary.drivers]
+        return tabulate(drivers, _DRIVER_TYPES, self._library)
+
+    @property
+    def subgroups(self) -> Any:
+        """A table of short rules whose share of rows changed. It is empty unless ``reject``.
+
+        Each ``rule`` has its ``share_a`` and ``share_b`` of all rows, and an adjusted ``pvalue``
+        from rows that had no part in finding it. See :doc:`/causes`.
+        """
+        return tabulate(self._summary.subgroups, _SUBGROUP_TYPES, self._library)
 
     @property
     def scores(self) -> Any:
@@ -140,6 +173,27 @@ class HomogeneityReport(Stored):
             The ends of the interval.
         """
         return self._summary.held_out.auc_interval(confidence_level)
+
+    def gap_interval(self, confidence_level: float | None = None) -> tuple[float, float]:
+        """Return a confidence interval for the true gap.
+
+        Parameters
+        ----------
+        confidence_level : float, default=None
+            How often, at least, such intervals should hold it. None is ``1 - alpha``, which gives
+            the interval that the ``verdict`` rests on.
+
+        Returns
+        -------
+        low, high : float
+            The ends of the interval, which are NaN where ``gap`` is.
+        """
+        if confidence_level is not None:
+            check_fraction("confidence_level", confidence_level)
+        if (gaps := self._summary.gaps) is None:
+            return np.nan, np.nan
+        low, high = gaps.limits(confidence_level and 1 - confidence_level).max(axis=1).tolist()
+        return low, high
 
     def to_dict(self) -> dict[str, Any]:
         """Return all but the scores as strict JSON, in the format of :ref:`report-format`.

@@ -28,13 +28,14 @@ from skhomog._tables import (
     as_names,
     column_of,
     is_column_name,
+    library_of,
     number_samples,
     split_table,
     take_rows,
 )
 from skhomog.homogeneity import AdaptiveTest, Run, run_test
 from skhomog.report._comparison import Balance, Comparison, Pair
-from skhomog.report._inputs import left_out, library_of, read_columns
+from skhomog.report._inputs import left_out, read_columns
 from skhomog.report._samples_report import SamplesReport
 from skhomog.stats import shaffer
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from skhomog._cautions import ReportWarning
 from skhomog._compat import Stored
+from skhomog._tables import as_table
 from skhomog.report._comparison import Comparison
 from skhomog.report._comparison_views import draw_balance, write_dict, write_html, write_text
-from skhomog.report._inputs import as_table
 
 
 class SamplesReport(Stored):

@@ -1,16 +1,27 @@
 """The sentences of a report, which its text and its HTML share."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 from skhomog._cautions import ReportWarning
 from skhomog._compat import Stored
-from skhomog._explain import ColumnFinding, JointFinding
+from skhomog._explain import (
+    ColumnFinding,
+    Driver,
+    Gaps,
+    JointFinding,
+    Subgroup,
+    Verdict,
+    write_shares,
+)
 from skhomog._wording import count_of, list_names, shorten
 from skhomog.homogeneity import Part, ScoreBasedResult
+from skhomog.report._sizes import write_gap, write_sign_off
 from skhomog.stats import format_pvalue
 
 _SIZES = ((0.6, "small"), (0.7, "moderate"), (0.9, "large"), (2, "very large"))
+_MIN_AUC_UNITS = 10  # a side. Each half then has five.
 
 
 @dataclass(frozen=True)
@@ -30,12 +41,17 @@ class Summary(Stored):
     held_out: ScoreBasedResult
     n_rows: tuple[int, ...]
     n_subjects: tuple[int, ...] | None
+    n_units: tuple[int, ...] | None  # that are independent: rows, subjects or blocks
     unit: str
     detail: str  # how the design used the rows
     given: tuple[Any, ...]
     is_paired: bool  # for most subjects
     columns: list[ColumnFinding]
+    gaps: Gaps | None
+    sign_off: Verdict | None
     joint: list[JointFinding]
+    drivers: list[Driver]
+    subgroups: list[Subgroup]
     warnings: list[ReportWarning]
     telling_rows: dict[str, list[Any]] | None
 
@@ -43,6 +59,18 @@ class Summary(Stored):
     def differing(self) -> list[ColumnFinding]:
         """The columns that differ at level ``alpha``."""
         return [finding for finding in self.columns if finding.differs]
+
+    @property
+    def has_auc(self) -> bool:
+        """Whether the AUC rests on enough units to be printed."""
+        return self.n_units is None or min(self.n_units) >= _MIN_AUC_UNITS
+
+    def opening(self) -> list[str]:
+        """Return the leading sentence, and then those on the outcome and its size."""
+        lines = [self.verdict(), *([write_gap(self.gaps)] if self.gaps else []), self.size()]
+        if self.sign_off and self.gaps and self.n_units:
+            return [*write_sign_off(self.sign_off, self.gaps, self.n_units, self.unit), *lines]
+        return lines
 
     def verdict(self) -> str:
         """State the outcome."""
@@ -61,6 +89,14 @@ class Summary(Stored):
     def size(self) -> str:
         """State the AUC and what it means."""
         auc, (low, high) = self.held_out.auc, self.held_out.auc_interval()
+        caveat = "" if self.reject else " This does not show that the samples are the same."
+        if not self.has_auc:
+            return f"The {self.unit}s are too few for a model to measure any difference.{caveat}"
+        if self.reject and auc < 0.5 < high and self.n_units:
+            return (
+                f"The difference is too small, or the {self.unit}s too few, for a model to learn "
+                "it from half of them."
+            )
         digits = 2 if high - low > 0.04 else 3
         text = f"Held-out AUC {auc:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
         unit, pairs = self.unit, self._pairs()
@@ -82,7 +118,7 @@ class Summary(Stored):
             )
         if low > 0.5:
             return f"{text}. {meaning} That hints at a difference which the test did not confirm."
-        return f"{text}. {meaning} This does not show that the samples are the same."
+        return f"{text}. {meaning}{caveat}"
 
     def _pairs(self) -> str:
         """Name the pairs that the AUC counts."""
@@ -94,6 +130,12 @@ class Summary(Stored):
             return f"comparisons of unseen {self.unit}s, each with itself where it can be"
         return f"pairs of unseen {self.unit}s"
 
+    def column_size(self, finding: ColumnFinding) -> tuple[str, str]:
+        """Return the name and the value of the measure that is printed beside a column."""
+        if self.gaps:
+            return "gap", f"{finding.gap:.{0 if finding.gap >= 0.0995 else 1}%}"
+        return "AUC", f"{finding.auc:.2f}" if self.has_auc else ""
+
     def row_lines(self) -> list[str]:
         """Point to the most telling rows, if the report has any."""
         rows = self.telling_rows or {}
@@ -101,6 +143,27 @@ class Summary(Stored):
             f"Rows of {side} least like {other}: {', '.join(map(shorten, rows[side]))}"
             for side, other in ("ba", "ab")
             if side in rows
+        ]
+
+    def driver_lines(self) -> list[str]:
+        """Name the drivers, where that says more than the list of columns does."""
+        if len(self.drivers) == len(self.differing) == 1:
+            return []
+        lines: list[str] = []
+        for each in self.drivers:
+            copies = (
+                f" (or, much the same, {list_names(each.near_copies)})" if each.near_copies else ""
+            )
+            share = "" if math.isnan(each.explained) else f": {each.explained:.0%}"
+            lines.append(f"{'and ' * bool(lines)}{shorten(each.column)}{copies}{share}")
+        return lines
+
+    def subgroup_lines(self) -> list[str]:
+        """Describe the subgroups of several columns. The others repeat what their column says."""
+        return [
+            f"{x.rule}: {write_shares(x.share_a, x.share_b)} (p {format_pvalue(x.pvalue, 0)})"
+            for x in self.subgroups
+            if len(x.columns) > 1
         ]
 
     def columns_heading(self) -> str:
@@ -119,6 +182,10 @@ class Summary(Stored):
 
 
 ROWS_HEADING = "The most telling rows (report.scores ranks them all):"
+DRIVERS_HEADING = "What accounts for the shift, and for how much of it:"
+SUBGROUPS_HEADING = (
+    "Subgroups that grew or shrank (found on half of the rows, confirmed on the rest):"
+)
 JOINT_HEADING = "How columns move together (exploratory, with no error control):"
 
 

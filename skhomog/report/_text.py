@@ -3,7 +3,13 @@
 import textwrap
 
 from skhomog._wording import shorten
-from skhomog.report._summary import JOINT_HEADING, ROWS_HEADING, Summary
+from skhomog.report._summary import (
+    DRIVERS_HEADING,
+    JOINT_HEADING,
+    ROWS_HEADING,
+    SUBGROUPS_HEADING,
+    Summary,
+)
 from skhomog.stats import SMALLEST_PVALUE
 
 _WIDTH = 88
@@ -26,36 +32,37 @@ def write_column_pvalue(pvalue: float) -> str:
 
 
 def _lines(summary: Summary, n_shown: int) -> list[str]:
-    lines = [*wrap(summary.verdict()), *wrap(summary.size()), *wrap(summary.setting())]
+    lines = [line for text in (*summary.opening(), summary.setting()) for line in wrap(text)]
     # Warnings come before the details, which they can make moot.
     if summary.warnings:
         lines += ["", "Warnings:"]
         for warning in summary.warnings:
             lines += wrap(f"[{warning.code}] {warning.message}", "  ", 4)
-    if summary.telling_rows:
-        lines += ["", ROWS_HEADING]
-        for line in summary.row_lines():
-            lines += wrap(line, "  ", 4)
+    lines += _list(ROWS_HEADING, summary.row_lines())
+    lines += _list(DRIVERS_HEADING, summary.driver_lines())
     lines += ["", *wrap(summary.columns_heading()), *_column_table(summary, n_shown)]
-    if summary.joint:
-        lines += ["", JOINT_HEADING]
-        for finding in summary.joint:
-            lines += wrap(finding.change, "  ", 4)
-    return lines
+    # With few columns shown, the screen is short of room for these too.
+    n_leads = max(n_shown - 2, 1)
+    lines += _list(SUBGROUPS_HEADING, summary.subgroup_lines()[:n_leads])
+    return lines + _list(JOINT_HEADING, [each.change for each in summary.joint][:n_leads])
+
+
+def _list(heading: str, texts: list[str]) -> list[str]:
+    return ["", heading, *(line for text in texts for line in wrap(text, "  ", 4))] if texts else []
 
 
 def _column_table(summary: Summary, n_shown: int) -> list[str]:
     differing = summary.differing
     if not differing:
         return []
-    cells = [("column", "adj. p", "AUC", "change")] + [
-        (shorten(x.column, 24), write_column_pvalue(x.pvalue), f"{x.auc:.2f}", x.change)
+    cells = [("column", "adj. p", summary.column_size(differing[0])[0], "change")] + [
+        (shorten(x.column, 24), write_column_pvalue(x.pvalue), summary.column_size(x)[1], x.change)
         for x in differing[:n_shown]
     ]
     width = max(len(name) for name, *_ in cells)
     lines = []
-    for name, pvalue, auc, change in cells:
-        start = f"  {name:<{width}}  {pvalue:>8}  {auc:>4}  "
+    for name, pvalue, size, change in cells:
+        start = f"  {name:<{width}}  {pvalue:>8}  {size:>4}  "
         lines += wrap(change, start, len(start))
     if len(differing) > n_shown:
         lines.append(f"  and {len(differing) - n_shown:,} more in report.columns")

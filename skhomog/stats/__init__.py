@@ -7,6 +7,7 @@ from skhomog.stats._combining import combine_discrete, holm, shaffer, stouffer
 from skhomog.stats._fisher import fisher_log_pvalues
 from skhomog.stats._interval import AUCSpread, auc_interval
 from skhomog.stats._location import location_log_pvalues, rank_shift
+from skhomog.stats._logistic import fit_bounded_logistic, fit_logistic
 from skhomog.stats._memory import find_memory, remove_cycles, serial_dependence
 from skhomog.stats._mww import (
     MWWResult,
@@ -23,7 +24,7 @@ from skhomog.stats._permutations import (
     permuted_labels,
     shuffled_within,
 )
-from skhomog.stats._placements import stratified_auc, weighted_auc, weighted_ranks
+from skhomog.stats._placements import placements, stratified_auc, weighted_auc, weighted_ranks
 from skhomog.stats._ranking import RANK_TRANSFORMS, Ranking, RankTransform, rank_together
 from skhomog.stats._regression import (
     estimate_propensity,
@@ -31,6 +32,7 @@ from skhomog.stats._regression import (
     residualise,
     robust_scores,
 )
+from skhomog.stats._shares import difference_reach, exact_reach
 from skhomog.stats._tail import PVALUE_METHODS, SMALLEST_PVALUE, format_pvalue
 
 __all__ = ["MWWResult", "mww_test"]

@@ -48,6 +48,14 @@ def weighted_auc(
     return auc, AUCSpread.of(n, m, variance, np.ones(1)), Ranking(in_b, in_a)
 
 
+def placements(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """Return each row's share of the other class that it is rightly ordered against."""
+    places = np.unique(scores, return_inverse=True)[1]
+    in_b, in_a = (np.bincount(places, side) for side in (positive, ~positive))
+    wins, losses = _below(in_a) / in_a.sum(), _below(in_b) / in_b.sum()
+    return np.where(positive, wins[places], 1 - losses[places])
+
+
 def weighted_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the share of the weight below each value, with ties counting half."""
     places = np.unique(values, return_inverse=True)[1]

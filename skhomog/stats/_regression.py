@@ -5,6 +5,8 @@ from scipy.optimize import nnls
 from scipy.special import expit, logit
 from sklearn.tree import DecisionTreeRegressor
 
+from skhomog.stats._logistic import fit_logistic
+
 _N_FOLDS = 5
 _PENALTIES = (0.3, 10, 300)
 _N_TREES = 24
@@ -146,12 +148,7 @@ def _out_of_bag(
 
 
 def _calibrate(indices: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Fit a logistic regression by Newton's method, with a ridge that keeps it finite."""
     indices = (indices - indices.mean(axis=0)) / (indices.std(axis=0) + 1e-12)
     basis = np.column_stack([np.ones(len(labels)), indices])
-    ridge, slopes = np.diag([1e-3, *np.ones(indices.shape[1])]), np.zeros(basis.shape[1])
-    for _ in range(12):
-        chances = expit(basis @ slopes)
-        curvature = basis.T @ (basis * (chances * (1 - chances))[:, None]) + ridge
-        slopes += np.linalg.solve(curvature, basis.T @ (labels - chances) - ridge @ slopes)
+    slopes = fit_logistic(basis, labels, [1e-3, *np.ones(indices.shape[1])])
     return expit(basis @ slopes).clip(_MIN_PROPENSITY, 1 - _MIN_PROPENSITY)

@@ -1,0 +1,181 @@
+"""Find the few columns that account for a shift: given them, the others tell little more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+
+from skhomog._compat import Stored
+from skhomog._design import Design
+from skhomog._explain._columns import ColumnFinding
+from skhomog._explain._joint import JointFinding
+from skhomog._explain._rules import level_codes
+from skhomog._explain._sampling import Sampling
+from skhomog._explain._selection import Entry, Selection
+from skhomog._explain._subgroups import strongest_cut
+from skhomog._explain._table import Column
+from skhomog._explain._terms import MAX_FEATURES, column_term, pair_term
+from skhomog._tables import Kind
+from skhomog.stats import weighted_auc
+
+_MAX_CANDIDATES = 60
+_MAX_CELLS = 10_000_000  # of features
+_MAX_ROWS = 20_000  # a side
+# A column that did not change itself is no candidate, though the broken relation with one that did
+# tells the samples apart. A second driver may change but faintly, so the bar is low.
+_MAX_PVALUE = 0.3
+_MIN_LIKENESS = 0.95
+_MAX_LIKENESS_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Driver(Stored):
+    """A column, the share of the shift that it and those before it explain, and its stand-ins."""
+
+    column: Any
+    explained: float
+    near_copies: Sequence[Any]
+
+
+def find_drivers(
+    columns: list[Column],
+    findings: list[ColumnFinding],
+    joint: list[JointFinding],
+    design: Design,
+    scored: tuple[np.ndarray, np.ndarray],
+    rng: np.random.Generator,
+) -> list[Driver]:
+    """Choose columns, and set their AUC against that of the ``scored`` rows' held-out scores."""
+    place_of = {column.name: place for place, column in enumerate(columns)}
+    ranked = sorted(findings, key=lambda each: (each.pvalue, -each.auc))[:_MAX_CANDIDATES]
+    bar = _MAX_PVALUE if any(each.differs for each in ranked) else 0
+    singles = [place_of[each.column] for each in ranked if each.pvalue <= bar]
+    changed = {each.column for each in findings if each.differs}
+    pairs = [
+        [place_of[x] for x in each.columns] for each in joint if changed.isdisjoint(each.columns)
+    ]
+    places = list(dict.fromkeys([*singles, *(place for pair in pairs for place in pair)]))
+    if not places:
+        return []
+
+    rows = _draw_rows(design.is_b, len(places), rng)
+    sampling, clusters = Sampling.of(design), design.clusters
+    is_first = rng.permutation(len(design)) % 2 == 0
+    is_first, is_b = is_first[rows if clusters is None else clusters[rows]], design.is_b[rows]
+    terms = {j: column_term(j, columns[j].take(rows), is_b, is_first) for j in places}
+    candidates = [terms[j] for j in singles]
+    candidates += [pair_term(terms[x[0]], terms[x[-1]]) for x in pairs if len(x) > 1]
+    if not candidates:
+        return []
+    selection = Selection(is_b, _worth(sampling, rows))
+    chosen = selection.choose(candidates)
+
+    scores = np.full(len(design), np.nan)
+    scores[scored[0]] = scored[1]
+    shares = _explained(selection, chosen, is_first, scores[rows])
+    explained: dict[int, float] = {}
+    for entry, share in zip(chosen, shares, strict=True):
+        # What an interaction of earlier columns adds goes to the latest.
+        new = [place for place in entry.term.places if place not in explained]
+        explained |= dict.fromkeys(new or [*explained][-1:], share)
+    few = rng.permutation(rows)[:_MAX_LIKENESS_ROWS]
+    return _with_near_copies(explained, {j: columns[j].take(few) for j in places})
+
+
+def select_terms(
+    columns: list[Column], is_b: np.ndarray, is_first: np.ndarray, rng: np.random.Generator
+) -> tuple[list[Any], list[np.ndarray]]:
+    """Return the names of a few columns that account for a shift, and their features."""
+    order = np.argsort([-strongest_cut(column, is_b) for column in columns], kind="stable")
+    places = order[:_MAX_CANDIDATES].tolist()
+    rows = _draw_rows(is_b, len(places), rng)
+    terms = [column_term(j, columns[j].take(rows), is_b[rows], is_first[rows]) for j in places]
+    chosen = Selection(is_b[rows], np.ones(len(rows))).choose(terms)
+    used = list(dict.fromkeys(place for entry in chosen for place in entry.term.places))
+    whole = {j: column_term(j, columns[j], is_b, is_first) for j in used}
+    selection = Selection(is_b, np.ones(len(is_b)))
+    refitted: list[Entry] = []
+    for entry in chosen:
+        parts = [whole[j] for j in entry.term.places]
+        refitted += selection.enter(pair_term(*parts) if parts[1:] else parts[0], refitted)
+    features = [np.hstack([entry.features for entry in refitted])] if refitted else []
+    return [columns[j].name for j in used], features
+
+
+def _draw_rows(is_b: np.ndarray, n_columns: int, rng: np.random.Generator) -> np.ndarray:
+    n_rows = min(_MAX_ROWS, _MAX_CELLS // (2 * MAX_FEATURES * n_columns))
+    return np.concatenate([rng.permutation(np.flatnonzero(x))[:n_rows] for x in (~is_b, is_b)])
+
+
+def _worth(sampling: Sampling, rows: np.ndarray) -> np.ndarray:
+    """Scale the weights of some rows so that each sample's add up to no more than it is worth."""
+    if sampling.weights is None:
+        return np.ones(len(rows))
+    weights, labels = sampling.weights[rows], sampling.is_b[rows].astype(int)
+    worth = np.minimum(sampling.sizes, np.bincount(labels))
+    return weights * (worth / np.bincount(labels, weights).clip(1e-300))[labels]
+
+
+def _explained(
+    selection: Selection, chosen: list[Entry], is_first: np.ndarray, scores: np.ndarray
+) -> list[float]:
+    """Return the growing models' AUCs above one half, as shares of the best known."""
+    is_b = selection.is_b
+
+    def excess(values: np.ndarray) -> float:
+        halves = [half & ~np.isnan(scores) for half in (is_first, ~is_first)]
+        return (
+            float(np.mean([_auc(values[x], is_b[x], selection.weights[x]) for x in halves])) - 0.5
+        )
+
+    excesses = []
+    for stop in range(1, len(chosen) + 1):
+        folds = (selection.log_odds(chosen[:stop], half) for half in (~is_first, is_first))
+        excesses.append(excess(np.where(is_first, *folds)))
+    best = max([excess(scores), *excesses])
+    return (np.maximum.accumulate(excesses).clip(0) / (best if best > 0 else np.nan)).tolist()
+
+
+def _auc(scores: np.ndarray, is_b: np.ndarray, weights: np.ndarray) -> float:
+    totals = np.bincount(is_b, weights, minlength=2)
+    return weighted_auc(scores, is_b, weights / totals[1 * is_b], None)[0] if totals.all() else 0.5
+
+
+def _with_near_copies(explained: dict[int, float], columns: dict[int, Column]) -> list[Driver]:
+    """List the drivers. One that is a near copy of an earlier one is folded into it."""
+    drivers: dict[int, Driver] = {}
+    for place, share in explained.items():
+        own = columns[place]
+        copies = [j for j, other in columns.items() if j != place and _are_alike(own, other)]
+        if (earlier := next((j for j in drivers if j in copies), None)) is None:
+            drivers[place] = Driver(own.name, share, tuple(columns[j].name for j in copies))
+        elif earlier == [*drivers][-1]:
+            drivers[earlier] = Driver(columns[earlier].name, share, drivers[earlier].near_copies)
+    return list(drivers.values())
+
+
+def _are_alike(first: Column, second: Column) -> bool:
+    """Tell whether two columns have nearly the same ranks, or each nearly tells the other."""
+    if Kind.LEVEL not in (first.kind, second.kind):
+        present = ~np.isnan(first.values), ~np.isnan(second.values)
+        both = present[0] & present[1]
+        if both.sum() < max(_MIN_LIKENESS * (present[0] | present[1]).sum(), 3):
+            return False
+        x, y = (rankdata(each.values[both]) - (both.sum() + 1) / 2 for each in (first, second))
+        return bool(abs(x @ y) > _MIN_LIKENESS * np.sqrt((x @ x) * (y @ y)))
+    x, y = (
+        np.unique(level_codes(each) if each.levels else each.values, return_inverse=True)[1]
+        for each in (first, second)
+    )
+    return min(_foretold(x, y), _foretold(y, x)) > _MIN_LIKENESS
+
+
+def _foretold(known: np.ndarray, unknown: np.ndarray) -> float:
+    """Return Goodman and Kruskal's lambda: the share of wrong guesses that one code spares."""
+    cells, counts = np.unique(known * (unknown.max() + 1) + unknown, return_counts=True)
+    best = np.zeros(known.max() + 1)
+    np.maximum.at(best, cells // (unknown.max() + 1), counts)
+    commonest = np.bincount(unknown).max()
+    return float((best.sum() - commonest) / max(len(known) - commonest, 1))

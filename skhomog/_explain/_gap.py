@@ -1,0 +1,180 @@
+"""The gap: the largest difference between the samples in the share of rows that meet a rule.
+
+The lower limit pays for the search by Bonferroni's rule. The upper one need not: the rule with the
+largest true gap is one fixed rule, and its own upper limit is among those whose maximum is taken.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.stats import rankdata
+
+from skhomog._compat import Stored
+from skhomog._design import Design
+from skhomog._explain._phrases import write_shares
+from skhomog._explain._rules import Family, column_families, score_family
+from skhomog._explain._sampling import Sampling, Shares
+from skhomog._explain._table import Column
+from skhomog._tables import hash_rows
+from skhomog.stats import difference_reach, exact_reach
+
+SCORE_RULE = "a model's score is high (on unseen rows)"
+# A gap keeps only the rules that set its upper limit at these multiples of the reach that it was
+# measured with. That is exact at its own level, and good to two or three digits at the others.
+_REACHES = np.array([0, 0.5, 1, 1.4, 2])[:, None]
+_SEARCH_REACHES = np.array([0, -1, -2, -3])[:, None]  # likewise, for the lower limit
+_SMALLEST_TAIL = 1e-100
+
+
+@dataclass(frozen=True)
+class Rule(Stored):
+    """A rule in words, and the share of each sample that meets it."""
+
+    text: str
+    in_a: float
+    in_b: float
+
+    def __str__(self) -> str:
+        return f"{self.text}, {write_shares(self.in_a, self.in_b)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Gap(Stored):
+    """The gap of one column, or of the learned score, and the rule that reaches it.
+
+    The arrays have a column for each rule that may set a limit, the larger share first.
+    """
+
+    column: Any  # None for the score
+    size: float
+    rule: Rule
+    clearest: Rule  # whose gap is the furthest beyond chance
+    shares: np.ndarray
+    sizes: np.ndarray
+    log_counts: np.ndarray  # infinite for a rule that serves the upper limit alone
+    changed: tuple[float, float] | None  # a share of the subjects, and what they are worth in rows
+
+    def lower(self, tail: float) -> float:
+        """Return a limit that is above the true gap with a chance of at most ``tail``."""
+        tails = tail * np.exp(-self.log_counts)
+        usable = tails > _SMALLEST_TAIL
+        shares, sizes = self.shares[:, usable], self.sizes[:, usable]
+        reach = difference_reach(shares[::-1], sizes[::-1], tails[usable], is_exact=True)
+        return float(np.max(shares[0] - shares[1] - reach, initial=0))
+
+    def upper(self, tail: float) -> float:
+        """Return a limit that is below the true gap with a chance of at most ``tail``."""
+        ceiling = 1.0
+        if self.changed is not None:
+            tail /= 2
+            ceiling = self.changed[0] + exact_reach(*self.changed, tail)
+        limits = self.shares[0] - self.shares[1] + difference_reach(self.shares, self.sizes, tail)
+        return float(min(max(limits.max(), self.size), ceiling))
+
+
+@dataclass(frozen=True)
+class Gaps(Stored):
+    """The gap of each column, and last that of the learned score if there is one."""
+
+    parts: list[Gap]
+    alpha: float
+
+    @property
+    def largest(self) -> Gap:
+        """The part that sets the table's gap."""
+        return max(self.parts, key=lambda part: part.size)
+
+    def limits(self, alpha: float | None = None) -> np.ndarray:
+        """Return each part's lower limit, all of which hold together, and then each upper one."""
+        tail = (alpha or self.alpha) / 2
+        return np.array([[x.lower(tail / len(self.parts)), x.upper(tail)] for x in self.parts]).T
+
+
+class _Rules(NamedTuple):
+    """Some of a family's rules, each with the share first that it is meant to have larger."""
+
+    shares: np.ndarray
+    sizes: np.ndarray
+    log_counts: np.ndarray
+
+
+def measure_gaps(
+    columns: list[Column],
+    design: Design,
+    blocks: list[tuple[np.ndarray, np.ndarray]],
+    alpha: float,
+    rng: np.random.Generator,
+) -> Gaps:
+    """Measure each column's gap, and that of scores held out in ``blocks`` of rows."""
+    sampling = Sampling.of(design)
+    clusters = np.arange(len(design)) if design.clusters is None else design.clusters
+    is_first = (rng.permutation(clusters.max() + 1) % 2 == 0)[clusters]
+    is_paired = bool(design.paired_share and design.terms.unit == "subject")
+    can_count = is_paired and design.weights is None and bool(columns)
+
+    def measure(name: Any, families: list[Family], cells: list[Column]) -> Gap:
+        changed = _changed_share(cells, design, sampling) if can_count else None
+        return _measure(name, families, alpha / 2 / (1 + can_count), changed)
+
+    parts = [measure(x.name, [*column_families(x, sampling, is_first)], [x]) for x in columns]
+    if blocks:
+        rows = np.concatenate([rows for rows, _ in blocks])
+        ranks = np.concatenate([rankdata(scores) / (len(scores) + 1) for _, scores in blocks])
+        parts.append(measure(None, [score_family(ranks, sampling.take(rows), SCORE_RULE)], columns))
+    return Gaps(parts, alpha)
+
+
+def _measure(
+    name: Any, families: list[Family], tail: float, changed: tuple[float, float] | None
+) -> Gap:
+    kept: list[_Rules] = []
+    largest: list[tuple] = []
+    clearest: list[tuple] = []
+    for family in families:
+        rated = family.sampling.rate(family.sums)
+        gaps = rated.shares[1] - rated.shares[0]
+        gaps = gaps if family.is_directed else np.abs(gaps)
+        log_count = family.log_count + np.log(len(families) * (2 - family.is_directed))
+        errors = np.sqrt(
+            ((rated.shares * (1 - rated.shares) + 1 / rated.sizes) / rated.sizes).sum(0)
+        )
+        merits = gaps - np.sqrt(2 * (log_count - np.log(tail))) * errors
+        for leaders, values in (largest, gaps), (clearest, merits):
+            place = int(values.argmax())
+            leaders.append((round(values[place], 12), family, place, rated.shares[:, place]))
+        kept += _shortlist(rated, family.is_directed, tail, log_count)
+        if family.envelope is not None:
+            kept += _shortlist(family.sampling.rate(family.envelope), False, tail, np.inf)
+    # Among equals, the earlier families are the plainer.
+    best = [max(leaders, key=lambda each: each[0]) for leaders in (largest, clearest)]
+    rule, clear = (Rule(family.write(j), *shares.tolist()) for _, family, j, shares in best)
+    shares, sizes, log_counts = map(np.hstack, zip(*kept, strict=True))
+    return Gap(name, max(float(best[0][0]), 0.0), rule, clear, shares, sizes, log_counts, changed)
+
+
+def _shortlist(rated: Shares, is_directed: bool, tail: float, log_count: float) -> Iterator[_Rules]:
+    """Yield, for each direction, the few rules that can set a limit."""
+    for step in (-1,) if is_directed else (-1, 1):
+        shares, sizes = rated.shares[::step], rated.sizes[::step]
+        gaps, reach = shares[0] - shares[1], difference_reach(shares, sizes, tail)
+        best = np.unique((gaps + np.vstack([_REACHES, _SEARCH_REACHES]) * reach).argmax(axis=1))
+        yield _Rules(shares[:, best], sizes[:, best], np.full(len(best), log_count))
+
+
+def _changed_share(
+    columns: list[Column], design: Design, sampling: Sampling
+) -> tuple[float, float]:
+    """Return the share of rows whose subject is not the same in both samples, and its worth.
+
+    No rule can differ by more, in the sample where that share is the larger.
+    """
+    assert design.clusters is not None
+    cells = [x.values if x.text is None else 1.0 * x.text.codes for x in columns]
+    # Sums of hashes, which wrap round, do not depend on the order of a subject's rows.
+    sums = np.zeros((2, design.clusters.max() + 1), dtype=np.uint64)
+    np.add.at(sums, (design.labels, design.clusters), hash_rows(cells) | np.uint64(1))
+    shares = sampling.rate(sampling.add_up((sums[0] != sums[1])[design.clusters])).shares
+    counts = (np.bincount(design.clusters[side]) for side in (~design.is_b, design.is_b))
+    return float(shares.max()), float(min(x.sum() ** 2 / (x @ x) for x in counts))

@@ -1,0 +1,93 @@
+"""Hold the gaps against a tolerance."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from skhomog._compat import Stored
+from skhomog._explain._gap import Gap, Gaps
+from skhomog._validation import check_fraction
+from skhomog._wording import list_names
+
+# The limits' distance from the truth is random too. This much spare settled most trials.
+_SPARE_ROWS = 1.5
+
+
+@dataclass(frozen=True)
+class Verdict(Stored):
+    """Whether the gaps are within their tolerances."""
+
+    word: Literal["within", "beyond", "undecided"]
+    tolerance: float | dict[Any, float]
+    culprits: list[Gap]  # that are beyond, or else not surely within; the worst first
+    growth: float | None  # the factor by which the samples should grow, if it is undecided
+
+    def allowed(self, gap: Gap) -> float:
+        """Return the tolerance of one part."""
+        return _allowed(self.tolerance, gap)
+
+
+def check_tolerance(tolerance: Any) -> float | dict[Any, float] | None:
+    """Return None, a share, or a dict of shares by column."""
+    if tolerance is None:
+        return None
+    if not (isinstance(tolerance, Mapping) or hasattr(tolerance, "items")):
+        check_fraction("tolerance, a share of rows such as 0.05 or a dict of them,", tolerance)
+        return float(tolerance)
+    for name, share in tolerance.items():
+        check_fraction(f"The tolerance of {name!r}, a share of rows such as 0.05,", share)
+    return {name: float(share) for name, share in tolerance.items()}
+
+
+def match_tolerance(tolerance: Any, names: list[Any], left_out: list[Any]) -> Any:
+    """Refuse a dict that does not cover these columns, and drop those that were left out."""
+    if not isinstance(tolerance, dict):
+        return tolerance
+    if unknown := [name for name in tolerance if name not in (*names, *left_out)]:
+        raise ValueError(f"tolerance names {list_names(unknown)}, which the samples lack.")
+    if missing := [name for name in names if name not in tolerance]:
+        raise ValueError(
+            f"tolerance has no share for {list_names(missing)}. Give each column one, as in "
+            "dict.fromkeys(a.columns, 0.05) | tolerance, or list those in exclude."
+        )
+    if not names:
+        raise ValueError("These rows have no columns to give a tolerance each. Pass one share.")
+    return {name: tolerance[name] for name in names}
+
+
+def judge_gaps(gaps: Gaps, tolerance: float | dict[Any, float]) -> Verdict:
+    """Decide. Each of "within" and "beyond" is wrong with a chance of at most half the level."""
+    allowed = np.array([_allowed(tolerance, part) for part in gaps.parts])
+    low, high = gaps.limits()
+
+    def worst(excess: np.ndarray, is_culprit: np.ndarray) -> list[Gap]:
+        return [gaps.parts[j] for j in np.argsort(-excess, kind="stable") if is_culprit[j]]
+
+    if (low > allowed).any():
+        return Verdict("beyond", tolerance, worst(low - allowed, low > allowed), None)
+    if (high < allowed).all():
+        return Verdict("within", tolerance, [], None)
+    growth = _growth(gaps, low, high, allowed)
+    return Verdict("undecided", tolerance, worst(high - allowed, high >= allowed), growth)
+
+
+def _allowed(tolerance: float | dict[Any, float], gap: Gap) -> float:
+    """Look up a tolerance. The score may use any column, so it has the largest."""
+    if isinstance(tolerance, dict):
+        return tolerance.get(gap.column, max(tolerance.values()))
+    return tolerance
+
+
+def _growth(gaps: Gaps, low: np.ndarray, high: np.ndarray, allowed: np.ndarray) -> float:
+    """Guess the true gaps, and let the limits close in on them with the root of the rows."""
+    sizes = np.array([part.size for part in gaps.parts])
+    # A search inflates a gap. One that may be 0 is taken to be, and another to be a little less.
+    guess = np.where(low > 0, (low + 2 * sizes) / 3, 0)
+    margin = np.maximum(np.abs(guess - allowed), 1e-6)
+    if (is_over := guess > allowed).any():
+        return _SPARE_ROWS * max(float(((guess - low) / margin)[is_over].min()), 1) ** 2
+    # The limit of a share of subjects that is still zero falls with the rows, not with their root.
+    is_copy = np.array([x.changed is not None and not x.changed[0] for x in gaps.parts])
+    return _SPARE_ROWS * max(float((((high - guess) / margin) ** (2 - is_copy)).max()), 1)

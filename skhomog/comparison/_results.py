@@ -1,0 +1,168 @@
+"""What a comparison over folds says: each model's means, and the corrected differences."""
+
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from skhomog._compat import Stored
+from skhomog._tables import as_table, tabulate
+from skhomog._wording import shorten
+from skhomog.plot import import_pyplot, plain_text
+from skhomog.stats import SMALLEST_PVALUE, holm
+
+_METRICS = {
+    "auc": "AUC (higher is better)",
+    "brier": "Brier loss (lower is better)",
+    "accuracy": "Accuracy (higher is better)",
+}
+_LEVEL = 0.05  # of the intervals, and of what is printed as a difference
+
+
+class _Pair(NamedTuple):
+    metric: str
+    model_a: str
+    model_b: str
+    difference: float
+    low: float
+    high: float
+    pvalue: float
+
+
+_PAIR_TYPES = {k: object if x is str else x for k, x in _Pair.__annotations__.items()}
+
+
+class ModelComparison(Stored):
+    """The outcome of :func:`~skhomog.compare_models`.
+
+    Its tables are frames of the same library as ``X``, or dicts of arrays if that was no frame.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from skhomog import compare_models
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> print(compare_models([GaussianNB(), DummyClassifier()], X, y, random_state=0))
+    Means over 10 shared folds:
+      model              auc  brier  accuracy
+      GaussianNB       0.9...
+      DummyClassifier  0.500  0.234     0.627
+    Differences with an adjusted p-value of at most 0.05, which is approximate:
+      auc: GaussianNB beats DummyClassifier by 0.4...
+    """
+
+    is_exact = False
+    assumes = "independent rows, and Nadeau and Bengio's guess at how alike the folds are"
+
+    def __init__(
+        self, names: list[str], measures: np.ndarray, overlap: float, library: Any
+    ) -> None:
+        self._names = names
+        self._measures = measures  # by model, fold and metric
+        self._overlap = overlap  # a fold's test rows over its training rows
+        self._library = library
+
+    @property
+    def scores(self) -> Any:
+        """A table of each ``model``, with its mean ``auc``, ``brier`` and ``accuracy``."""
+        means = dict(zip(_METRICS, self._measures.mean(axis=1).T, strict=True))
+        return as_table({"model": np.fromiter(self._names, object)} | means, self._library)
+
+    @property
+    def pairs(self) -> Any:
+        """A table of the ``difference`` in each ``metric``, of ``model_a`` less ``model_b``.
+
+        ``low`` and ``high`` are the ends of its own 95% interval. ``pvalue`` is two-sided, and
+        adjusted by Holm's method for the pairs under that metric.
+        """
+        return tabulate(self._pairs(), _PAIR_TYPES, self._library)
+
+    def plot(self) -> Any:
+        """Draw each metric: every fold, and the mean. This needs matplotlib.
+
+        A bar is the 95% interval of a model's difference from the best, which a line marks.
+
+        Returns
+        -------
+        matplotlib Figure
+            A new figure.
+        """
+        places, size = np.arange(len(self._names)), (10, 1.5 + 0.4 * len(self._names))
+        figure, axes = import_pyplot().subplots(
+            1, 3, sharey=True, figsize=size, layout="constrained"
+        )
+        for ax, metric, folds in zip(
+            axes, _METRICS, self._measures.transpose(2, 0, 1), strict=True
+        ):
+            means = folds.mean(axis=1)
+            ax.set_xlabel(_METRICS[metric])
+            ax.locator_params(axis="x", nbins=5)
+            if np.isnan(means).all():
+                continue
+            best = np.nanargmin(means) if metric == "brier" else np.nanargmax(means)
+            ax.axvline(means[best], color="grey", linestyle=":")
+            ax.plot(folds, places + 0.25, "|", color="grey", alpha=0.6)
+            reach = [self._reach(own - folds[best]) for own in folds]
+            ax.errorbar(means, places, xerr=reach, fmt="o", capsize=3)
+        axes[0].set_yticks(places, [plain_text(shorten(name)) for name in self._names])
+        axes[0].set_ylim(len(places) - 0.4, -0.6)
+        title = "Mean and folds. A bar that misses the line is a difference from the best (95%)."
+        figure.suptitle(title, fontsize="medium")
+        return figure
+
+    def __repr__(self) -> str:
+        names = [shorten(name) for name in self._names]
+        width = max(map(len, ["model", *names]))
+        lines = [
+            f"Means over {self._measures.shape[1]} shared folds:",
+            f"  {'model':<{width}}    auc  brier  accuracy",
+        ]
+        for name, (auc, brier, accuracy) in zip(names, self._measures.mean(axis=1), strict=True):
+            lines.append(f"  {name:<{width}}  {auc:5.3f}  {brier:5.3f}  {accuracy:8.3f}")
+        clear = [_write_pair(pair) for pair in self._pairs() if pair.pvalue <= _LEVEL]
+        opening = "Differences with" if clear else "No difference has"
+        lines.append(
+            f"{opening} an adjusted p-value of at most {_LEVEL}, which is approximate"
+            f"{':' if clear else '.'}"
+        )
+        return "\n".join([*lines, *clear])
+
+    def _pairs(self) -> list[_Pair]:
+        pairs = []
+        for metric, folds in zip(_METRICS, self._measures.transpose(2, 0, 1), strict=True):
+            places = list(combinations(np.flatnonzero(~np.isnan(folds).any(axis=1)), 2))
+            differences = [folds[i] - folds[j] for i, j in places]
+            pvalues = np.exp(holm(np.log([self._pvalue(x) for x in differences])))
+            for (i, j), own, pvalue in zip(places, differences, pvalues, strict=True):
+                mean, reach = own.mean(), self._reach(own)
+                names = self._names[i], self._names[j]
+                pairs.append(_Pair(metric, *names, mean, mean - reach, mean + reach, pvalue))
+        return pairs
+
+    def _error(self, differences: np.ndarray) -> float:
+        """Return a mean's standard error, raised since the folds share their training rows.
+
+        C. Nadeau and Y. Bengio (2003), "Inference for the generalization error", Machine
+        Learning 52.
+        """
+        return float(differences.std(ddof=1) * np.sqrt(1 / len(differences) + self._overlap))
+
+    def _reach(self, differences: np.ndarray) -> float:
+        return float(stdtrit(len(differences) - 1, 1 - _LEVEL / 2) * self._error(differences))
+
+    def _pvalue(self, differences: np.ndarray) -> float:
+        if (size := abs(differences.mean())) < 1e-12:
+            return 1.0
+        if (error := self._error(differences)) < 1e-12:  # All that can be said is the sign test.
+            return max(2.0 ** (1 - len(differences)), SMALLEST_PVALUE)
+        return max(float(2 * stdtr(len(differences) - 1, -size / error)), SMALLEST_PVALUE)
+
+
+def _write_pair(pair: _Pair) -> str:
+    is_a_better = (pair.difference > 0) != (pair.metric == "brier")
+    better, worse = map(shorten, (pair.model_a, pair.model_b)[:: 1 if is_a_better else -1])
+    size = f"{abs(pair.difference):.3g} (p = {pair.pvalue:.2g})"
+    return f"  {pair.metric}: {better} beats {worse} by {size}"

@@ -1,0 +1,149 @@
+"""Turn a ranker's scores into probabilities, by the scores of rows that models did not see."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+from sklearn.utils.metaestimators import available_if
+
+from skhomog._compat import Stored
+from skhomog.ranking._base import BaseRanker
+from skhomog.stats import fit_bounded_logistic
+
+# Each takes the positions of some training rows.
+Score: TypeAlias = Callable[[np.ndarray], np.ndarray]
+Learn: TypeAlias = Callable[[np.ndarray, np.ndarray], Score]  # and then their weights
+
+_MAX_ROWS = 10_000  # of each class. Models of more would hardly change three numbers.
+_MIN_ROWS = 4  # of each class, to be worth halving
+_MIN_SLOPE = 1e-3  # It keeps the order of the scores.
+_MAX_PIECES = 2**40
+
+
+@dataclass(frozen=True)
+class Link(Stored):
+    """Log odds that rise along one line below a score of zero, and along another above it."""
+
+    intercept: float
+    below: float
+    above: float
+
+    @classmethod
+    def fit(
+        cls, scores: np.ndarray, positive: np.ndarray, weights: np.ndarray, unit: float
+    ) -> Self:
+        """Fit scores of about unit spread, for use on others whose spread is ``unit``.
+
+        The intercept is a multiple of the classes' log odds. So with equal classes, a probability
+        passes one half just where ``predict`` changes its label.
+        """
+        totals = np.bincount(positive, weights, minlength=2).clip(1e-300)
+        prior = float(np.log(totals[1] / totals[0]))
+        basis = np.column_stack([np.full(len(scores), prior), scores.clip(max=0), scores.clip(0)])
+        bounds = [(None, None), (_MIN_SLOPE, None), (_MIN_SLOPE, None)]
+        multiple, below, above = fit_bounded_logistic(basis, positive, bounds, weights).tolist()
+        return cls(multiple * prior, below / unit, above / unit)
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return expit(self.intercept + np.where(scores < 0, self.below, self.above) * scores)
+
+
+def _has_link(ranker: Any) -> bool:
+    if getattr(ranker, "_link", True) is None:
+        raise AttributeError("It was fitted without probabilities, by release 0.1.0. Fit it again.")
+    return True
+
+
+class CalibratedRanker(BaseRanker):
+    """A ranker whose ``fit`` also learns probabilities."""
+
+    _link: Link | None
+
+    @abstractmethod
+    def _fit_score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> Callable[[], Link]:
+        """Learn the score, and return what would calibrate it."""
+
+    @available_if(_has_link)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Estimate each row's chance of each class, in the order of the scores.
+
+        ``fit`` calibrates them on two further models, each of which scores the half of the rows
+        that it did not see. Where the classes differ in size, ``predict`` does not cut at one half.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            The rows, as for ``decision_function``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            A column for each of ``classes_``.
+        """
+        scores = self.decision_function(X)
+        assert self._link is not None
+        chances = self._link(scores)
+        return np.column_stack([1 - chances, chances])
+
+
+def cross_calibrate(
+    score: Score,
+    learn: Learn,
+    positive: np.ndarray,
+    weights: np.ndarray,
+    first_share: np.ndarray,
+    rng: np.random.Generator,
+) -> Link:
+    """Calibrate ``score`` by models of two halves, given each row's share in the first."""
+    classes = [np.flatnonzero(positive == label) for label in (False, True)]
+    kept = [np.sort(rng.permutation(members)[:_MAX_ROWS]) for members in classes]
+    scales = [weights[x].sum() / weights[y].sum() for x, y in zip(classes, kept, strict=True)]
+    rows = np.concatenate(kept)
+    own, halves = score(rows), weights * np.array([first_share, 1 - first_share])
+    seen = [(rows, own, weights[rows])]
+    if min(np.bincount(positive[rows], half[rows]).min() for half in halves) >= _MIN_ROWS / 2:
+        parts = [(rows[half[rows] > 0], half) for half in halves]
+        seen = [
+            (tested, learn(trained, half[trained])(tested), other[tested])
+            for (trained, half), (tested, other) in (parts, parts[::-1])
+        ]
+    labels = np.concatenate([positive[tested] for tested, _, _ in seen])
+    scores = np.concatenate([scores / _spread(scores) for _, scores, _ in seen])
+    counts = np.concatenate([x for _, _, x in seen]) * np.array(scales)[1 * labels]
+    return Link.fit(scores, labels, counts, _spread(own))
+
+
+def halve(positive: np.ndarray, repeats: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return each row's share in a random half of its class. Repeats fall to either side."""
+    is_first = np.empty(len(positive), dtype=bool)
+    for members in map(np.flatnonzero, (~positive, positive)):
+        is_first[members] = rng.permutation(len(members)) % 2 == 0
+    pieces = repeats.clip(1, _MAX_PIECES).astype(int)
+    return np.where(pieces > 1, rng.binomial(pieces, 0.5) / pieces, is_first)
+
+
+def fit_score_only(ranker: CalibratedRanker, X: Any, y: ArrayLike, **params: Any) -> None:
+    """Fit a ranker in place without probabilities, for a caller who holds rows out anyway."""
+    ranker._fit_score(X, y, **params)
+    ranker._link = None
+
+
+def lacks_probabilities(model: Any) -> bool:
+    """Tell whether a model came from ``fit_score_only``."""
+    return isinstance(model, CalibratedRanker) and model._link is None
+
+
+def calibrate(ranker: CalibratedRanker, scores: np.ndarray, positive: np.ndarray) -> None:
+    """Give a ranker probabilities, from its scores of unseen rows in random order."""
+    scores, positive = scores[: 2 * _MAX_ROWS], positive[: 2 * _MAX_ROWS]
+    ranker._link = Link.fit(
+        scores / _spread(scores), positive, np.ones(len(scores)), _spread(scores)
+    )
+
+
+def _spread(scores: np.ndarray) -> float:
+    return float(scores.std()) if np.ptp(scores) > 1e-9 else 1.0

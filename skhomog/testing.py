@@ -1,0 +1,57 @@
+"""Assertions for your own test suite."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from skhomog.report import HomogeneityReport, homogeneity_test
+
+__all__ = ["assert_within_tolerance"]
+
+
+def assert_within_tolerance(
+    a: Any, b: Any, tolerance: float | Mapping[Any, float], **options: Any
+) -> HomogeneityReport:
+    """Fail unless two samples are shown to be within a tolerance of each other.
+
+    Too few rows fail too, since they show nothing. See :doc:`/sign_off`.
+
+    Parameters
+    ----------
+    a, b : data frame, array-like or sparse matrix
+        The samples.
+    tolerance : float or dict
+        The share of rows by which any rule may differ, or such a share for each column.
+    **options : dict
+        For :func:`~skhomog.homogeneity_test`. Here ``random_state`` is 0 by default, so that the
+        same tables always pass or always fail.
+
+    Returns
+    -------
+    HomogeneityReport
+        The report, whose warnings you may want to check too.
+
+    Raises
+    ------
+    AssertionError
+        If the verdict is ``"beyond"`` or ``"undecided"``. Its message is the report.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skhomog.testing import assert_within_tolerance
+    >>> a, b = np.random.default_rng(0).normal(size=(2, 2000))
+    >>> assert_within_tolerance(a, b, 0.1).verdict
+    'within'
+    >>> assert_within_tolerance(a, b + 1, 0.1)
+    Traceback (most recent call last):
+    AssertionError: Beyond the tolerance of 10%, in 0.
+    ...
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line.
+    if tolerance is None:
+        raise ValueError("tolerance is None. Pass a share of rows, such as 0.05.")
+    options.setdefault("random_state", 0)
+    report = homogeneity_test(a, b, tolerance=tolerance, **options)
+    if report.verdict != "within":
+        raise AssertionError(str(report))
+    return report

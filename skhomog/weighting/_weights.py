@@ -1,0 +1,146 @@
+"""Importance weights: the call and its result."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from skhomog._cautions import ReportWarning, warn_of
+from skhomog._compat import Stored
+from skhomog._explain import list_columns, select_terms
+from skhomog._pitfalls import reading_cautions
+from skhomog._seeding import RandomStateLike, as_generator
+from skhomog._tables import TableEncoder, as_names, number_subjects, pool_samples, read_table
+from skhomog._wording import count_of, list_names
+from skhomog.weighting._balance import balance, list_features
+from skhomog.weighting._odds import N_FOLDS, deal_folds, log_density_ratios
+
+MAX_RATIO = 20  # Rows that are more times as common in b than this, a is said not to cover.
+_MAX_UNCOVERED = 0.05  # without a warning
+_MIN_EFFECTIVE_ROWS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class ImportanceWeights(Stored):
+    """The outcome of :func:`~skhomog.importance_weights`.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (n_rows,)
+        One for each row of ``a``, in order, with a mean of 1.
+    effective_size : float
+        How many equally weighted rows they leave ``a`` worth.
+    uncovered : float
+        The share of ``b`` that lies where ``a`` has hardly any rows: what weights of up to 20
+        could not reach. The weights speak for the rest of ``b``.
+    warnings : tuple of ReportWarning
+        The reasons for care that were warned of.
+
+    Examples
+    --------
+    >>> from skhomog import importance_weights
+    >>> importance_weights([1.0] * 200, [1.0] * 200)
+    ImportanceWeights(effective_size=200.0, uncovered=0.0)
+    """
+
+    weights: np.ndarray = field(repr=False)
+    effective_size: float
+    uncovered: float
+    warnings: tuple[ReportWarning, ...] = field(repr=False)
+
+
+def importance_weights(
+    a: Any,
+    b: Any,
+    *,
+    groups: Any = None,
+    exclude: Iterable[Hashable] | None = None,
+    random_state: RandomStateLike = None,
+) -> ImportanceWeights:
+    """Weigh the rows of ``a`` so that they stand for those of ``b``.
+
+    A weighted mean over ``a``, such as a model's error, then estimates the mean over ``b``. That
+    assumes that it depends on these columns in the same way in both. See :doc:`/causes`.
+
+    Parameters
+    ----------
+    a, b : data frame, array-like or sparse matrix
+        The samples, as for :func:`homogeneity_test`.
+    groups : column name or pair of array-like, default=None
+        The subject of each row, if subjects have several. Each is then kept in one fold.
+    exclude : column name or list of them, default=None
+        Columns to leave out, such as ids, dates, and an outcome that only ``a`` has.
+    random_state : int, RandomState, Generator or None, default=None
+        Fixes the folds and the models.
+
+    Returns
+    -------
+    ImportanceWeights
+        The ``weights``, their ``effective_size``, and the share of ``b`` that is ``uncovered``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skhomog import importance_weights
+    >>> rng = np.random.default_rng(0)
+    >>> a, b = rng.normal(0, 1, 1000), rng.normal(0.5, 1, 1000)
+    >>> weights = importance_weights(a, b, random_state=0).weights
+    >>> print(np.average(a, weights=weights).round(1), b.mean().round(1))
+    0.5 0.5
+    """
+    rng = as_generator(random_state)
+    X, y, by_row = pool_samples(a, b, exclude=as_names(exclude, a), groups=groups)
+    table, is_b = read_table(X), y == 1
+    subjects = np.arange(len(y)) if groups is None else number_subjects(by_row["groups"], len(y))
+    if (fewest := np.bincount(np.unique(2 * subjects + y) % 2).min()) < N_FOLDS:
+        raise ValueError(
+            f"One sample has only {count_of(fewest, 'row' if groups is None else 'subject')}, and "
+            f"weights need at least {N_FOLDS} in each. Collect more."
+        )
+    encoded = TableEncoder(table).encode(table)
+
+    folds, features = deal_folds(is_b, subjects, rng), list_features(encoded, is_b)
+    names, terms = select_terms(list_columns(table, table.names), is_b, folds % 2 == 0, rng)
+    log_ratios = log_density_ratios(encoded, features, terms, is_b, folds, rng)
+    uncovered, is_covered = _find_uncovered(log_ratios, is_b)
+    # One wild ratio must not outweigh the sample: E. Ionides (2008), "Truncated importance
+    # sampling", Journal of Computational and Graphical Statistics 17.
+    log_weights = log_ratios[~is_b].clip(max=np.log((~is_b).sum()) / 2)
+    target = features[is_b & is_covered if is_covered[is_b].any() else ~is_b]
+    shares = balance(log_weights, features[~is_b], target.mean(axis=0, dtype=float))
+
+    size = round(float(1 / (shares @ shares)), 6)
+    cautions = (*reading_cautions(table, is_b), *_cautions(size, len(shares), uncovered, names))
+    warn_of(cautions)
+    return ImportanceWeights(shares * len(shares), size, uncovered, cautions)
+
+
+def _find_uncovered(log_ratios: np.ndarray, is_b: np.ndarray) -> tuple[float, np.ndarray]:
+    """Return the most by which b's share above a ratio passes a's weighted, and the rows below."""
+    places = np.unique(-log_ratios, return_inverse=True)[1]
+    in_a, in_b = (np.bincount(places, x).cumsum() / x.sum() for x in (~is_b, is_b))
+    excess = in_b - MAX_RATIO * in_a
+    cut = int(excess.argmax())
+    # By chance alone, a few of b's rows pass all of a's.
+    if excess[cut] <= 3 / (~is_b).sum():
+        return max(float(excess[cut]), 0.0), np.ones(len(is_b), dtype=bool)
+    return float(excess[cut]), places > cut
+
+
+def _cautions(size: float, n: int, uncovered: float, names: list[Any]) -> Iterator[ReportWarning]:
+    if uncovered > max(_MAX_UNCOVERED, 3 / n):
+        where = f", chiefly in {list_names(names[:1])}" if names else ""
+        yield ReportWarning(
+            "poor_overlap",
+            tuple(names[:1]),
+            f"{uncovered:.0%} of b is unlike any rows of a{where}, and no weights can speak for "
+            "that part. List in exclude any column that only records how the samples were chosen.",
+        )
+    if size < min(_MIN_EFFECTIVE_ROWS, n / 2):
+        yield ReportWarning(
+            "small_effective_size",
+            (),
+            f"The weights leave a worth only {size:.0f} of its {n:,} rows, so a weighted mean is "
+            "unsteady. Collect more rows like b's, or exclude columns that do not matter.",
+        )
