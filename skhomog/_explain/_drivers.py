@@ -13,15 +13,15 @@ from skhomog._explain._columns import ColumnFinding
 from skhomog._explain._joint import JointFinding
 from skhomog._explain._rules import level_codes
 from skhomog._explain._sampling import Sampling
+from skhomog._explain._search import strongest_cut
 from skhomog._explain._selection import Entry, Selection
-from skhomog._explain._subgroups import strongest_cut
 from skhomog._explain._table import Column
 from skhomog._explain._terms import MAX_FEATURES, column_term, pair_term
 from skhomog._tables import Kind
 from skhomog.stats import weighted_auc
 
 _MAX_CANDIDATES = 60
-_MAX_CELLS = 10_000_000  # of features
+_MAX_CELLS = 6_000_000  # of features
 _MAX_ROWS = 20_000  # a side
 # A column that did not change itself is no candidate, though the broken relation with one that did
 # tells the samples apart. A second driver may change but faintly, so the bar is low.

@@ -181,9 +181,9 @@ def _describe_heaping(samples: _Samples) -> Change | None:
     """Name the round numbers that one sample favours, unless it is mostly one of them."""
     if samples.column.kind is not Kind.NUMBER:
         return None
-    with np.errstate(invalid="ignore"):
-        is_round = samples.distinct[:, None] % _ROUND_STEPS == 0
-    shares = samples.counts @ is_round / samples.sizes[:, None]
+    is_whole = np.isfinite(samples.distinct) & (np.rint(samples.distinct) == samples.distinct)
+    is_round = samples.distinct[is_whole, None] % _ROUND_STEPS == 0
+    shares = samples.counts[:, is_whole] @ is_round / samples.sizes[:, None]
     best = int(np.abs(shares[1] - shares[0]).argmax())
     of_one = np.ptp(samples.counts / samples.sizes[:, None], axis=0).max()
     if not samples.is_clear(shares[:, best]) or np.ptp(shares[:, best]) < 2 * of_one:

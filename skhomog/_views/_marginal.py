@@ -95,7 +95,13 @@ class RankWaves(View):
         """Return cos(k pi rank) of every column for k = 1, then for k = 2, and so on."""
         normal, (linear, cubic) = rows.normal.take(self.columns, axis=1), self.rank_curve
         angles = np.pi / 2 * (1 + np.tanh(normal * (linear + cubic * normal**2)))
-        return np.hstack([np.cos(k * angles) for k in range(1, self.n_waves + 1)])
+        if angles.dtype == np.float32:
+            return np.hstack([np.cos(k * angles) for k in range(1, self.n_waves + 1)])
+        # In double precision a cosine is far slower than Chebyshev's recurrence.
+        waves = [np.ones_like(angles), np.cos(angles)]
+        for _ in range(self.n_waves - 1):
+            waves.append(2 * waves[1] * waves[-1] - waves[-2])
+        return np.hstack(waves[1:])
 
 
 class Shape(RankWaves):

@@ -14,8 +14,9 @@ from skhomog.homogeneity._learning import fit_scorer
 from skhomog.ranking import AdaptiveRanker, learn_score
 from skhomog.stats import robust_scores
 
-# Of each sample. With more, one split gives a steady AUC, and the second model only points to rows.
-_MAX_LEARNING_ROWS = 4000
+# Of each sample. Past the second, one split gives a steady AUC, and the other model only points to
+# rows, so it need not cost as much.
+_MAX_LEARNING_ROWS = (25_000, 4000)
 # Twelve rounds take the AUC's spread over seeds to about a quarter. More rows need fewer.
 _MAX_ROUNDS = 12
 _ROUND_ROWS = 3600
@@ -49,14 +50,22 @@ def score_halves(
 
     for _ in range(int(np.clip(n_rounds, 1, _MAX_ROUNDS))):
         (split,), sizes = forward_splits(design, 0.5, 1, rng)
-        score_rest(split, sizes, split.test, True)
-        learning, rest = split.test, np.delete(np.arange(len(design)), split.test)
-        if design.is_nested:
-            sides = (learning[design.labels[learning] == sample] for sample in (0, 1))
-            learning = np.concatenate([side[:_MAX_LEARNING_ROWS] for side in sides])
-        is_whole = len(learning) == len(split.test)
-        score_rest(Split(learning, split.train), sizes[::-1], rest, is_whole)
+        first, second = (
+            _limit_rows(design, half, most)
+            for half, most in zip(split, _MAX_LEARNING_ROWS, strict=True)
+        )
+        score_rest(Split(first, split.test), sizes, split.test, True)
+        rest = np.delete(np.arange(len(design)), split.test)
+        score_rest(Split(second, split.train), sizes[::-1], rest, len(second) == len(split.test))
     return judged[0]._replace(result=average_repeats([x.result for x in judged])), blocks
+
+
+def _limit_rows(design: Design, rows: np.ndarray, most: int) -> np.ndarray:
+    """Keep the first of each sample's rows, unless they are matched or weighted."""
+    if not design.is_nested:
+        return rows
+    is_b = design.is_b[rows]
+    return rows[np.where(is_b, is_b.cumsum(), (~is_b).cumsum()) <= most]
 
 
 def hold_out_default(

@@ -183,9 +183,7 @@ class Summary(Stored):
 
 ROWS_HEADING = "The most telling rows (report.scores ranks them all):"
 DRIVERS_HEADING = "What accounts for the shift, and for how much of it:"
-SUBGROUPS_HEADING = (
-    "Subgroups that grew or shrank (found on half of the rows, confirmed on the rest):"
-)
+SUBGROUPS_HEADING = "Subgroups that grew or shrank (found on some rows, confirmed on the others):"
 JOINT_HEADING = "How columns move together (exploratory, with no error control):"
 
 
