@@ -26,3 +26,9 @@ _ = report.plot()
 # %%
 # No column stands out, so a check of each column would pass this generator. The test rejects it,
 # and the exploratory findings say what it lost: large penguins no longer have long flippers.
+#
+# A generator can also fail by staying too close. This one only adds a gram to each penguin, so it
+# is compared with its own source.
+
+copied = source.assign(body_mass_g=source.body_mass_g + 1)
+print(homogeneity_test(source, copied, random_state=0).warnings[0].message)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,12 @@ from skhomog.stats import weighted_auc
 _MAX_CANDIDATES = 60
 _MAX_CELLS = 6_000_000  # of features
 _MAX_ROWS = 20_000  # a side
-# A column that did not change itself is no candidate, though the broken relation with one that did
-# tells the samples apart. A second driver may change but faintly, so the bar is low.
-_MAX_PVALUE = 0.3
+# Columns that did not change themselves are tried only if those that did explain too little. Else
+# one spoiled column would bring in every other that it used to go with.
+_MAX_PVALUE = 0.1
+_MIN_EXPLAINED = 0.5
+_MIN_WIDER_GAIN = 0.2
+_MIN_Z = 4  # A share of an AUC that is nearer to one half would be mostly noise.
 _MIN_LIKENESS = 0.95
 _MAX_LIKENESS_ROWS = 2000
 
@@ -50,52 +54,72 @@ def find_drivers(
     """Choose columns, and set their AUC against that of the ``scored`` rows' held-out scores."""
     place_of = {column.name: place for place, column in enumerate(columns)}
     ranked = sorted(findings, key=lambda each: (each.pvalue, -each.auc))[:_MAX_CANDIDATES]
-    bar = _MAX_PVALUE if any(each.differs for each in ranked) else 0
-    singles = [place_of[each.column] for each in ranked if each.pvalue <= bar]
-    changed = {each.column for each in findings if each.differs}
-    pairs = [
-        [place_of[x] for x in each.columns] for each in joint if changed.isdisjoint(each.columns)
-    ]
-    places = list(dict.fromkeys([*singles, *(place for pair in pairs for place in pair)]))
-    if not places:
-        return []
+    changed = [place_of[x.column] for x in ranked if x.differs or x.pvalue <= _MAX_PVALUE]
+    pairs = [[place_of[name] for name in each.columns] for each in joint]
+    everything = [*dict.fromkeys([*(place_of[x.column] for x in ranked), *chain(*pairs)])]
+    scores = np.full(len(design), np.nan)
+    scores[scored[0]] = scored[1]
 
-    rows = _draw_rows(design.is_b, len(places), rng)
-    sampling, clusters = Sampling.of(design), design.clusters
+    explained = _account(columns, changed, [], True, design, scores, rng)
+    share = np.nan_to_num([0, *explained.values()]).max()
+    if share < _MIN_EXPLAINED and (pairs or len(changed) < len(everything)):
+        wider = _account(columns, everything, pairs, False, design, scores, rng)
+        if not explained or np.nan_to_num([0, *wider.values()]).max() > share + _MIN_WIDER_GAIN:
+            explained = wider
+    few = rng.permutation(len(design))[:_MAX_LIKENESS_ROWS]
+    compared = {*explained, *changed, *chain(*pairs)} if changed else everything
+    return _with_near_copies(
+        explained, {j: columns[j].take(few) for j in everything if j in compared}
+    )
+
+
+def _account(
+    columns: list[Column],
+    places: list[int],
+    pairs: list[list[int]],
+    are_changed: bool,
+    design: Design,
+    scores: np.ndarray,
+    rng: np.random.Generator,
+) -> dict[int, float]:
+    """Choose among some columns and pairs, and return what each brings the explained share to."""
+    if not places:
+        return {}
+    rows, clusters = _draw_rows(design.is_b, len(places), rng), design.clusters
     is_first = rng.permutation(len(design)) % 2 == 0
     is_first, is_b = is_first[rows if clusters is None else clusters[rows]], design.is_b[rows]
     terms = {j: column_term(j, columns[j].take(rows), is_b, is_first) for j in places}
-    candidates = [terms[j] for j in singles]
-    candidates += [pair_term(terms[x[0]], terms[x[-1]]) for x in pairs if len(x) > 1]
-    if not candidates:
-        return []
-    selection = Selection(is_b, _worth(sampling, rows))
-    chosen = selection.choose(candidates)
+    crossed = [pair_term(terms[x[0]], terms[x[-1]]) for x in pairs if len(x) > 1]
+    selection = Selection(is_b, _worth(Sampling.of(design), rows))
+    # A column whose own test rejected needs no second proof, which few subjects could not give.
+    chosen = selection.choose([*terms.values(), *crossed], takes_first=are_changed)
 
-    scores = np.full(len(design), np.nan)
-    scores[scored[0]] = scored[1]
-    shares = _explained(selection, chosen, is_first, scores[rows])
     explained: dict[int, float] = {}
-    for entry, share in zip(chosen, shares, strict=True):
+    for entry, share in zip(
+        chosen, _explained(selection, chosen, is_first, scores[rows]), strict=True
+    ):
         # What an interaction of earlier columns adds goes to the latest.
         new = [place for place in entry.term.places if place not in explained]
         explained |= dict.fromkeys(new or [*explained][-1:], share)
-    few = rng.permutation(rows)[:_MAX_LIKENESS_ROWS]
-    return _with_near_copies(explained, {j: columns[j].take(few) for j in places})
+    return explained
 
 
 def select_terms(
-    columns: list[Column], is_b: np.ndarray, is_first: np.ndarray, rng: np.random.Generator
+    columns: list[Column],
+    is_b: np.ndarray,
+    worth: np.ndarray,
+    is_first: np.ndarray,
+    rng: np.random.Generator,
 ) -> tuple[list[Any], list[np.ndarray]]:
     """Return the names of a few columns that account for a shift, and their features."""
     order = np.argsort([-strongest_cut(column, is_b) for column in columns], kind="stable")
     places = order[:_MAX_CANDIDATES].tolist()
     rows = _draw_rows(is_b, len(places), rng)
     terms = [column_term(j, columns[j].take(rows), is_b[rows], is_first[rows]) for j in places]
-    chosen = Selection(is_b[rows], np.ones(len(rows))).choose(terms)
+    chosen = Selection(is_b[rows], worth[rows]).choose(terms, takes_first=False)
     used = list(dict.fromkeys(place for entry in chosen for place in entry.term.places))
     whole = {j: column_term(j, columns[j], is_b, is_first) for j in used}
-    selection = Selection(is_b, np.ones(len(is_b)))
+    selection = Selection(is_b, worth)
     refitted: list[Entry] = []
     for entry in chosen:
         parts = [whole[j] for j in entry.term.places]
@@ -135,7 +159,9 @@ def _explained(
         folds = (selection.log_odds(chosen[:stop], half) for half in (~is_first, is_first))
         excesses.append(excess(np.where(is_first, *folds)))
     best = max([excess(scores), *excesses])
-    return (np.maximum.accumulate(excesses).clip(0) / (best if best > 0 else np.nan)).tolist()
+    worth = np.bincount(is_b, selection.weights * ~np.isnan(scores), minlength=2).clip(1)
+    is_measured = best > _MIN_Z * np.sqrt((1 / worth).sum() / 12)
+    return (np.maximum.accumulate(excesses).clip(0) / (best if is_measured else np.nan)).tolist()
 
 
 def _auc(scores: np.ndarray, is_b: np.ndarray, weights: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhomog._explain._phrases import write_bound, write_exactly
-from skhomog._explain._sampling import Sampling
+from skhomog._explain._sampling import Sampling, Shares
 from skhomog._explain._table import Column
 from skhomog._tables import Kind
 from skhomog._wording import count_of, shorten
@@ -16,6 +16,8 @@ MAX_SET_LEVELS = 60
 _MAX_LISTED_LEVELS = 10  # Up to here every set is tried.
 _MAX_NAMED_LEVELS = 4
 _N_HULL_POINTS = 65
+_MAX_SQUARE = 9
+_DIFFUSE_Z = 2  # One unchanged column in fifty may then be undecided for it.
 # Neighbouring thresholds are so alike that n of them count as fewer than this times log(n) rules:
 # R. Miller and D. Siegmund (1982), "Maximally selected chi square statistics", Biometrics 38.
 _RULES_PER_LOG_THRESHOLD = 20
@@ -112,11 +114,37 @@ def _log_thresholds(n: int) -> float:
 def _level_families(column: Column, sampling: Sampling, is_first: np.ndarray) -> Iterator[Family]:
     codes = level_codes(column)
     levels, sums = sampling.tally(codes)
-    yield Family(sums, sampling, np.log(len(levels)), lambda j: write_levels(column, levels[[j]]))
+    singles = Family(
+        sums, sampling, np.log(len(levels)), lambda j: write_levels(column, levels[[j]])
+    )
+    # Where many levels moved, the few rules that are tried cannot vouch for the other sets.
+    if len(levels) > MAX_SET_LEVELS and _is_diffuse(sampling.rate(sums)):
+        singles = singles._replace(envelope=_hull(sums, sampling)[1])
+    yield singles
     if 3 < len(levels) <= MAX_SET_LEVELS:  # Of three levels, a set is one level or all but one.
         yield _sets(column, levels, sums, sampling)
     elif len(levels) > MAX_SET_LEVELS and 0 < sampling.is_b[~is_first].mean() < 1:
         yield _learned_sets(column, levels.searchsorted(codes), sampling, is_first)
+
+
+def _is_diffuse(rated: Shares) -> bool:
+    """Tell whether many levels plainly moved, by a chi-squared in which none counts for much."""
+    pooled = np.average(rated.shares, axis=0, weights=rated.sizes)
+    variances = pooled * (1 - pooled) * (1 / rated.sizes).sum(axis=0)
+    squares = np.diff(rated.shares, axis=0)[0] ** 2 / variances.clip(1e-300)
+    return bool((squares.clip(max=_MAX_SQUARE) - 1).sum() > _DIFFUSE_Z * np.sqrt(2 * len(pooled)))
+
+
+def _hull(sums: np.ndarray, sampling: Sampling) -> tuple[np.ndarray, np.ndarray]:
+    """Return an order of the levels, and points on the line through the sets that it begins with.
+
+    By Neyman and Pearson, no other set beats that line.
+    """
+    order = np.argsort(np.arctan2(*sampling.rate(sums).shares))
+    corners = np.hstack([0 * sums[:, :1], sums[:, order].cumsum(axis=1)])
+    path = sampling.rate(corners).shares.sum(axis=0)
+    steps = np.linspace(0, 2, _N_HULL_POINTS)
+    return order, np.hstack([corners, [np.interp(steps, path, line) for line in corners]])
 
 
 def _sets(column: Column, levels: np.ndarray, sums: np.ndarray, sampling: Sampling) -> Family:
@@ -124,12 +152,8 @@ def _sets(column: Column, levels: np.ndarray, sums: np.ndarray, sampling: Sampli
     if n <= _MAX_LISTED_LEVELS:
         members = (np.arange(1, 2 ** (n - 1)) >> np.arange(n)[:, None]) % 2 == 1
     else:
-        # By Neyman and Pearson, no set beats the line through those in order of their ratios.
-        members = np.argsort(np.argsort(np.arctan2(*shares)))[:, None] <= np.arange(n)
-        corners = np.hstack([0 * sums[:, :1], sums @ members])
-        path = sampling.rate(corners).shares.sum(axis=0)
-        steps = np.linspace(0, 2, _N_HULL_POINTS)
-        envelope = np.array([np.interp(steps, path, line) for line in corners])
+        ranked, envelope = _hull(sums, sampling)
+        members = np.argsort(ranked)[:, None] <= np.arange(n)
     members ^= 2 * members.sum(axis=0) > n
     order = np.argsort(-np.abs(shares[1] - shares[0]), kind="stable")
 

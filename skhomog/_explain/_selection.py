@@ -39,14 +39,15 @@ class Selection:
     is_b: np.ndarray
     weights: np.ndarray
 
-    def choose(self, terms: list[Term]) -> list[Entry]:
-        """Add terms one by one. Then let each be ousted, or dropped, given the others."""
+    def choose(self, terms: list[Term], takes_first: bool) -> list[Entry]:
+        """Add terms one by one, the first perhaps on trust. Then let each be ousted or dropped."""
         chosen: list[Entry] = []
         least = np.log(len(terms) / _FALSE_ENTRY_RATE)
         while len({j for each in chosen for j in each.term.places}) < MAX_COLUMNS:
             entry = self._best(terms, chosen)
             total = sum(each.surprise for each in chosen)
-            if entry is None or (chosen and entry.surprise < max(least, _MIN_GAIN * total)):
+            bar = max(least, _MIN_GAIN * total) if chosen or not takes_first else -np.inf
+            if entry is None or entry.surprise < bar:
                 break
             chosen.append(entry)
         least = max(least, _MIN_GAIN * sum(each.surprise for each in chosen))

@@ -119,7 +119,7 @@ def compare_auc(
     >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
     >>> result = compare_auc(y, X["worst radius"], X["mean radius"], pos_label=0)
     >>> print("{:.3f} ({:.3f} to {:.3f})".format(result.difference, *result.interval()))
-    0.033 (0.022 to 0.044)
+    0.033 (0.021 to 0.045)
     """
     scores = check_scores(score_a, "score_a"), check_scores(score_b, "score_b")
     if len(scores[0]) != len(scores[1]):

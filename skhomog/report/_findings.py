@@ -41,17 +41,19 @@ def find_leads(
     alpha: float,
     rng: np.random.Generator,
 ) -> Leads:
-    """Search. Rows that are tied to each other make every relation and subgroup look changed."""
+    """Search. Relations and subgroups are sought only among independent, unweighted units."""
     joint: list[JointFinding] = []
     subgroups: list[Subgroup] = []
-    are_tied = any(each.code == "repeated_rows" for each in cautions)
-    if design.is_nested and design.terms.unit != "block" and not are_tied:
+    if design.is_nested and design.terms.unit != "block":
         rows, is_b = _one_row_each(design, rng), design.is_b
         flagged = {name for each in cautions for name in each.columns}
         ordinary = [column for column in columns if column.name not in flagged]
-        joint = find_pairs(ordinary, is_b, rows, rng)
-        if not (joint or any(x.differs for x in findings) or held_out.score is None):
-            joint = find_interaction(held_out.score, X, is_b, columns, held_out.blocks[-1][0], rng)
+        # Rows that are tied to each other make every relation look changed.
+        if not any(each.code == "repeated_rows" for each in cautions):
+            joint = find_pairs(ordinary, is_b, rows, rng)
+            if not (joint or any(x.differs for x in findings) or held_out.score is None):
+                unseen = held_out.blocks[-1][0]
+                joint = find_interaction(held_out.score, X, is_b, columns, unseen, rng)
         subgroups = find_subgroups(ordinary, is_b, rows, alpha, rng)
     return Leads(joint, find_drivers(columns, findings, joint, design, scored, rng), subgroups)
 

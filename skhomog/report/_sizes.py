@@ -38,10 +38,8 @@ def write_sign_off(verdict: Verdict, gaps: Gaps, n_units: tuple[int, ...], unit:
     if not isinstance(tolerance, dict):
         named = f"the tolerance of {_percent(tolerance)}"
     if verdict.word == "within":
-        return [
-            f"Within {named}.",
-            "That holds for rules on one column and on a learned score. No test can vouch for all.",
-        ]
+        rules = "one column and on a learned score" if gaps.parts[1:] else "the model's score alone"
+        return [f"Within {named}.", f"That holds for rules on {rules}. No test can vouch for all."]
     names = [part.column for part in verdict.culprits if part.column is not None]
     where = list_names(names) if names else "how the columns go together"
     where = where if len(gaps.parts) > 1 else "the model's score"

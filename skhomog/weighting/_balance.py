@@ -33,12 +33,17 @@ def list_features(encoded: Encoded, is_b: np.ndarray) -> np.ndarray:
     return np.array(kept, dtype=np.float32).reshape(-1, len(is_b)).T
 
 
-def balance(log_weights: np.ndarray, features: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Return shares near ``exp(log_weights)`` under which the features' means near a target."""
+def balance(
+    log_weights: np.ndarray, features: np.ndarray, target: np.ndarray, worth: float
+) -> np.ndarray:
+    """Return shares near ``exp(log_weights)`` under which the features' means near a target.
+
+    Each row is ``worth`` so much of an independent one.
+    """
     centred, tilt = features - target, np.zeros(features.shape[1])
     shares = softmax(log_weights)
     # Each feature that is matched costs about a row, so many features on few rows are held back.
-    ridge = _ROWS_PER_RIDGE * max(len(tilt), 1) * (shares @ shares)
+    ridge = _ROWS_PER_RIDGE * max(len(tilt), 1) * (shares @ shares) / worth
 
     def loss(tilt: np.ndarray) -> float:
         return logsumexp(log_weights + centred @ tilt) + ridge * (tilt @ tilt) / 2

@@ -101,14 +101,15 @@ def importance_weights(
     encoded = TableEncoder(table).encode(table)
 
     folds, features = deal_folds(is_b, subjects, rng), list_features(encoded, is_b)
-    names, terms = select_terms(list_columns(table, table.names), is_b, folds % 2 == 0, rng)
+    worth = 1 / np.bincount(2 * subjects + y)[2 * subjects + y]  # of a row, if it has copies
+    names, terms = select_terms(list_columns(table, table.names), is_b, worth, folds % 2 == 0, rng)
     log_ratios = log_density_ratios(encoded, features, terms, is_b, folds, rng)
     uncovered, is_covered = _find_uncovered(log_ratios, is_b)
     # One wild ratio must not outweigh the sample: E. Ionides (2008), "Truncated importance
     # sampling", Journal of Computational and Graphical Statistics 17.
     log_weights = log_ratios[~is_b].clip(max=np.log((~is_b).sum()) / 2)
     target = features[is_b & is_covered if is_covered[is_b].any() else ~is_b]
-    shares = balance(log_weights, features[~is_b], target.mean(axis=0, dtype=float))
+    shares = balance(log_weights, features[~is_b], target.mean(axis=0, dtype=float), worth.mean())
 
     size = round(float(1 / (shares @ shares)), 6)
     cautions = (*reading_cautions(table, is_b), *_cautions(size, len(shares), uncovered, names))

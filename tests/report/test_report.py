@@ -94,6 +94,7 @@ def test_tables_are_of_the_inputs_kind_and_pickle(explain, convert, normal):
         "a",
         "b",
         "std_diff",
+        "gap",
     ]
     assert list(copy.scores.columns) == ["sample", "row", "score"]
     assert copy.to_dict() == report.to_dict()

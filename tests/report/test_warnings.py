@@ -40,7 +40,8 @@ def test_overlap_is_seen_past_an_id(explain, normal):
 
 def test_near_copies_give_an_auc_below_half(normal):
     a, test = normal(150), ScoreBasedMWWTest(KNeighborsClassifier(1))
-    assert codes(homogeneity_test(a, a + 1e-3, test=test, random_state=0)) == ["auc_below_half"]
+    report = homogeneity_test(a, a + 1e-3, test=test, random_state=0)
+    assert codes(report) == ["near_copies", "auc_below_half"]
 
 
 def test_separating_column(explain, normal):

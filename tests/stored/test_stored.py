@@ -39,3 +39,15 @@ def test_a_stored_report_gives_its_stored_dict(path, assert_holds):
     report = pickle.loads(path.with_name("HomogeneityReport.pickle").read_bytes())
     assert_holds(report.to_dict(), json.loads(path.read_text()))
     assert str(report).startswith("The samples differ")
+
+
+def test_what_the_first_release_did_not_measure_is_absent():
+    folder = min(path.parent for path in HERE.glob("*/HomogeneityReport.pickle"))
+    report, tree = (
+        pickle.loads((folder / f"{name}.pickle").read_bytes())
+        for name in ("HomogeneityReport", "TreeRank")
+    )
+    assert np.isnan([report.gap, *report.gap_interval(), *report.columns["gap"]]).all()
+    assert report.verdict is None
+    assert not len(report.drivers["column"])
+    assert not hasattr(tree, "predict_proba")
