@@ -5,6 +5,7 @@ from skhomog._compat import restore_moved_names as _restore_moved_names
 from skhomog.comparison import compare_auc, compare_models
 from skhomog.homogeneity import AdaptiveTest, KFDATest, LDAStudentTest, MMDTest, ScoreBasedMWWTest
 from skhomog.metrics import RankAUCScorer, best_accuracy_score, brier_loss, rank_auc_score
+from skhomog.monitor import DriftMonitor
 from skhomog.ranking import AdaptiveRanker, LinearAUCRanker, RankingForest, TreeRank
 from skhomog.report import compare_samples, homogeneity_test
 from skhomog.simulation import estimate_level, estimate_power, power_curve
@@ -15,6 +16,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AdaptiveRanker",
     "AdaptiveTest",
+    "DriftMonitor",
     "KFDATest",
     "LDAStudentTest",
     "LinearAUCRanker",

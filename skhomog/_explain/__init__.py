@@ -12,6 +12,6 @@ from skhomog._explain._phrases import write_dates, write_exactly, write_shares
 from skhomog._explain._sampling import Sampling
 from skhomog._explain._scoring import find_telling_rows, join_scores, row_labels
 from skhomog._explain._subgroups import Subgroup, find_subgroups
-from skhomog._explain._table import Column, list_columns
+from skhomog._explain._table import Column, Words, list_columns
 from skhomog._explain._verdict import Verdict, check_tolerance, judge_gaps, match_tolerance
 from skhomog._explain._warnings import auc_warnings, column_warnings, group_warnings

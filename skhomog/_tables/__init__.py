@@ -1,14 +1,15 @@
 """Align, pool, read and encode tables, without looking at which sample a row is from."""
 
 from skhomog._tables._arguments import (
+    number_periods,
     number_samples,
     number_subjects,
     read_covariates,
     read_times,
     read_weights,
 )
-from skhomog._tables._arrays import check_sparse_size, unmask
-from skhomog._tables._columns import Kind
+from skhomog._tables._arrays import as_matrix, check_sparse_size, unmask
+from skhomog._tables._columns import Kind, column_kind, level_names, read_numbers
 from skhomog._tables._encoding import (
     RARE,
     Encoded,
@@ -17,11 +18,18 @@ from skhomog._tables._encoding import (
     learn_vocabularies,
     text_lengths,
 )
-from skhomog._tables._frames import as_frame, column_of, name_other_columns, with_columns
+from skhomog._tables._frames import (
+    as_frame,
+    column_of,
+    keep_columns,
+    name_other_columns,
+    with_columns,
+)
 from skhomog._tables._hashing import hash_rows, value_bits
 from skhomog._tables._output import as_table, library_of, tabulate
 from skhomog._tables._pooling import (
     as_names,
+    as_rows,
     count_rows,
     graft_columns,
     is_column_name,
@@ -29,7 +37,8 @@ from skhomog._tables._pooling import (
     split_table,
     take_rows,
 )
+from skhomog._tables._prose import words_of
 from skhomog._tables._reading import Settled, Table, read_table, settle_rows
 from skhomog._tables._steady import steady_columns, steady_features
 from skhomog._tables._strays import form_of, list_stray_words, stray_codes
-from skhomog._tables._text import Text, is_blank, parse_text
+from skhomog._tables._text import Text, is_blank, parse_text, read_text, text_kind

@@ -24,6 +24,11 @@ def number_subjects(groups: ArrayLike, n_rows: int) -> np.ndarray:
     return _number("groups", "subject", _one_per_row("groups", groups, n_rows))[1]
 
 
+def number_periods(periods: ArrayLike, n_rows: int) -> np.ndarray:
+    """Return each row's period as a number from 0."""
+    return _number("periods", "period", _one_per_row("periods", periods, n_rows))[1]
+
+
 def number_samples(by: np.ndarray, limit: int, order: list[Any]) -> tuple[list[Any], np.ndarray]:
     """Return the samples' names, sorted or in a given order, and each row's place among them."""
     names, labels = _number("by", "sample", by)

@@ -84,7 +84,7 @@ def split_table(
     if (n_rows := _count_sample(table, "table")) < 2:
         raise ValueError("The table has one row. Pass rows of two or more samples.")
     if as_frame(table) is None and not sparse.issparse(table):
-        table = _as_rows(table)
+        table = as_rows(table)
     halves = np.array_split(np.arange(n_rows), 2)
     arguments["by"] = by
     for key, value in arguments.items():
@@ -168,7 +168,7 @@ def _stack_arrays(a: Any, b: Any) -> Any:
     if are_lists and not (_is_numeric(a) and _is_numeric(b)):
         return [*a, *b]
     is_sparse = sparse.issparse(a) or sparse.issparse(b)
-    a, b = (side if sparse.issparse(side) else _as_rows(side) for side in (a, b))
+    a, b = (side if sparse.issparse(side) else as_rows(side) for side in (a, b))
     if a.shape[1:] != b.shape[1:]:
         raise ValueError(
             f"a has shape {a.shape} and b has shape {b.shape}. Pass the same columns in both."
@@ -185,10 +185,11 @@ def _is_numeric(rows: Sequence[Any]) -> bool:
     """Tell a list of numbers, or of equally long lists of them, from one of documents."""
     if isinstance(rows[0], str | dict) or len({np.shape(row) for row in rows}) > 1:
         return False
-    return _as_rows(rows).dtype.kind in "biuf"
+    return as_rows(rows).dtype.kind in "biuf"
 
 
-def _as_rows(sample: Any) -> np.ndarray:
+def as_rows(sample: Any) -> np.ndarray:
+    """Return an array-like as an array, with plain numbers as one column."""
     values = np.asarray(unmask(sample))
     if values.dtype == object and all(
         x is None or isinstance(x, Real | Decimal) for x in values.flat

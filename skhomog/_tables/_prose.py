@@ -54,7 +54,7 @@ class Vocabulary(Stored):
         """Choose the words from distinct texts, which fill ``n_rows`` each."""
         counts: Counter[str] = Counter()
         for text, n in zip(texts, n_rows.tolist(), strict=True):
-            words = _words_of(text, _TOKEN)
+            words = words_of(text)
             counts.update(words if n == 1 else dict.fromkeys(words, n))
         shared = sorted((-count, word) for word, count in counts.items() if count > 1)
         return cls([word for _, word in shared[:max_words]], _TOKEN)
@@ -63,7 +63,7 @@ class Vocabulary(Stored):
         """Return a 1 for each word in each row, where a row holds ``texts[code]`` or none at -1."""
         places = {word: place for place, word in enumerate(self.words)}
         found = [
-            sorted(places[word] for word in _words_of(text, self.pattern) if word in places)
+            sorted(places[word] for word in words_of(text, self.pattern) if word in places)
             for text in [*texts, ""]
         ]
         starts = np.cumsum([0, *map(len, found)])
@@ -72,5 +72,6 @@ class Vocabulary(Stored):
         return sparse.csr_array(entries, shape=(len(found), len(self.words)))[codes]
 
 
-def _words_of(text: str, pattern: str) -> set[str]:
-    return set(re.findall(pattern, unicodedata.normalize("NFKC", text).lower()))
+def words_of(text: str, pattern: str = _TOKEN) -> list[str]:
+    """Return a text's distinct words, in order."""
+    return list(dict.fromkeys(re.findall(pattern, unicodedata.normalize("NFKC", text).lower())))

@@ -1,8 +1,14 @@
-"""The calls that test tables, explain the result and warn of pitfalls."""
+"""The calls that test tables, explain the result and warn of pitfalls.
+
+Only the names in ``__all__`` are public. The others are for the rest of the package.
+"""
 
 from skhomog.report._homogeneity import homogeneity_test
+from skhomog.report._html import OPENING, escape_text
+from skhomog.report._json import plain_name
 from skhomog.report._report import HomogeneityReport
 from skhomog.report._samples import compare_samples
 from skhomog.report._samples_report import SamplesReport
+from skhomog.report._text import wrap
 
 __all__ = ["HomogeneityReport", "SamplesReport", "compare_samples", "homogeneity_test"]

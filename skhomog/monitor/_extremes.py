@@ -1,0 +1,90 @@
+"""Test whether the newest periods, together, lie further out than other sets of as many.
+
+A set's score is that of the rule in which its *least* extreme period lies furthest out, on one
+side. Nothing here knows the periods' order, so if they are exchangeable, the share of sets that
+score as high as the newest is an exact p-value.
+"""
+
+import math
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from skhomog.monitor._shares import Shares
+
+# A rule's unit of distance is set by the period that comes so many places after a set of the
+# furthest. A wild rule then has few sets with a high score, and cannot mask the others.
+_N_SPARE = 2
+_N_SPARE_ALONE = 4
+_SAMPLING_WEIGHT = 2.0  # of a share's sampling variance, in that unit
+_MAX_SIZE = 10_000  # Beyond so many rows, a sketch's own coarseness is the larger error.
+_MAX_LISTED = 3000  # sets. More are counted with their overlaps, which can only raise the p-value.
+
+
+class Scores(NamedTuple):
+    """How far out each period lies, with a line for each side of each rule."""
+
+    values: np.ndarray
+    owners: np.ndarray
+    length: int  # of the sets
+
+    @property
+    def newest(self) -> np.ndarray:
+        """The score of the last periods, in each line."""
+        return self.values[:, -self.length :].min(axis=1)
+
+    def pvalue(self, score: float) -> float:
+        """Return the share of the sets of periods that reach a score."""
+        if score <= 0:
+            return 1.0
+        reached = self.values >= score
+        reached = reached[reached.sum(axis=1) >= self.length]
+        members = [np.flatnonzero(x).tolist() for x in {x.tobytes(): x for x in reached}.values()]
+        count = sum(math.comb(len(each), self.length) for each in members)
+        if count <= _MAX_LISTED:
+            count = len({x for each in members for x in combinations(each, self.length)})
+        return min(count / math.comb(self.values.shape[1], self.length), 1.0)
+
+
+class Distances:
+    """How far each period's shares lie from the usual ones."""
+
+    def __init__(self, table: Shares, periods: np.ndarray, is_accepted: np.ndarray) -> None:
+        """``is_accepted`` marks, by column and period, the shares that widen the usual range."""
+        shares, sizes = table.shares[:, periods], table.sizes[:, periods].clip(1, _MAX_SIZE)
+        ordered, n_known = np.sort(shares, axis=1), np.count_nonzero(shares == shares, axis=1)
+        low = high = np.take_along_axis(ordered, (n_known // 2)[:, None], axis=1)
+        if (is_accepted := is_accepted[:, periods]).any():
+            accepted = np.where(is_accepted[table.owners].any(axis=1), shares, np.nan)
+            low = np.fmin(low, np.fmin.reduce(accepted, axis=1, keepdims=True))
+            high = np.fmax(high, np.fmax.reduce(accepted, axis=1, keepdims=True))
+        angles = _angles(shares)
+        self.gaps = np.fmax(np.vstack([angles - _angles(high), _angles(low) - angles]), 0)
+        self.furthest = np.sort(self.gaps, axis=1)[:, ::-1]
+        self.variances = np.tile(_SAMPLING_WEIGHT / sizes, (2, 1))
+        usual_size = np.median(sizes, axis=1, keepdims=True)
+        self.surprise = np.tile(
+            sizes * _divergence(shares, shares.clip(low, high), usual_size), (2, 1)
+        )
+        self.owners = np.tile(table.owners, (2, 1))
+
+    def scores(self, length: int, level: float) -> Scores:
+        """Score the periods for sets of one length, which are to be tested at a level."""
+        spare = _N_SPARE_ALONE if length == 1 else _N_SPARE
+        unit = self.furthest[:, min(length + spare, self.gaps.shape[1]) - 1, None]
+        # Batches smaller than the reference's periods are noisier. By Chernoff's bound, sampling
+        # alone cannot take a whole set past this.
+        is_real = self.surprise >= np.log(max(len(self.gaps), 1) / level) / length
+        return Scores(is_real * self.gaps / np.sqrt(unit**2 + self.variances), self.owners, length)
+
+
+def _angles(shares: np.ndarray) -> np.ndarray:
+    """Return a scale on which any share of n rows has a variance near 1 / n."""
+    return 2 * np.arcsin(np.sqrt(shares))
+
+
+def _divergence(shares: np.ndarray, usual: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Return Kullback and Leibler's, where a usual share of none may really be half a row."""
+    usual, own = usual.clip(0.5 / size, 1 - 0.5 / size), shares.clip(1e-6, 1 - 1e-6)
+    return own * np.log(own / usual) + (1 - own) * np.log((1 - own) / (1 - usual))

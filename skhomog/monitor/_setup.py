@@ -1,0 +1,111 @@
+"""Check a monitor's reference, and build its reader and its watch."""
+
+import itertools
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from skhomog._cautions import ReportWarning
+from skhomog._tables import Kind, is_column_name, number_periods
+from skhomog._wording import count_of, list_names
+from skhomog.monitor._model import LOSS, SCORE, Model
+from skhomog.monitor._periods import MAX_REFERENCE_PERIODS, PeriodWatch, can_alarm
+from skhomog.monitor._reader import BLANKS_ONLY, Reader
+from skhomog.monitor._rows import Rows
+from skhomog.monitor._sequential import RowWatch
+from skhomog.monitor._sketch import Sketch
+
+_MAX_RELATED = 30  # columns, whose pairs are watched
+_N_STRETCHES = 10  # A column that rises through so many in turn does so by chance once in millions.
+
+
+def read_periods(periods: Any, reference: Any, columns: dict[Any, Any]) -> np.ndarray:
+    """Return each row's period, as a number from 0."""
+    if is_column_name(periods, reference):
+        periods = columns[periods]
+        periods = periods if isinstance(periods, np.ndarray) else periods.to_numpy()
+    return number_periods(periods, len(next(iter(columns.values()))))
+
+
+def wrap_model(estimator: Any, outcome: Any, watched: list[Any], given: list[Any]) -> Model | None:
+    """Copy a fitted estimator, which a later fit of the user's must not reach."""
+    if estimator is None:
+        return None
+    if not any(hasattr(estimator, x) for x in ("predict", "predict_proba", "decision_function")):
+        raise TypeError(f"estimator must be a fitted model that predicts; got {estimator!r}.")
+    if hasattr(estimator, "__sklearn_tags__"):
+        check_is_fitted(estimator, msg="The monitor's %(name)s is not fitted. Fit it beforehand.")
+    if taken := [name for name in (SCORE, LOSS) if name in given]:
+        raise ValueError(f"The monitor needs the name {taken[0]!r}. Rename that column.")
+    inputs = getattr(estimator, "feature_names_in_", None)
+    if inputs is None or not set(inputs) <= set(given):
+        inputs = [name for name in watched if name != outcome]
+    return Model(deepcopy(estimator), list(inputs), outcome)
+
+
+def watch_rows(reader: Reader, rows: Rows, alpha: float, horizon: int) -> RowWatch:
+    """Return the watch of a stream whose rows are exchangeable."""
+    has_numbers = [kind not in (Kind.LEVEL, *BLANKS_ONLY) for kind in reader.kinds]
+    has_labels = [kind in (Kind.LEVEL, Kind.PROSE) for kind in reader.kinds]
+    related = [place for place in _related(reader) if not reader.is_optional[place]]
+    return RowWatch(alpha, horizon, has_numbers, has_labels, reader.is_optional, related, rows)
+
+
+def watch_periods(
+    reader: Reader, rows: Rows, periods: np.ndarray, level: float, rng: np.random.Generator
+) -> PeriodWatch:
+    """Return the watch of a stream whose periods are exchangeable."""
+    members = np.split(np.argsort(periods, kind="stable"), np.bincount(periods).cumsum()[:-1])
+    kept, related = np.sort(rng.permutation(len(members))[:MAX_REFERENCE_PERIODS]), _related(reader)
+    sketches = [Sketch.of(rows.take(members[j]), reader.is_optional, related) for j in kept]
+    return PeriodWatch(level, reader.is_optional, related, sketches, [], [])
+
+
+def reference_cautions(
+    reader: Reader, rows: Rows, periods: np.ndarray | None, level: float
+) -> Iterator[ReportWarning]:
+    """Warn of what the monitor cannot watch, and of what will surely set it off."""
+    pairs = list(zip(reader.names, reader.kinds, strict=True))
+    if dates := [name for name, kind in pairs if kind in BLANKS_ONLY and kind is not Kind.EMPTY]:
+        yield ReportWarning(
+            "date_column",
+            tuple(dates),
+            f"Dates move on by nature, so only the blanks of {list_names(dates)} are watched. Add "
+            "a column such as an age or an hour if that matters, or list them in exclude.",
+        )
+    if counters := [
+        x for x, own in zip(reader.names, rows.values.T, strict=True) if _counts_up(own)
+    ]:
+        yield ReportWarning(
+            "id_column",
+            tuple(counters),
+            f"The reference rises steadily in {list_names(counters)}. An id or a clock will raise "
+            "an alarm: list it in exclude. If the table was only sorted, all is well.",
+        )
+    if periods is not None and not can_alarm(n := int(periods.max()) + 1, level):
+        needed = next(more for more in itertools.count(n) if can_alarm(more, level))
+        yield ReportWarning(
+            "too_few_rows",
+            (),
+            f"With {count_of(n, 'reference period')}, a change that begins now can never raise an "
+            f"alarm: that needs {needed}. Cut the reference into more periods, collect more, or "
+            "shorten the horizon.",
+        )
+
+
+def _related(reader: Reader) -> list[int]:
+    pairs = enumerate(zip(reader.names, reader.kinds, strict=True))
+    places = [
+        j for j, (name, kind) in pairs if kind not in BLANKS_ONLY and name not in (SCORE, LOSS)
+    ]
+    return places[:_MAX_RELATED]
+
+
+def _counts_up(values: np.ndarray) -> bool:
+    values = values[~np.isnan(values)]
+    if len(values) < _N_STRETCHES:
+        return False
+    return bool((np.diff([np.median(x) for x in np.array_split(values, _N_STRETCHES)]) > 0).all())

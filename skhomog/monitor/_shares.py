@@ -1,0 +1,66 @@
+"""Each period's share of some rules, which are chosen afresh from all the periods alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skhomog.monitor._sketch import KNOT_SHARES, Sketch
+
+_CUT_SHARES = (0.01, 0.03, *np.linspace(0.08, 0.92, 11), 0.97, 0.99)
+_CUT_KNOTS = [0, *KNOT_SHARES.searchsorted(_CUT_SHARES), len(KNOT_SHARES) - 1]
+# The share below a threshold, by how many knots are. It is only known to lie between two.
+_SHARE_BY_COUNT = np.concatenate([[0], (KNOT_SHARES[1:] + KNOT_SHARES[:-1]) / 2, [1]])
+_N_OUTLYING = 6  # periods may pass the furthest thresholds, so a lasting fault cannot move them
+_MAX_LABELS = 30
+_MIN_USUAL_SHARE = 0.005
+
+
+class Shares(NamedTuple):
+    """Arrays with a line for each rule."""
+
+    shares: np.ndarray  # by period; NaN where it has nothing to say
+    sizes: np.ndarray  # likewise, the rows that a share rests on
+    owners: np.ndarray  # the two columns of a relation, or one column twice
+
+
+def list_shares(periods: list[Sketch], related: list[int]) -> Shares:
+    """Return the shares of blanks, thresholds and labels, and relations on the scale of a share."""
+    sizes, blanks, knots, n_numbers, relations = (
+        np.stack([getattr(each, name) for each in periods], axis=-1 if name != "knots" else 1)
+        for name in ("sizes", "blanks", "knots", "n_numbers", "relations")
+    )
+    blocks = []
+    for place, size in enumerate(sizes):
+        labels = _label_shares([each.common[place] for each in periods])
+        blocks.append((np.vstack([blanks[place], labels]), size, (place, place)))
+        if n_numbers[place].any():
+            blocks.append((_threshold_shares(knots[place]), n_numbers[place], (place, place)))
+    pairs = np.array(related, dtype=int)[np.transpose(np.triu_indices(len(related), 1))]
+    lines = [(x, np.broadcast_to(n, x.shape), np.tile(own, (len(x), 1))) for x, n, own in blocks]
+    lines += [((1 + x) / 2, sizes[pairs].min(axis=1), pairs) for x in relations]
+    shares, sizes, owners = map(np.vstack, zip(*lines, strict=True))
+    shares = np.where(sizes > 0, shares, np.nan).astype(np.float32).clip(0, 1)
+    varies = np.fmax.reduce(shares, axis=1) > np.fmin.reduce(shares, axis=1)
+    return Shares(shares[varies], sizes[varies].astype(np.float32), owners[varies])
+
+
+def _threshold_shares(knots: np.ndarray) -> np.ndarray:
+    ordered = np.sort(knots[~np.isnan(knots[:, 0])][:, _CUT_KNOTS], axis=0)
+    usual, far = ordered[len(ordered) // 2], min(_N_OUTLYING, len(ordered) // 2)
+    # The next number down makes "at most" read as "below".
+    lowest = np.nextafter([ordered[far, 0], usual[0]], np.float32(-np.inf))
+    cuts = np.unique([*lowest, *usual[1:], ordered[-1 - far, -1]])
+    return _SHARE_BY_COUNT[(knots <= cuts[:, None, None]).sum(axis=2, dtype=np.uint8)]
+
+
+def _label_shares(common: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """Return the shares of the labels that loom largest, and that of the usual ones together."""
+    keys, shares = map(np.concatenate, zip(*common, strict=True))
+    periods = np.repeat(np.arange(len(common)), [len(own) for own, _ in common])
+    found, codes = np.unique(keys, return_inverse=True)
+    # By squares, a label that is large in a few periods counts as much as one that is small in all.
+    order = np.argsort(-np.bincount(codes, shares**2), kind="stable")
+    table = np.zeros((min(len(found), _MAX_LABELS) + 1, len(common)))
+    table[np.argsort(order).clip(max=len(table) - 1)[codes], periods] = shares
+    table[-1] = table[:-1][np.median(table[:-1], axis=1) >= _MIN_USUAL_SHARE].sum(axis=0)
+    return table
