@@ -44,7 +44,7 @@ def assert_within_tolerance(
     'within'
     >>> assert_within_tolerance(a, b + 1, 0.1)
     Traceback (most recent call last):
-    AssertionError: Beyond the tolerance of 10%, in 0.
+    AssertionError: Beyond the tolerance of 10%, in column 0.
     ...
     """
     __tracebackhide__ = True  # pytest then points at the caller's line.

@@ -189,5 +189,5 @@ def copies(options):
 
 
 if __name__ == "__main__":
-    parts = {"drivers": (drivers, 40), "subgroups": (subgroups, 40), "weights": (weights, 20)}
-    main(__doc__, parts | {"near_copies": (copies, 20)})
+    parts = {"drivers": (drivers, 25), "subgroups": (subgroups, 30), "weights": (weights, 20)}
+    main(__doc__, parts | {"near_copies": (copies, 10)})

@@ -156,5 +156,5 @@ def steadiness(options):
 
 
 if __name__ == "__main__":
-    parts = {"gap_boundary": (boundary, 200), "gap_advice": (advice, 40)}
-    main(__doc__, parts | {"auc_steadiness": (steadiness, 200)})
+    parts = {"gap_boundary": (boundary, 100), "gap_advice": (advice, 30)}
+    main(__doc__, parts | {"auc_steadiness": (steadiness, 150)})

@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhomog._explain._phrases import write_exactly
-from skhomog._explain._rules import level_codes, write_threshold, write_word
+from skhomog._explain._rules import level_codes, name_of, write_level, write_threshold, write_word
 from skhomog._explain._table import Column
 from skhomog._tables import Kind
-from skhomog._wording import shorten
 
 _CUTS = (0.01, 0.025, *np.linspace(0.05, 0.95, 19), 0.975, 0.99)  # quantiles
 _MAX_LEVELS = 25  # or words: the most common
@@ -33,13 +31,13 @@ class Condition(NamedTuple):
         return _COMPARISONS[self.operator](self.column.values[rows], self.value)
 
     def __str__(self) -> str:
-        column, name = self.column, shorten(self.column.name)
+        column, name = self.column, name_of(self.column)
         if self.operator == "missing":
             return f"{name} is missing"
         if self.operator == "has":
             return write_word(column, int(self.value))
         if self.operator in ("==", "!="):
-            return f"{name} {self.operator} {write_exactly(column, [self.value])[0]}"
+            return f"{name} {self.operator} {write_level(column, self.value)}"
         following = float(column.values[column.values > self.value].min())
         return write_threshold(column, self.value, following, self.operator == ">")
 

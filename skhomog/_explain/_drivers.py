@@ -29,6 +29,7 @@ _MAX_ROWS = 20_000  # a side
 _MAX_PVALUE = 0.1
 _MIN_EXPLAINED = 0.5
 _MIN_WIDER_GAIN = 0.2
+_NO_GAIN = 0.005
 _MIN_Z = 4  # A share of an AUC that is nearer to one half would be mostly noise.
 _MIN_LIKENESS = 0.95
 _MAX_LIKENESS_ROWS = 2000
@@ -95,13 +96,20 @@ def _account(
     chosen = selection.choose([*terms.values(), *crossed], takes_first=are_changed)
 
     explained: dict[int, float] = {}
+    shares = []
     for entry, share in zip(
         chosen, _explained(selection, chosen, is_first, scores[rows]), strict=True
     ):
         # What an interaction of earlier columns adds goes to the latest.
         new = [place for place in entry.term.places if place not in explained]
         explained |= dict.fromkeys(new or [*explained][-1:], share)
-    return explained
+        shares.append(share)
+    # Columns that add nothing on unseen rows are no help to a reader.
+    kept = next(
+        (j for j, share in enumerate(shares) if share >= shares[-1] - _NO_GAIN), len(shares)
+    )
+    used = {place for entry in chosen[: kept + 1] for place in entry.term.places}
+    return {place: share for place, share in explained.items() if place in used}
 
 
 def select_terms(

@@ -5,7 +5,7 @@ largest true gap is one fixed rule, and its own upper limit is among those whose
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from scipy.stats import rankdata
 from skhomog._compat import Stored
 from skhomog._design import Design
 from skhomog._explain._phrases import write_shares
-from skhomog._explain._rules import Family, column_families, score_family
+from skhomog._explain._rules import Family, blind_spots, column_families, score_family
 from skhomog._explain._sampling import Sampling, Shares
 from skhomog._explain._table import Column
 from skhomog._tables import hash_rows
@@ -55,6 +55,8 @@ class Gap(Stored):
     sizes: np.ndarray
     log_counts: np.ndarray  # infinite for a rule that serves the upper limit alone
     changed: tuple[float, float] | None  # a share of the subjects, and what they are worth in rows
+    is_narrowed: bool = False  # It has too many levels for every set to be tried.
+    is_unread: bool = False  # Most of its text was seen once, and no rule can tell that apart.
 
     def lower(self, tail: float) -> float:
         """Return a limit that is above the true gap with a chance of at most ``tail``."""
@@ -70,6 +72,8 @@ class Gap(Stored):
         if self.changed is not None:
             tail /= 2
             ceiling = self.changed[0] + exact_reach(*self.changed, tail)
+            if self.is_unread:
+                return float(ceiling)
         limits = self.shares[0] - self.shares[1] + difference_reach(self.shares, self.sizes, tail)
         return float(min(max(limits.max(), self.size), ceiling))
 
@@ -118,7 +122,11 @@ def measure_gaps(
         changed = _changed_share(cells, design, sampling) if can_count else None
         return _measure(name, families, alpha / 2 / (1 + can_count), changed)
 
-    parts = [measure(x.name, [*column_families(x, sampling, is_first)], [x]) for x in columns]
+    parts = []
+    for column in columns:
+        gap = measure(column.name, [*column_families(column, sampling, is_first)], [column])
+        is_narrowed, is_unread = blind_spots(column)
+        parts.append(replace(gap, is_narrowed=is_narrowed, is_unread=is_unread))
     if blocks:
         rows = np.concatenate([rows for rows, _ in blocks])
         ranks = np.concatenate([rankdata(scores) / (len(scores) + 1) for _, scores in blocks])

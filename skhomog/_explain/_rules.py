@@ -37,7 +37,7 @@ class Family(NamedTuple):
 
 def column_families(column: Column, sampling: Sampling, is_first: np.ndarray) -> Iterator[Family]:
     """Yield a column's rules. Any that must be learned are, from the rows in ``is_first``."""
-    name = shorten(column.name)
+    name = name_of(column)
     if column.kind is Kind.LEVEL:
         yield from _level_families(column, sampling, is_first)
         return
@@ -47,6 +47,19 @@ def column_families(column: Column, sampling: Sampling, is_first: np.ndarray) ->
     if column.words is not None and (words := column.words.names):
         sums = sampling.add_up(column.words.marks)
         yield Family(sums, sampling, np.log(len(words)), lambda j: write_word(column, j))
+
+
+def blind_spots(column: Column) -> tuple[bool, bool]:
+    """Tell whether a column's sets of levels are narrowed, and whether most were seen once."""
+    if column.kind is not Kind.LEVEL:
+        return False, False
+    counts = np.bincount((level_codes(column) - _MISSING).astype(int), minlength=2)
+    return bool(np.count_nonzero(counts) > MAX_SET_LEVELS), bool(2 * counts[1] > counts[1:].sum())
+
+
+def name_of(column: Column) -> str:
+    """Write a column's name so that a position is not taken for a value."""
+    return shorten(column.name) if isinstance(column.name, str) else f"column {column.name}"
 
 
 def score_family(scores: np.ndarray, sampling: Sampling, text: str) -> Family:
@@ -61,23 +74,34 @@ def write_word(column: Column, place: int) -> str:
     assert column.words is not None
     word = column.words.names[place]
     held = "a rare word" if word is None else repr(shorten(word, 24))
-    return f"{shorten(column.name)} has {held}"
+    return f"{name_of(column)} has {held}"
 
 
 def write_threshold(column: Column, low: float, high: float, is_above: bool) -> str:
     """Write the rule that parts a value from the next, ``high``."""
-    name = f"{'length of ' * (column.kind is Kind.PROSE)}{shorten(column.name)}"
+    name = f"{'length of ' * (column.kind is Kind.PROSE)}{name_of(column)}"
     return f"{name} {'>' if is_above else '<='} {write_bound(column, low, high)}"
+
+
+def write_level(column: Column, code: float) -> str:
+    """Write a level as it would be typed."""
+    text = write_exactly(column, [code])[0]
+    return text.strip("'") if column.levels == ["False", "True"] else text
 
 
 def write_levels(column: Column, codes: np.ndarray) -> str:
     """Write the rule that a column has one of some levels, the most telling first."""
-    name, named = shorten(column.name), write_exactly(column, codes[codes >= 0].tolist())
+    name, named = name_of(column), write_exactly(column, codes[codes >= 0].tolist())
     parts = ["is missing"] * (_MISSING in codes) + ["is a value seen once"] * (_ONCE in codes)
     if len(named) > _MAX_NAMED_LEVELS:
         parts.insert(0, f"is one of {count_of(len(named), 'level')}, such as {named[0]}")
     elif named:
-        parts.insert(0, f"== {named[0]}" if len(named) == 1 else f"in [{', '.join(named)}]")
+        parts.insert(
+            0,
+            f"== {write_level(column, codes.max())}"
+            if len(named) == 1
+            else f"in [{', '.join(named)}]",
+        )
     return f"{name} {' or '.join(parts)}"
 
 
@@ -99,7 +123,7 @@ def _thresholds(column: Column, sampling: Sampling) -> Family:
     def write(place: int) -> str:
         is_above, place = place >= n or (is_upper[place] and not has_blanks), place % n
         if place == n - 1:
-            return f"{shorten(column.name)} has {'no' if is_above else 'a'} value"
+            return f"{name_of(column)} has {'no' if is_above else 'a'} value"
         low, high = distinct[place : place + 2].tolist()
         return write_threshold(column, low, high, is_above)
 
@@ -170,5 +194,5 @@ def _learned_sets(
     counts = np.array([np.bincount(places, line * is_first) for line in sampling.lines[:2]])
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1e-300)
     growth = (shares[1] - shares[0]) / (shares.sum(axis=0) + shares.mean())
-    text = f"{shorten(column.name)} is among many levels that grew (on unseen rows)"
+    text = f"{name_of(column)} is among many levels that grew (on unseen rows)"
     return score_family(growth[places][~is_first], sampling.take(np.flatnonzero(~is_first)), text)

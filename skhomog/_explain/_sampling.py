@@ -55,10 +55,17 @@ class Sampling:
         """The sum of each line, as a column."""
         return self.lines.sum(axis=1, keepdims=True).clip(1e-100)
 
+    @cached_property
+    def _heaviest(self) -> np.ndarray:
+        return (
+            (self.lines[2:] / self.lines[:2].clip(1e-300)).max(axis=1, keepdims=True).clip(1e-100)
+        )
+
     @property
     def sizes(self) -> np.ndarray:
         """How many independent rows a and b are surely worth."""
-        return self.rate(0 * self.totals).sizes[:, 0]
+        totals = self.totals[:, 0]
+        return totals if self.weights is None else totals[:2] ** 2 / totals[2:]
 
     @property
     def has_both_samples(self) -> bool:
@@ -91,7 +98,8 @@ class Sampling:
             return Shares(shares, np.broadcast_to(self.totals, shares.shape))
         loads, whole = (x[2:] / self.totals[:2] ** 2 for x in (sums, self.totals))
         variances = loads * (1 - shares) ** 2 + (whole - loads) * shares**2
-        spread = shares * (1 - shares)
-        # A rule that picks out the heavy rows rests on fewer than the sample is worth.
-        own = np.divide(variances, spread, np.zeros(shares.shape), where=spread > 1e-9)
+        # A rule that picks out the heavy rows rests on fewer than the sample is worth. So may one
+        # that no row meets, which is allowed for as one more of the heaviest.
+        heaviest = self._heaviest / self.totals[:2]
+        own = (variances + heaviest**2) / (shares * (1 - shares) + heaviest)
         return Shares(shares, 1 / np.maximum(own, whole))

@@ -35,7 +35,7 @@ def column_term(place: int, column: Column, is_b: np.ndarray, is_first: np.ndarr
             codes == code for code in np.argsort(-counts)[: min(len(counts) - 1, _MAX_LEVELS)]
         ]
         if len(counts) > _MAX_LEVELS:
-            smooth.insert(0, _level_odds(codes, is_b, is_first))
+            smooth[:0] = _if_telling(_level_odds(codes, is_b, is_first), is_b)
     elif (present := ~np.isnan(column.values)).any():
         ranks = np.full(len(is_b), 0.5)
         ranks[present] = rankdata(column.values[present]) / (present.sum() + 1)
@@ -44,7 +44,7 @@ def column_term(place: int, column: Column, is_b: np.ndarray, is_first: np.ndarr
         cuts = np.unique(np.quantile(ranks[present], _CUTS, method="lower"))
         steps = (ranks[:, None] > cuts) & present[:, None]
     if column.words is not None:
-        smooth.insert(0, _word_odds(column, is_b, is_first))
+        smooth[:0] = _if_telling(_word_odds(column, is_b, is_first), is_b)
     return Term(
         (place,), _standardised(np.array(smooth).reshape(-1, len(is_b)).T), _standardised(steps)
     )
@@ -62,6 +62,11 @@ def _standardised(features: np.ndarray) -> np.ndarray:
     features = features[:, np.ptp(features, axis=0) > 0]
     features -= features.mean(axis=0)
     return features / np.sqrt(np.einsum("ij,ij->j", features, features) / len(features))
+
+
+def _if_telling(odds: np.ndarray, is_b: np.ndarray) -> list[np.ndarray]:
+    """Drop odds that point the wrong way, as when each id is once in either sample."""
+    return [odds] if odds[is_b].mean() > odds[~is_b].mean() else []
 
 
 def _level_odds(codes: np.ndarray, is_b: np.ndarray, is_first: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Hold the gaps against a tolerance."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -23,6 +24,13 @@ class Verdict(Stored):
     tolerance: float | dict[Any, float]
     culprits: list[Gap]  # that are beyond, or else not surely within; the worst first
     growth: float | None  # the factor by which the samples should grow, if it is undecided
+
+    def needed(self, n_units: tuple[int, ...]) -> tuple[int, ...]:
+        """Return sizes that would settle it. A sample that is large enough need not grow."""
+        assert self.growth is not None
+        variance, larger = sum(1 / n for n in n_units) / self.growth, max(n_units)
+        least = 1 / (variance - 1 / larger) if larger * variance > 2 else 2 / variance
+        return tuple(max(n, math.ceil(least)) for n in n_units)
 
     def allowed(self, gap: Gap) -> float:
         """Return the tolerance of one part."""

@@ -150,7 +150,11 @@ def _shows_grid(distinct: np.ndarray, narrow_type: str) -> bool:
 
     def chances(kept: np.ndarray) -> tuple[np.ndarray, int]:
         stride = -(-len(kept) // _MAX_EXAMINED)
-        return _last_decimal_place(distinct[kept[::stride]]) / steps[kept[::stride]], stride
+        values = distinct[kept[::stride]]
+        if narrow_type == "float16":  # 691.6 has four digits, even if it was stored as a float32.
+            typed = values.astype(np.float32).astype(str).astype(float)
+            values = np.where(_place_on_grid(values, "float32")[0], typed, values)
+        return _last_decimal_place(values) / steps[kept[::stride]], stride
 
     of_witnesses, per_witness = chances(np.flatnonzero(is_witness))
     of_all, per_value = chances(np.arange(len(distinct)))

@@ -14,7 +14,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from skhomog._response import predicts_labels, response_scores
 from skhomog._seeding import RandomStateLike, seeded_clone, spawn_seeds
 from skhomog._tables import library_of, number_subjects, take_rows
-from skhomog._validation import binary_target, check_count
+from skhomog._validation import as_labels, binary_target, check_count, distinct_labels
 from skhomog.comparison._results import ModelComparison
 from skhomog.metrics import brier_loss, rank_auc_score
 
@@ -69,6 +69,10 @@ def compare_models(
     0   Bayes   stump         0.1
     """
     models = _name_models(estimators)
+    if (n_labels := len(distinct_labels(as_labels(y), "y"))) > 2:
+        raise ValueError(
+            f"y has {n_labels} labels, and an AUC needs two. Compare one with the rest."
+        )
     classes, positive = binary_target(y)
     X, labels = indexable(X, classes[1 * positive])
     fold_seed, model_seed = spawn_seeds(random_state, 2)

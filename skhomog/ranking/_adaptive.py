@@ -15,7 +15,7 @@ from skhomog._tables import Encoded, TableEncoder, read_table
 from skhomog._validation import binary_target, check_weights
 from skhomog._views import Pool, build_views, sum_views, weigh_views
 from skhomog.ranking._blend import Blend, learn_blend, learn_designed_blend
-from skhomog.ranking._calibration import CalibratedRanker, Link, Score, cross_calibrate, halve
+from skhomog.ranking._calibration import CalibratedRanker, Link, Score, cross_calibrate
 from skhomog.ranking._terms import learn_shift
 
 _N_PERMUTATIONS = 99
@@ -95,12 +95,13 @@ class AdaptiveRanker(CalibratedRanker):
             return scorer(learn_score(encoded[own], plain_design(positive[own]), rng))
 
         def calibrate() -> Link:
-            ones = np.ones(len(rows))
-            if (weights % 1).any():  # The copies that resampling made must not meet themselves.
-                first = halve(positive, np.ones(len(positive)), rng)[rows]
-            else:
-                first = halve(positive[rows], ones, rng)
-            return cross_calibrate(scorer(self._blend), learn, positive[rows], ones, first, rng)
+            labels = positive[rows]
+            # Resampling kept each class's count of rows, and not its weight.
+            each = (np.bincount(positive, weights) / np.bincount(labels))[1 * labels]
+            values = encoded.values[rows]
+            return cross_calibrate(
+                scorer(self._blend), learn, values, labels, each / each.mean(), rng
+            )
 
         return calibrate
 

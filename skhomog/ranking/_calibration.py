@@ -11,6 +11,7 @@ from scipy.special import expit
 from sklearn.utils.metaestimators import available_if
 
 from skhomog._compat import Stored
+from skhomog._tables import hash_rows
 from skhomog.ranking._base import BaseRanker
 from skhomog.stats import fit_bounded_logistic
 
@@ -22,6 +23,8 @@ _MAX_ROWS = 10_000  # of each class. Models of more would hardly change three nu
 _MIN_ROWS = 4  # of each class, to be worth halving
 _MIN_SLOPE = 1e-3  # It keeps the order of the scores.
 _MAX_PIECES = 2**40
+_MIN_DISTINCT = 12
+_MAX_MIXED = 0.05  # of the rows, whose like is in the other class too
 
 
 @dataclass(frozen=True)
@@ -93,17 +96,19 @@ class CalibratedRanker(BaseRanker):
 def cross_calibrate(
     score: Score,
     learn: Learn,
+    X: np.ndarray,
     positive: np.ndarray,
     weights: np.ndarray,
-    first_share: np.ndarray,
     rng: np.random.Generator,
 ) -> Link:
-    """Calibrate ``score`` by models of two halves, given each row's share in the first."""
+    """Calibrate ``score`` by models of two halves of the rows."""
     classes = [np.flatnonzero(positive == label) for label in (False, True)]
     kept = [np.sort(rng.permutation(members)[:_MAX_ROWS]) for members in classes]
     scales = [weights[x].sum() / weights[y].sum() for x, y in zip(classes, kept, strict=True)]
     rows = np.concatenate(kept)
-    own, halves = score(rows), weights * np.array([first_share, 1 - first_share])
+    first = np.zeros(len(X))
+    first[rows] = _halve(X[rows].astype(float), positive[rows], weights[rows], rng)
+    own, halves = score(rows), weights * np.array([first, 1 - first])
     seen = [(rows, own, weights[rows])]
     if min(np.bincount(positive[rows], half[rows]).min() for half in halves) >= _MIN_ROWS / 2:
         parts = [(rows[half[rows] > 0], half) for half in halves]
@@ -117,13 +122,23 @@ def cross_calibrate(
     return Link.fit(scores, labels, counts, _spread(own))
 
 
-def halve(positive: np.ndarray, repeats: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return each row's share in a random half of its class. Repeats fall to either side."""
-    is_first = np.empty(len(positive), dtype=bool)
-    for members in map(np.flatnonzero, (~positive, positive)):
-        is_first[members] = rng.permutation(len(members)) % 2 == 0
-    pieces = repeats.clip(1, _MAX_PIECES).astype(int)
-    return np.where(pieces > 1, rng.binomial(pieces, 0.5) / pieces, is_first)
+def _halve(
+    X: np.ndarray, positive: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Return each row's share in a random half of its class.
+
+    Copies that weights or resampling made must not meet themselves, so equal rows stay together.
+    But where rows recur by nature, a new one will be like them, and they fall to either side.
+    """
+    _, firsts, kinds = np.unique(hash_rows(X.T), return_index=True, return_inverse=True)
+    is_mixed = np.all([np.bincount(kinds, side) > 0 for side in (positive, ~positive)], axis=0)
+    if len(firsts) < _MIN_DISTINCT or np.average(is_mixed[kinds], weights=weights) > _MAX_MIXED:
+        pieces = weights.clip(1, _MAX_PIECES).astype(int)
+        return rng.binomial(pieces, 0.5) / pieces
+    is_first = np.empty(len(firsts))
+    for members in map(np.flatnonzero, (~positive[firsts], positive[firsts])):
+        is_first[members] = rng.permutation(len(members)) % 2
+    return is_first[kinds]
 
 
 def fit_score_only(ranker: CalibratedRanker, X: Any, y: ArrayLike, **params: Any) -> None:

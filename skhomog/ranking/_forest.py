@@ -128,8 +128,7 @@ class RankingForest(CalibratedRanker):
         for name in ("n_estimators", "max_depth", "leaf_depth"):
             check_count(name, getattr(self, name))
         check_count("max_bins", self.max_bins, minimum=2)
-        X, is_positive, weights = check_training_data(self, X, y, sample_weight)
-        rows = distinct_rows(X, is_positive, weights)
+        rows = distinct_rows(*check_training_data(self, X, y, sample_weight))
         self._batches = self._grow(rows, self.n_estimators, self.random_state)
 
         def calibrate() -> Link:
@@ -139,7 +138,7 @@ class RankingForest(CalibratedRanker):
             def learn(half: Rows) -> Callable[[np.ndarray], np.ndarray]:
                 return partial(_score, self._grow(half, n_trees, rng))
 
-            return calibrate_on_rows(partial(_score, self._batches), learn, rows, len(X), rng)
+            return calibrate_on_rows(partial(_score, self._batches), learn, rows, rng)
 
         return calibrate
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skhomog._tables import hash_rows, name_other_columns, unmask, value_bits
 from skhomog._validation import binary_target, check_count, check_option, check_weights
-from skhomog.ranking._calibration import Link, Score, cross_calibrate, halve
+from skhomog.ranking._calibration import Link, Score, cross_calibrate
 
 _HASH_BLOCK = 2048
 
@@ -53,10 +53,9 @@ def calibrate_on_rows(
     score: Callable[[np.ndarray], np.ndarray],
     learn: Callable[[Rows], Callable[[np.ndarray], np.ndarray]],
     rows: Rows,
-    n_given: int,
     rng: np.random.Generator,
 ) -> Link:
-    """Calibrate a score of matrices, given how to learn one and how many rows were merged."""
+    """Calibrate a score of matrices, given how to learn one."""
 
     def by_place(own: Callable[[np.ndarray], np.ndarray]) -> Score:
         return lambda places: own(rows.X[places])
@@ -64,11 +63,8 @@ def calibrate_on_rows(
     def learn_places(places: np.ndarray, weights: np.ndarray) -> Score:
         return by_place(learn(Rows(rows.X[places], rows.is_positive[places], weights)))
 
-    # Whole weights are repeats. Of others, only those well above the mean can be told to be.
-    unit = 2 * rows.weights.sum() / n_given if (rows.weights % 1).any() else 1
-    first = halve(rows.is_positive, rows.weights / unit, rng)
     return cross_calibrate(
-        by_place(score), learn_places, rows.is_positive, rows.weights, first, rng
+        by_place(score), learn_places, rows.X, rows.is_positive, rows.weights, rng
     )
 
 

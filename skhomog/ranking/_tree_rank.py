@@ -148,7 +148,7 @@ class TreeRank(CalibratedRanker):
             except ValueError:  # A leaf_ranker may need more rows than a half has.
                 return score
 
-        return partial(calibrate_on_rows, score, learn, rows, len(X), rng)
+        return partial(calibrate_on_rows, score, learn, rows, rng)
 
     def _pruned(self, tree: RankingTree) -> RankingTree:
         return tree.pruned(self.ccp_alpha_) if self.ccp_alpha_ else tree

@@ -64,12 +64,11 @@ def _verdict_entries(verdict: Verdict | None, n_units: tuple[int, ...] | None) -
     tolerance: Any = verdict.tolerance
     if isinstance(tolerance, dict):
         tolerance = [{"column": plain_name(k), "tolerance": x} for k, x in tolerance.items()]
-    growth = verdict.growth
     return {
         "verdict": verdict.word,
         "tolerance": tolerance,
         "verdict_columns": [plain_name(x.column) for x in verdict.culprits if x.column is not None],
-        "n_needed": growth and _by_sample(tuple(math.ceil(n * growth) for n in n_units)),
+        "n_needed": verdict.growth and _by_sample(verdict.needed(n_units)),
     }
 
 

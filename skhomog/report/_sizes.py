@@ -8,7 +8,7 @@ from skhomog._wording import list_names
 _MAX_GROWTH = 1000  # Past it, the guess is that no sample will do.
 
 
-def write_gap(gaps: Gaps) -> str:
+def write_gap(gaps: Gaps, reject: bool) -> str:
     """State the table's gap and the rule that reaches it, and the best rule of one column."""
     low, high = gaps.limits().max(axis=1)
     largest, digits = gaps.largest, 0 if high - low > 0.1 else 1 if high > 0.01 else 2
@@ -20,7 +20,8 @@ def write_gap(gaps: Gaps) -> str:
     if not largest.size:
         return f"{text}: no rule tells the samples' rows apart."
     if not ends[0]:
-        return f"{text}: chance may explain it. The rule that differs most: {largest.rule}."
+        cause = "too small to measure" if reject else "chance may explain it"
+        return f"{text}: {cause}. The rule that differs most: {largest.rule}."
     text += (
         f": at least {ends[0]:.{digits}%} of the rows would have to change. The rule that differs "
     )
@@ -31,30 +32,53 @@ def write_gap(gaps: Gaps) -> str:
     return text
 
 
-def write_sign_off(verdict: Verdict, gaps: Gaps, n_units: tuple[int, ...], unit: str) -> list[str]:
+def write_sign_off(
+    verdict: Verdict, gaps: Gaps, n_units: tuple[int, ...], unit: str, is_given: bool
+) -> list[str]:
     """Give the verdict in a sentence, and then what it rests on."""
-    tolerance = verdict.tolerance
     named = "each column's tolerance"
-    if not isinstance(tolerance, dict):
-        named = f"the tolerance of {_percent(tolerance)}"
+    if not isinstance(verdict.tolerance, dict):
+        named = f"the tolerance of {_percent(verdict.tolerance)}"
     if verdict.word == "within":
-        rules = "one column and on a learned score" if gaps.parts[1:] else "the model's score alone"
-        return [f"Within {named}.", f"That holds for rules on {rules}. No test can vouch for all."]
+        return [f"Within {named}.", _write_scope(gaps, is_given)]
     names = [part.column for part in verdict.culprits if part.column is not None]
-    where = list_names(names) if names else "how the columns go together"
-    where = where if len(gaps.parts) > 1 else "the model's score"
+    where = "a model's score of the rows"
+    if names:
+        where = f"{'column ' * (not isinstance(names[0], str))}{list_names(names)}"
     if verdict.word == "beyond":
         worst = next((x for x in verdict.culprits if x.column is not None), verdict.culprits[0])
         limit = f"That passes {_percent(verdict.allowed(worst))} by more than chance."
         return [f"Beyond {named}, in {where}.", f"Rows where {worst.clearest}. {limit}"]
-    assert verdict.growth is not None
-    remedy = "It is so near the tolerance that more rows would hardly settle it."
-    if verdict.growth <= _MAX_GROWTH or not gaps.limits()[0].any():
-        needed = [f"{float(f'{n * verdict.growth:.2g}'):,.0f}" for n in n_units]
-        sizes = f"{needed[0]} {unit}s of a and {needed[1]} of b"
-        sizes = f"{needed[0]} {unit}s a side" if needed[0] == needed[1] else sizes
-        remedy = f"About {sizes} would settle it, or more if the gap is near the tolerance."
+    remedy = _write_remedy(verdict, gaps, n_units, unit)
     return [f"Undecided at {named}.", f"The gap may be over it or under it, in {where}. {remedy}"]
+
+
+def _write_scope(gaps: Gaps, is_given: bool) -> str:
+    """Say what "within" does not cover."""
+    rules = "one column and on a learned score" if gaps.parts[1:] else "the model's score alone"
+    texts = [f"That holds for rules on {rules}. No test can vouch for all."]
+    if unread := [x.column for x in gaps.parts if x.is_unread and x.changed is None]:
+        texts.append(f"Text that never repeats, in {list_names(unread)}, was not compared.")
+    if narrowed := [x.column for x in gaps.parts if x.is_narrowed and not x.is_unread]:
+        texts.append(f"Not every set of the many levels of {list_names(narrowed)} was tried.")
+    return " ".join(texts + ["Strata that only one sample has are left out."] * is_given)
+
+
+def _write_remedy(verdict: Verdict, gaps: Gaps, n_units: tuple[int, ...], unit: str) -> str:
+    assert verdict.growth is not None
+    for part in verdict.culprits:
+        if part.is_unread and part.changed and part.changed[0] >= verdict.allowed(part):
+            return (
+                f"Text that never repeats, in {list_names([part.column])}, changed in "
+                f"{part.changed[0]:.0%} of the rows. List it in exclude if that is meant."
+            )
+    if unit == "block":
+        return "A series has too few independent blocks to settle so small a tolerance."
+    if verdict.growth > _MAX_GROWTH and gaps.limits()[0].any():
+        return "It is so near the tolerance that more rows would hardly settle it."
+    a, b = (f"{float(f'{n:.2g}'):,.0f}" for n in verdict.needed(n_units))
+    sizes = f"{a} {unit}s a side" if a == b else f"{a} {unit}s of a and {b} of b"
+    return f"About {sizes} would settle it, or more if the gap is near the tolerance."
 
 
 def _percent(share: float) -> str:

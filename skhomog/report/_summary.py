@@ -67,9 +67,18 @@ class Summary(Stored):
 
     def opening(self) -> list[str]:
         """Return the leading sentence, and then those on the outcome and its size."""
-        lines = [self.verdict(), *([write_gap(self.gaps)] if self.gaps else []), self.size()]
+        lines = [
+            self.verdict(),
+            *([write_gap(self.gaps, self.reject)] if self.gaps else []),
+            self.size(),
+        ]
         if self.sign_off and self.gaps and self.n_units:
-            return [*write_sign_off(self.sign_off, self.gaps, self.n_units, self.unit), *lines]
+            return [
+                *write_sign_off(
+                    self.sign_off, self.gaps, self.n_units, self.unit, bool(self.given)
+                ),
+                *lines,
+            ]
         return lines
 
     def verdict(self) -> str:

@@ -33,7 +33,8 @@ class ImportanceWeights(Stored):
         How many equally weighted rows they leave ``a`` worth.
     uncovered : float
         The share of ``b`` that lies where ``a`` has hardly any rows: what weights of up to 20
-        could not reach. The weights speak for the rest of ``b``.
+        could not reach. The weights speak for the rest of ``b``. It is 0 if it is no more than one
+        row of ``a`` could stand for.
     warnings : tuple of ReportWarning
         The reasons for care that were warned of.
 
@@ -123,14 +124,14 @@ def _find_uncovered(log_ratios: np.ndarray, is_b: np.ndarray) -> tuple[float, np
     in_a, in_b = (np.bincount(places, x).cumsum() / x.sum() for x in (~is_b, is_b))
     excess = in_b - MAX_RATIO * in_a
     cut = int(excess.argmax())
-    # By chance alone, a few of b's rows pass all of a's.
-    if excess[cut] <= 3 / (~is_b).sum():
-        return max(float(excess[cut]), 0.0), np.ones(len(is_b), dtype=bool)
+    # A region that the largest weight would just reach may by chance hold none of a's rows.
+    if excess[cut] <= min(MAX_RATIO / (~is_b).sum(), 0.5):
+        return 0.0, np.ones(len(is_b), dtype=bool)
     return float(excess[cut]), places > cut
 
 
 def _cautions(size: float, n: int, uncovered: float, names: list[Any]) -> Iterator[ReportWarning]:
-    if uncovered > max(_MAX_UNCOVERED, 3 / n):
+    if uncovered > _MAX_UNCOVERED:
         where = f", chiefly in {list_names(names[:1])}" if names else ""
         yield ReportWarning(
             "poor_overlap",

@@ -55,3 +55,19 @@ def test_a_leaf_ranker_that_needs_all_the_rows_still_fits(rng):
         60,
         2,
     )
+
+
+@rankers
+def test_weights_neither_leak_nor_lose_the_classes_shares(ranker, rng):
+    (X, y), (new, truth) = draw(rng, 600, 0, 0), draw(rng, 5000, 0, 0)
+    repeated = clone(ranker).fit(X, y, sample_weight=np.full(600, 3))
+    assert brier_loss(truth, repeated.predict_proba(new)[:, 1]) < 0.26
+    uneven = clone(ranker).fit(X, y, sample_weight=np.where(y, 0.1, 0.9))
+    assert uneven.predict_proba(new)[:, 1].mean() == pytest.approx(0.1, abs=0.03)
+
+
+@rankers
+def test_rows_that_recur_by_nature_are_calibrated(ranker, rng):
+    X = rng.integers(2, size=(2000, 1))
+    model = clone(ranker).fit(X, rng.random(2000) < 0.2 + 0.6 * X[:, 0])
+    assert model.predict_proba([[0], [1]])[:, 1] == pytest.approx([0.2, 0.8], abs=0.05)

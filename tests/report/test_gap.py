@@ -125,7 +125,7 @@ def test_a_joint_change_is_beyond_though_no_column_is(rng):
     a = rng.normal(size=(1000, 1)) + 0.3 * rng.normal(size=(1000, 2))
     report = homogeneity_test(a, rng.permuted(a, axis=0), tolerance=0.1, random_state=0)
     assert report.columns["gap"].max() == 0
-    assert str(report).startswith("Beyond the tolerance of 10%, in how the columns go together.")
+    assert str(report).startswith("Beyond the tolerance of 10%, in a model's score")
 
 
 @pytest.mark.parametrize(
@@ -156,6 +156,27 @@ def test_paired_rows_bound_the_share_that_changed(diamonds):
     assert_within_tolerance(a, a.sample(frac=1, random_state=0), 0.002, groups="id")
     lost = homogeneity_test(a, a[a.cut != "Ideal"], groups="id", tolerance=0.05, random_state=0)
     assert lost.verdict == "beyond"
+
+
+def test_paired_text_that_never_repeats_must_be_the_same(normal):
+    a = normal(3000).assign(id=range(3000), mail=[f"user{j}@example.org" for j in range(3000)])
+    assert_within_tolerance(a, a, 0.05, groups="id")
+    with pytest.raises(AssertionError, match=r"changed\sin\s100%"):
+        assert_within_tolerance(a, a.assign(mail=a.mail + "x"), 0.05, groups="id")
+
+
+def test_weights_that_go_with_a_column_leave_zero_in_the_interval(explain, assert_rate):
+    def misses(seed):
+        a, b = np.random.default_rng(seed).normal(size=(2, 1500, 1))
+        return explain(a + 1, b, weights=(None, np.exp(b[:, 0]))).gap_interval()[0] > 0
+
+    assert_rate(misses, 0.025, 60)
+
+
+def test_only_the_smaller_sample_is_asked_to_grow(explain, normal):
+    needed = explain(normal(30_000), normal(300), tolerance=0.05).to_dict()["n_needed"]
+    assert needed["a"] == 30_000
+    assert 1000 < needed["b"] < 10_000
 
 
 def test_a_column_of_very_many_levels_can_pass_and_can_fail(explain, rng):

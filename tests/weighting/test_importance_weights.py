@@ -74,3 +74,9 @@ def test_year_built_drives_the_houses_and_the_weights_recover_their_price(rng):
     ).weights
     errors = np.log(a.Sale_Price) - np.log(b.Sale_Price).mean()
     assert abs(np.average(errors, weights=weights)) < 0.2 * abs(errors.mean())
+
+
+def test_the_same_ids_on_both_sides_are_no_shift(rng):
+    a = pd.DataFrame({"user": [f"u{j}" for j in range(1000)], "x": rng.normal(size=1000)})
+    result = importance_weights(a, a.assign(x=rng.normal(size=1000)), random_state=0)
+    assert (result.uncovered, result.effective_size > 900) == (0, True)
