@@ -2,8 +2,10 @@
 
 from skhomog._explain._aspects import Aspect
 from skhomog._explain._balance import standardised_difference, summarise_sample
+from skhomog._explain._changes import describe_change
 from skhomog._explain._columns import ColumnFinding, compare_columns, weigh_columns
 from skhomog._explain._copies import near_copy_warnings
+from skhomog._explain._counted import examine_counts
 from skhomog._explain._drivers import Driver, find_drivers, select_terms
 from skhomog._explain._gap import Gaps, measure_gaps
 from skhomog._explain._joint import JointFinding, find_interaction, find_pairs

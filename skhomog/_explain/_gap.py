@@ -23,8 +23,8 @@ from skhomog.stats import difference_reach, exact_reach
 SCORE_RULE = "a model's score is high (on unseen rows)"
 # A gap keeps only the rules that set its upper limit at these multiples of the reach that it was
 # measured with. That is exact at its own level, and good to two or three digits at the others.
-_REACHES = np.array([0, 0.5, 1, 1.4, 2])[:, None]
-_SEARCH_REACHES = np.array([0, -1, -2, -3])[:, None]  # likewise, for the lower limit
+_REACHES = (0, 0.5, 1, 1.4, 2)
+_SEARCH_REACHES = (-1, -2, -3)  # likewise, for the lower limit
 _SMALLEST_TAIL = 1e-100
 
 
@@ -166,8 +166,10 @@ def _shortlist(rated: Shares, is_directed: bool, tail: float, log_count: float) 
     """Yield, for each direction, the few rules that can set a limit."""
     for step in (-1,) if is_directed else (-1, 1):
         shares, sizes = rated.shares[::step], rated.sizes[::step]
-        gaps, reach = shares[0] - shares[1], difference_reach(shares, sizes, tail)
-        best = np.unique((gaps + np.vstack([_REACHES, _SEARCH_REACHES]) * reach).argmax(axis=1))
+        # Single precision is enough to choose by, and twice as fast.
+        rough = shares.astype(np.float32), sizes.astype(np.float32), np.float32(tail)
+        gaps, reach = rough[0][0] - rough[0][1], difference_reach(*rough)
+        best = np.unique([(gaps + times * reach).argmax() for times in _REACHES + _SEARCH_REACHES])
         yield _Rules(shares[:, best], sizes[:, best], np.full(len(best), log_count))
 
 

@@ -1,15 +1,17 @@
 """Compare the latest rows with the baseline's, as a report would."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from skhomog._design import plain_design
-from skhomog._explain import Column, compare_columns
+from skhomog._explain import Aspect, Column, describe_change, examine_counts
+from skhomog._tables import Kind
 from skhomog._wording import shorten
 from skhomog.monitor._bins import bin_columns
 from skhomog.monitor._reader import Reader
 from skhomog.monitor._rows import Rows
 
-_LEVEL = 0.2  # The monitor has decided already. This only chooses the words.
+_LOG_ASIDE_LEVEL = np.log(1e-6)  # which any but a column's clearest change must reach to be told
 _MIN_CORRELATION_MOVE = 0.1
 
 
@@ -24,9 +26,9 @@ def describe_changes(
             texts.append(_describe_relation(reader, (before, now), place, partner))
             continue
         column, own = read_column(reader, rows, place, is_new)
-        change = ""
-        if own.any() and not own.all():
-            change = compare_columns([column], plain_design(own), _LEVEL, 0, rng)[0].change
+        if reader.is_boolean[place] and column.is_flag and column.words is None:
+            column = replace(column, kind=Kind.LEVEL, levels=["False", "True"])
+        change = _describe_column(column, own, rng) if own.any() and not own.all() else ""
         texts.append(change or "unlike the earlier batches, though like the baseline's rows")
     return texts
 
@@ -40,6 +42,19 @@ def read_column(
         return column, is_new
     known = np.flatnonzero(~rows.is_blank(place))
     return column.take(known), is_new[known]
+
+
+def _describe_column(column: Column, is_new: np.ndarray, rng: np.random.Generator) -> str:
+    # Single precision holds 0.3 as 0.30000001, and prints it as it was given.
+    distinct, codes = np.unique(column.values.astype(np.float32), return_inverse=True)
+    column = replace(column, values=distinct.astype(str).astype(float)[codes])
+    (case,) = examine_counts([column], is_new, rng)
+    signs = sorted(case.signs, key=lambda each: each.log_pvalue)
+    # Many periods repeat each other's values, so their rows repeat more than one period's do.
+    signs[1:] = [
+        x for x in signs[1:] if x.log_pvalue < _LOG_ASIDE_LEVEL and x.aspect is not Aspect.REPEATS
+    ]
+    return "; ".join(change.text for change in describe_change(column, is_new, signs))
 
 
 def _describe_relation(reader: Reader, sides: tuple[Rows, Rows], place: int, partner: int) -> str:

@@ -34,6 +34,11 @@ class Scores(NamedTuple):
         """The score of the last periods, in each line."""
         return self.values[:, -self.length :].min(axis=1)
 
+    def count_changed(self, most: int) -> int:
+        """Estimate how many of the last periods share the change, by least squares."""
+        sums = self.values[self.newest.argmax(), ::-1][:most].cumsum()
+        return 1 + int(np.argmax(sums**2 / np.arange(1, len(sums) + 1)))
+
     def pvalue(self, score: float) -> float:
         """Return the share of the sets of periods that reach a score."""
         if score <= 0:

@@ -48,6 +48,8 @@ class PeriodWatch(Watch):
     n_fresh: int = 0  # batches since the fit, or since a change was accepted
     alarmed_at: int | None = None  # the last batch in alarm
     last_number: int = 0
+    n_unusual: int = 0  # the last periods that were
+    n_odd: int = 0  # the last periods that an alarm would hold out
 
     def look(self, batch: Rows, number: int, rng: np.random.Generator) -> Look:
         sketch = Sketch.of(batch, self.is_optional, self.related)
@@ -65,24 +67,30 @@ class PeriodWatch(Watch):
         if level and self.alarmed_at == number - 1:
             level = max(level, _STAYING_LEVEL)
         is_over = bool(level) and scores.pvalue(scores.newest.max(initial=0)) <= level
-        rival = alone[0].values[:, :-1].max(initial=0)
+        # Or a fault's second batch would be calm whenever its first had been a little worse.
+        n_left_out = 1 if self.held else 1 + self.n_unusual
+        rival = alone[0].values[:, :-n_left_out].max(initial=0)
         suspects = _suspects(scores, level) if is_over else _ranked(alone[0], rival)
         np.maximum.at(
             by_column, alone[0].owners[:, 0], alone[0].newest * np.equal(*alone[0].owners.T)
         )
-        since = number - scores.length + 1 if is_over else number
+        self.n_unusual = min(self.n_unusual + 1, max(_STAKES)) * bool(suspects)
+        since = number
+        if is_over:
+            most = scores.length if self.held else min(self.n_fresh, len(self.later), _MAX_HELD)
+            since -= scores.count_changed(most) - 1
+            self.n_odd = max(number - since + 1, scores.length)
         return Look(evidence, by_column / max(rival, 1), is_over, bool(suspects), since, suspects)
 
     def hold(self, look: Look) -> None:
         self.alarmed_at = self.last_number
         if not self.held:
-            n_held = self.last_number - look.since + 1
-            self.later, self.held = self.later[:-n_held], self.later[-n_held:]
+            self.later, self.held = self.later[: -self.n_odd], self.later[-self.n_odd :]
 
     def accept(self, places: frozenset[int], baseline: Rows) -> None:
         accepted = [replace(each, accepted=places) for each in self.held]
         self.later, self.held = [*self.later, *accepted][-MAX_LATER_PERIODS:], []
-        self.n_fresh, self.alarmed_at = 0, None
+        self.n_fresh, self.n_unusual, self.alarmed_at = 0, 0, None
 
     def _score(self) -> list[tuple[Scores, float]]:
         """Score the newest period alone, and then each run that it ends, with the run's level."""

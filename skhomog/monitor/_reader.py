@@ -54,6 +54,7 @@ class Reader(Stored):
     kinds: list[Kind]
     is_optional: list[bool]  # A batch may lack it, and a blank in it is a value yet to come.
     has_words_only: list[bool]  # None of its levels was a number.
+    is_boolean: list[bool]
 
     @classmethod
     def learn(cls, columns: dict[Any, Any], optional: list[Any]) -> Self:
@@ -72,7 +73,9 @@ class Reader(Stored):
                 is_wordy &= not {"True", "False"} & set(text.examples)
             kinds.append(kind)
             has_words_only.append(is_wordy)
-        return cls(list(columns), kinds, [name in optional for name in columns], has_words_only)
+        is_optional = [name in optional for name in columns]
+        is_boolean = [isinstance(x, nw.Series) and x.dtype == nw.Boolean for x in columns.values()]
+        return cls(list(columns), kinds, is_optional, has_words_only, is_boolean)
 
     def read(self, columns: dict[Any, Any], number: int) -> Rows:
         """Read the columns of a batch. Others than the watched ones are ignored."""

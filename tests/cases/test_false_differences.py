@@ -170,6 +170,8 @@ def test_a_typed_column_against_its_own_text(compare_column):
     moments = pd.date_range("2024-01-01", periods=60, freq="5h", tz="Europe/Paris")
     assert not compare_column(moments, moments.astype(str)).reject
     assert not compare_column([1, 2, 3, 4, 5] * 12, [*"12345" * 12, "refused"]).reject
+
+
 def test_decimals_that_were_stored_in_single_precision_keep_their_digits(rng):
     scores = rng.normal(650, 20, (400, 1)).round(1).astype(np.float32).astype(float)
     assert (read_table(scores).values == scores).all()
