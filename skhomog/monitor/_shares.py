@@ -54,7 +54,11 @@ def _threshold_shares(knots: np.ndarray) -> np.ndarray:
 
 
 def _label_shares(common: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """Return the shares of the labels that loom largest, and that of the usual ones together."""
+    """Return the shares of the labels that loom largest, and three sums that name no label.
+
+    Those are the usual labels' share, the commonest one's, and what the absent ones usually hold.
+    They show a fault that hits another label each time.
+    """
     keys, shares = map(np.concatenate, zip(*common, strict=True))
     periods = np.repeat(np.arange(len(common)), [len(own) for own, _ in common])
     found, codes = np.unique(keys, return_inverse=True)
@@ -62,5 +66,6 @@ def _label_shares(common: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     order = np.argsort(-np.bincount(codes, shares**2), kind="stable")
     table = np.zeros((min(len(found), _MAX_LABELS) + 1, len(common)))
     table[np.argsort(order).clip(max=len(table) - 1)[codes], periods] = shares
-    table[-1] = table[:-1][np.median(table[:-1], axis=1) >= _MIN_USUAL_SHARE].sum(axis=0)
-    return table
+    table, usual = table[:-1], np.median(table[:-1], axis=1)
+    sums = table[usual >= _MIN_USUAL_SHARE].sum(axis=0), table.max(axis=0, initial=0)
+    return np.vstack([table, *sums, usual @ (table == 0)])
