@@ -47,6 +47,20 @@ def tied_rows(rng, number):
     )
 
 
+def resized(rng, number):
+    """Alike rows, in batches a fifth of the size of the reference's periods, and then threefold."""
+    n = 500 if number == 0 else 100 if number <= HORIZON / 2 else 1500
+    shop = np.char.add("shop ", rng.integers(150, size=n).astype(str))
+    return pd.DataFrame({"age": rng.integers(18, 80, n), "price": rng.normal(size=n), "shop": shop})
+
+
+def late_outcomes(rng, number):
+    """The outcome is known in half of the reference's periods, and in the last ten batches."""
+    is_known = number > HORIZON - 10 or (number == 0 and rng.random() < 0.5)
+    outcome = rng.normal(rng.normal(0, 0.5), 1, 200) if is_known else np.nan
+    return pd.DataFrame({"size": rng.normal(size=200), "outcome": outcome})
+
+
 def seasons(rng, number):
     """A flat reference, and then a wave whose crests touch the tolerance."""
     wave = np.clip(2 * np.sin(2 * np.pi * number / 25), -1, 1) * (number > 0)
@@ -62,6 +76,8 @@ def seasons(rng, number):
 # Each with whether it has periods, and its tolerance.
 STREAMS = {
     "Periods with Cauchy effects and rare levels": (wild_period, True, None),
+    "Periods whose size changes": (resized, True, None),
+    "Periods of which some have the outcome": (late_outcomes, True, None),
     "Rows with ties, in batches of 5 to 150": (tied_rows, False, None),
     "Seasons up to the tolerance, by period": (seasons, True, TOLERANCE),
     "Seasons up to the tolerance, by row": (seasons, False, TOLERANCE),
@@ -73,7 +89,8 @@ STREAMS = {
 def alarms(rng, draw, has_periods, tolerance):
     reference = [draw(rng, 0) for _ in range(N_REFERENCE)]
     periods = np.repeat(np.arange(N_REFERENCE), [len(each) for each in reference])
-    monitor = DriftMonitor(horizon=HORIZON, tolerance=tolerance, random_state=rng)
+    outcome = "outcome" if "outcome" in reference[0] else None
+    monitor = DriftMonitor(horizon=HORIZON, tolerance=tolerance, outcome=outcome, random_state=rng)
     monitor.fit(pd.concat(reference), periods if has_periods else None)
     return any(monitor.update(draw(rng, 1 + j)).alarm for j in range(HORIZON))
 

@@ -58,7 +58,7 @@ def match_tolerance(tolerance: Any, names: list[Any], left_out: list[Any]) -> An
     if missing := [name for name in names if name not in tolerance]:
         raise ValueError(
             f"tolerance has no share for {list_names(missing)}. Give each column one, as in "
-            "dict.fromkeys(a.columns, 0.05) | tolerance, or list those in exclude."
+            "dict.fromkeys(table.columns, 0.05) | tolerance, or list those in exclude."
         )
     if not names:
         raise ValueError("These rows have no columns to give a tolerance each. Pass one share.")

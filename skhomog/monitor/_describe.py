@@ -8,7 +8,7 @@ from skhomog._explain import Aspect, Column, describe_change, examine_counts
 from skhomog._tables import Kind
 from skhomog._wording import shorten
 from skhomog.monitor._bins import bin_columns
-from skhomog.monitor._reader import Reader
+from skhomog.monitor._reader import LARGEST, Reader
 from skhomog.monitor._rows import Rows
 
 _LOG_ASIDE_LEVEL = np.log(1e-6)  # which any but a column's clearest change must reach to be told
@@ -47,6 +47,7 @@ def read_column(
 def _describe_column(column: Column, is_new: np.ndarray, rng: np.random.Generator) -> str:
     # Single precision holds 0.3 as 0.30000001, and prints it as it was given.
     distinct, codes = np.unique(column.values.astype(np.float32), return_inverse=True)
+    distinct[np.abs(distinct) >= LARGEST] *= np.inf
     column = replace(column, values=distinct.astype(str).astype(float)[codes])
     (case,) = examine_counts([column], is_new, rng)
     signs = sorted(case.signs, key=lambda each: each.log_pvalue)

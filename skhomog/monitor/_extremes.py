@@ -57,22 +57,24 @@ class Distances:
 
     def __init__(self, table: Shares, periods: np.ndarray, is_accepted: np.ndarray) -> None:
         """``is_accepted`` marks, by column and period, the shares that widen the usual range."""
-        shares, sizes = table.shares[:, periods], table.sizes[:, periods].clip(1, _MAX_SIZE)
+        shares, sizes, owners = table.among(periods)
+        # The usual share is known no better than a usual period's, however large this one is.
+        usual_size = np.median(sizes, axis=1, keepdims=True).clip(1, _MAX_SIZE)
+        sizes = sizes.clip(1, usual_size)
         ordered, n_known = np.sort(shares, axis=1), np.count_nonzero(shares == shares, axis=1)
         low = high = np.take_along_axis(ordered, (n_known // 2)[:, None], axis=1)
         if (is_accepted := is_accepted[:, periods]).any():
-            accepted = np.where(is_accepted[table.owners].any(axis=1), shares, np.nan)
+            accepted = np.where(is_accepted[owners].any(axis=1), shares, np.nan)
             low = np.fmin(low, np.fmin.reduce(accepted, axis=1, keepdims=True))
             high = np.fmax(high, np.fmax.reduce(accepted, axis=1, keepdims=True))
         angles = _angles(shares)
         self.gaps = np.fmax(np.vstack([angles - _angles(high), _angles(low) - angles]), 0)
         self.furthest = np.sort(self.gaps, axis=1)[:, ::-1]
         self.variances = np.tile(_SAMPLING_WEIGHT / sizes, (2, 1))
-        usual_size = np.median(sizes, axis=1, keepdims=True)
         self.surprise = np.tile(
             sizes * _divergence(shares, shares.clip(low, high), usual_size), (2, 1)
         )
-        self.owners = np.tile(table.owners, (2, 1))
+        self.owners = np.tile(owners, (2, 1))
 
     def scores(self, length: int, level: float) -> Scores:
         """Score the periods for sets of one length, which are to be tested at a level."""

@@ -36,7 +36,8 @@ class Gate(NamedTuple):
     ) -> tuple[dict[int, int | None], int]:
         """Return the columns that are beyond, if any, and the batch since which they are."""
         number = int(recent.batches[-1])
-        longest, pairs = number - look.since + 1, [x for x in look.suspects if x[0] != x[1]]
+        longest, singles = number - look.since + 1, {x for x, y in look.suspects if x == y}
+        pairs = [pair for pair in look.suspects if singles.isdisjoint(pair)]
         for length in sorted({min(longest, each) for each in _LENGTHS}):
             rows = self.baseline.then(recent.since(number - length + 1))
             tail = self.level / (length * (length + 1)) / (len(self.tolerances) + 1)

@@ -34,7 +34,9 @@ class Model(Stored):
         try:
             score, chances = self._predict(X)
         except Exception as error:
-            error.add_note("The monitor's estimator failed on these rows.")
+            blank = list_names([name for name in self.inputs if _has_blanks(columns[name])])
+            hint = f" They have blanks in {blank}: give it an imputer." * bool(blank)
+            error.add_note(f"The monitor's estimator failed on these rows.{hint}")
             raise
         if self.outcome not in columns:
             return {SCORE: score}
@@ -80,3 +82,7 @@ class Model(Stored):
         places = {name: place for place, name in enumerate(level_names(list(classes)))}
         text = read_text(truth)
         return text.per_row(np.array([places.get(x, -2) for x in text.names]), -1).astype(int)
+
+
+def _has_blanks(column: nw.Series | np.ndarray) -> bool:
+    return bool((np.isnan(column) if isinstance(column, np.ndarray) else column.is_null()).any())

@@ -153,7 +153,7 @@ class DriftMonitor(Stored, BaseEstimator):
         )
         self._history, self._n_batches = History.empty(len(reader.names)), 0
         self._alarm_since: int | None = None
-        self._blamed: frozenset[int] = frozenset()  # by the alarms that are not yet accepted
+        self._blamed: frozenset[int] = frozenset()  # by the last alarm, until it is accepted
         self.columns_ = list(reader.names)
         return self
 
@@ -175,7 +175,9 @@ class DriftMonitor(Stored, BaseEstimator):
         rows, rng = self._read(batch, number), np.random.default_rng([self._seed, number])
         watch = copy(self._watch)
         look = watch.look(rows, number, rng)
-        recent = self._recent.then(rows.thin(rng)).take(slice(-MAX_ROWS, None))
+        # In random order, since the oldest batch loses its first rows.
+        drawn = rows.take(rng.permutation(len(rows))[:MAX_ROWS])
+        recent = self._recent.then(drawn).take(slice(-MAX_ROWS, None))
         named, alarm = blame(look.suspects), look.is_over
         if alarm and self._tolerances is not None:
             gate = Gate(self._tolerances, self._level, self._reader, self._baseline)
@@ -187,15 +189,18 @@ class DriftMonitor(Stored, BaseEstimator):
         status = self._report(look, alarm, named, recent, since, len(rows), rng)
 
         if not status.unusual and len(self._baseline) < self._n_baseline:
-            self._baseline = self._baseline.then(rows).take(slice(self._n_baseline))
+            self._baseline = self._baseline.then(drawn).take(slice(self._n_baseline))
         self._watch, self._recent, self._n_batches = watch, recent, number
         self._history = self._history.add(status, look.by_column, [*named])
+        if alarm:
+            self._blamed = frozenset(named) | (self._blamed if self._alarm_since else frozenset())
         self._alarm_since = since if alarm else None
-        self._blamed |= frozenset(named if alarm else ())
         return status
 
     def accept(self) -> Self:
-        """Take the batches since the alarm as normal, and let later ones join the baseline again.
+        """Take the present state as normal, and let later batches join the baseline again.
+
+        If the alarm has ended, its own batches are forgotten, so the same fault would alarm again.
 
         Returns
         -------

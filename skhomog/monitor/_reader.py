@@ -30,7 +30,8 @@ from skhomog.monitor._rows import NO_LABEL, Rows
 
 MAX_COLUMNS = 500
 _MAX_ROW_WORDS = 48
-_LARGEST = 1e38  # in single precision
+_MAX_NAME = 80  # characters that are kept of a label, to name it by
+LARGEST = 1e38  # stands for any larger number, in single precision
 _DATES = (Kind.DATE, Kind.ZONED_DATE)
 # Their values move on by nature, or are unknown, so only their blanks can be watched.
 BLANKS_ONLY = (*_DATES, Kind.EMPTY)
@@ -42,6 +43,8 @@ def split_columns(table: Any) -> dict[Any, nw.Series | np.ndarray]:
         return {name: column_of(frame, name) for name in frame.columns} if len(frame) else {}
     if isinstance(series := nw.from_native(table, allow_series=True, pass_through=True), nw.Series):
         return split_columns(series.to_frame().to_native())
+    if isinstance(table, list) and any(isinstance(row, dict) for row in table):
+        raise ValueError("The rows are dicts. Pass a data frame: pandas.DataFrame(rows).")
     rows = table if hasattr(table, "toarray") else as_rows(table)
     return dict(enumerate(as_matrix(rows).T)) if rows.shape and all(rows.shape) else {}
 
@@ -94,7 +97,7 @@ class Reader(Stored):
         for place, name in enumerate(self.names):
             numbers, text, found = self._read_cells(place, columns.get(name))
             # Single precision also ties the values that differ only by how they were stored.
-            values[:, place] = np.clip(numbers, -_LARGEST, _LARGEST) + 0.0
+            values[:, place] = np.clip(numbers, -LARGEST, LARGEST) + 0.0
             if text is not None and any(found):
                 labels[place] = _hash_labels(text, found, names)
         return Rows(values, labels, names, np.full(n_rows, number))
@@ -128,6 +131,9 @@ class Reader(Stored):
         """Read numbers or dates that came as text. The words among them count by their form."""
         kind = self.kinds[place]
         numbers = parse_text(text.names, kind)
+        if self.is_boolean[place]:
+            words = np.char.lower(text.names)
+            numbers = np.select([words == "false", words == "true"], [0, 1], numbers)
         strays = [
             [] if not np.isnan(number) or is_blank(name) else [form_of(name)]
             for name, number in zip(text.names, numbers, strict=True)
@@ -159,7 +165,7 @@ def _hash_labels(text: Text, found: list[list[str]], names: dict[int, str]) -> n
     for line, labels, count in zip(keys, found, text.counts.tolist(), strict=False):
         line[: len(labels)] = list(map(_hash, labels))
         counts.update(dict.fromkeys(labels, count))
-    names |= {_hash(label): label for label, count in counts.items() if count > 1}
+    names |= {_hash(label): label[:_MAX_NAME] for label, count in counts.items() if count > 1}
     return keys[text.codes]
 
 

@@ -15,6 +15,7 @@ from skhomog.monitor._watch import Look, Watch
 
 _BETS = np.array([0.25, 0.5, 1, 2, 4])  # on the mean of z
 _CEILING = 60.0  # of the logs of the winnings
+_NUDGE = 1e-9
 _UNUSUAL_LEVEL = 0.01
 _RECOVERY = 6.0  # An alarm ends once no change is so many times as likely, in logs, as its own.
 
@@ -91,7 +92,10 @@ class RowWatch(Watch):
 
     def _leading(self, evidence: np.ndarray) -> tuple[int, int, int]:
         channel = int(evidence.argmax())
-        side, bet = divmod(int(self.winnings[channel].argmax()), len(self.bets))
+        # Of the bets at the ceiling, the boldest will be the first to see the change end.
+        side, bet = divmod(
+            int((self.winnings[channel] + _NUDGE * self.bets).argmax()), len(self.bets)
+        )
         return self.leader or (channel, side, bet)
 
     def _suspects(self, strength: np.ndarray, is_over: bool) -> list[tuple[int, int]]:

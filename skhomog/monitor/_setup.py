@@ -12,9 +12,10 @@ from skhomog._cautions import ReportWarning
 from skhomog._tables import Kind, is_column_name, number_periods
 from skhomog._wording import count_of, list_names
 from skhomog.monitor._model import LOSS, SCORE, Model
-from skhomog.monitor._periods import MAX_REFERENCE_PERIODS, PeriodWatch, can_alarm
+from skhomog.monitor._periods import MAX_REFERENCE_PERIODS, PeriodWatch
 from skhomog.monitor._reader import BLANKS_ONLY, Reader
 from skhomog.monitor._rows import Rows
+from skhomog.monitor._runs import can_alarm
 from skhomog.monitor._sequential import RowWatch
 from skhomog.monitor._sketch import Sketch
 

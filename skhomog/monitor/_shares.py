@@ -12,7 +12,9 @@ _CUT_KNOTS = [0, *KNOT_SHARES.searchsorted(_CUT_SHARES), len(KNOT_SHARES) - 1]
 _SHARE_BY_COUNT = np.concatenate([[0], (KNOT_SHARES[1:] + KNOT_SHARES[:-1]) / 2, [1]])
 _N_OUTLYING = 6  # periods may pass the furthest thresholds, so a lasting fault cannot move them
 _MAX_LABELS = 30
-_MIN_USUAL_SHARE = 0.005
+_MIN_USUAL_SHARE = 0.025  # A label so common is kept in a sketch of any size.
+_MIN_EXPECTED_ROWS = 10  # of a label, for its absence to be more than chance
+_MIN_KNOWN_SHARE = 2 / 3  # of the periods. A rule that few have would flatter those few.
 
 
 class Shares(NamedTuple):
@@ -21,6 +23,15 @@ class Shares(NamedTuple):
     shares: np.ndarray  # by period; NaN where it has nothing to say
     sizes: np.ndarray  # likewise, the rows that a share rests on
     owners: np.ndarray  # the two columns of a relation, or one column twice
+
+    def take(self, rules: np.ndarray) -> "Shares":
+        """Return some of the rules."""
+        return Shares(*(each[rules] for each in self))
+
+    def among(self, periods: np.ndarray) -> "Shares":
+        """Return the rules that most of some periods have, in those periods."""
+        own = Shares(self.shares[:, periods], self.sizes[:, periods], self.owners)
+        return own.take(np.mean(own.shares == own.shares, axis=1) >= _MIN_KNOWN_SHARE)
 
 
 def list_shares(periods: list[Sketch], related: list[int]) -> Shares:
@@ -31,7 +42,7 @@ def list_shares(periods: list[Sketch], related: list[int]) -> Shares:
     )
     blocks = []
     for place, size in enumerate(sizes):
-        labels = _label_shares([each.common[place] for each in periods])
+        labels = _label_shares([each.common[place] for each in periods], size)
         blocks.append((np.vstack([blanks[place], labels]), size, (place, place)))
         if n_numbers[place].any():
             blocks.append((_threshold_shares(knots[place]), n_numbers[place], (place, place)))
@@ -53,11 +64,11 @@ def _threshold_shares(knots: np.ndarray) -> np.ndarray:
     return _SHARE_BY_COUNT[(knots <= cuts[:, None, None]).sum(axis=2, dtype=np.uint8)]
 
 
-def _label_shares(common: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """Return the shares of the labels that loom largest, and three sums that name no label.
+def _label_shares(common: list[tuple[np.ndarray, np.ndarray]], sizes: np.ndarray) -> np.ndarray:
+    """Return the shares of the labels that loom largest, and two sums that name no label.
 
-    Those are the usual labels' share, the commonest one's, and what the absent ones usually hold.
-    They show a fault that hits another label each time.
+    Those are the usual labels' share, and what the absent ones usually hold. They show a fault that
+    hits another label each time.
     """
     keys, shares = map(np.concatenate, zip(*common, strict=True))
     periods = np.repeat(np.arange(len(common)), [len(own) for own, _ in common])
@@ -67,5 +78,6 @@ def _label_shares(common: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     table = np.zeros((min(len(found), _MAX_LABELS) + 1, len(common)))
     table[np.argsort(order).clip(max=len(table) - 1)[codes], periods] = shares
     table, usual = table[:-1], np.median(table[:-1], axis=1)
-    sums = table[usual >= _MIN_USUAL_SHARE].sum(axis=0), table.max(axis=0, initial=0)
-    return np.vstack([table, *sums, usual @ (table == 0)])
+    is_absent = (table == 0) & (np.outer(usual, sizes) >= _MIN_EXPECTED_ROWS)
+    is_usual = usual >= _MIN_USUAL_SHARE
+    return np.vstack([table, is_usual @ table, (usual * is_usual) @ is_absent])

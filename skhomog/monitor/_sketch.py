@@ -20,6 +20,7 @@ _MIN_RELATED_ROWS = 20
 class Sketch(Stored):
     """A period's shares and quantiles. The arrays have a line for each column."""
 
+    number: int  # of its batch; 0 in the reference
     sizes: np.ndarray  # the rows that count, which for an optional column are those that have it
     blanks: np.ndarray
     knots: np.ndarray  # of the numbers, or NaN
@@ -48,7 +49,7 @@ class Sketch(Stored):
         relations = _relations(rows, related)
         for line in np.flatnonzero(sizes[related] < len(rows)):
             relations[:, (np.array(np.triu_indices(len(related), 1)) == line).any(axis=0)] = np.nan
-        return cls(sizes, blanks, knots, n_numbers, common, relations)
+        return cls(int(rows.batches[0]), sizes, blanks, knots, n_numbers, common, relations)
 
 
 def _commonest(keys: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:

@@ -93,8 +93,10 @@ def test_a_lasting_change_is_not_learned_until_it_is_accepted(fit, sales, first_
 
 def test_an_alarm_ends_with_its_fault(fit, sales, first_alarm):
     monitor = fit()
+    first_alarm(monitor, lambda: sales(3000).assign(shop="web"))
+    assert not [monitor.update(sales()).alarm for _ in range(3)][-1]
+    monitor.accept()  # This must not make the mended fault normal.
     first_alarm(monitor, lambda: sales().assign(shop="web"))
-    assert not [monitor.update(sales()).alarm for _ in range(5)][-1]
 
 
 @pytest.mark.parametrize(
@@ -133,7 +135,9 @@ def test_a_models_loss_is_watched_where_the_outcome_is(fit, sales, first_alarm, 
     for _ in range(3):
         assert not monitor.update(label(sales()).drop(columns="outcome")).alarm
         assert not monitor.update(label(sales()).assign(outcome=None)).alarm
-    assert first_alarm(monitor, lambda: label(sales(), -1)).columns[0] == "model loss"
+    late = (label(sales(), -1).drop(columns=["outcome"] * (j % 3 > 0)) for j in range(30))
+    status = first_alarm(monitor, late.__next__, 30)
+    assert (status.columns[0], status.since) == ("model loss", 7)
 
 
 def test_the_blizzard_of_8_february_is_unusual_for_its_missing_delays():

@@ -10,8 +10,8 @@ from scipy import stats
 from skhomog import DriftMonitor
 from skhomog.monitor._channels import measure_channels
 from skhomog.monitor._extremes import Scores
-from skhomog.monitor._periods import share_budget
 from skhomog.monitor._rows import Rows
+from skhomog.monitor._runs import share_budget
 
 ALPHA, HORIZON, N_REFERENCE, N_RUNS = 0.2, 6, 10, 50
 
@@ -31,10 +31,19 @@ def season(rng, number):
     return 1.0 * (rng.random((500, 1)) < 0.5 + 0.15 * (number > 0))
 
 
+def late_outcomes(rng, number):
+    """Few of the reference's periods have the outcome, and all the batches do."""
+    is_known = number > 0 or rng.random() < 0.3
+    y = np.where(np.arange(100) < 100 * is_known, rng.normal(rng.normal(), 1, 100), np.nan)
+    return pd.DataFrame({"x": rng.normal(size=100), "y": y})
+
+
 def alarms(draw, has_periods, **options):
     def run(seed):
         rng = np.random.default_rng(seed)
         reference = [pd.DataFrame(draw(rng, 0)) for _ in range(N_REFERENCE)]
+        if "outcome" in options:
+            reference[0] = draw(rng, 1)
         periods = np.repeat(np.arange(N_REFERENCE), [len(each) for each in reference])
         monitor = DriftMonitor(alpha=ALPHA, horizon=HORIZON, random_state=seed, **options)
         monitor.fit(pd.concat(reference), periods if has_periods else None)
@@ -48,11 +57,12 @@ def alarms(draw, has_periods, **options):
     "happens",
     [
         alarms(wild_period, True),
+        alarms(late_outcomes, True, outcome="y"),
         alarms(tied_rows, False),
         alarms(season, True, tolerance=0.15),
         alarms(season, False, tolerance=0.15),
     ],
-    ids=["periods", "rows", "periods in a tolerance", "rows in a tolerance"],
+    ids=["periods", "late outcomes", "rows", "periods in a tolerance", "rows in a tolerance"],
 )
 def test_the_budget_holds(happens, assert_rate):
     assert_rate(happens, ALPHA, N_RUNS)

@@ -61,9 +61,33 @@ def test_a_failing_model_leaves_no_trace(fit, sales):
     trained = sales()
     monitor = fit(estimator=LinearRegression().fit(trained[["size"]], trained.price))
     before = pickle.dumps(monitor)
-    with pytest.raises(ValueError, match="estimator failed"):
+    with pytest.raises(ValueError, match=r"estimator failed.*blanks in 'size'"):
         monitor.update(sales().assign(size=np.nan))
     assert pickle.dumps(monitor) == before
+
+
+@pytest.mark.parametrize(("usual", "size"), [(1000, 25), (1000, 100), (500, 750), (200, 2000)])
+def test_a_lasting_change_of_size_is_no_change(rng, usual, size):
+    def draw(n):
+        ages, shops = rng.integers(18, 80, n), rng.integers(150, size=n).astype(str)
+        table = pd.DataFrame(rng.normal(size=(n, 2)), columns=["x", "y"])
+        return table.assign(
+            age=ages, shop=np.char.add("shop ", shops), day=rng.integers(25, size=n)
+        )
+
+    def alarms():
+        monitor = DriftMonitor(random_state=rng).fit(
+            draw(30 * usual), np.arange(30 * usual) // usual
+        )
+        return any(monitor.update(draw(size)).alarm for _ in range(15))
+
+    assert sum(alarms() for _ in range(5)) <= 1
+
+
+def test_sorted_batches_show_no_more_than_their_change(fit, sales):
+    monitor = fit(tolerance=0.12)
+    batches = (sales(6000).eval("price = price + 1.5").sort_values("price") for _ in range(5))
+    assert not any(monitor.update(batch).alarm for batch in batches)
 
 
 def test_batches_of_any_size_are_calm(fit, sales):
