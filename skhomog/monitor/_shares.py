@@ -36,13 +36,15 @@ class Shares(NamedTuple):
 
 def list_shares(periods: list[Sketch], related: list[int]) -> Shares:
     """Return the shares of blanks, thresholds and labels, and relations on the scale of a share."""
-    sizes, blanks, knots, n_numbers, relations = (
+    sizes, blanks, knots, n_numbers, unlisted, relations = (
         np.stack([getattr(each, name) for each in periods], axis=-1 if name != "knots" else 1)
-        for name in ("sizes", "blanks", "knots", "n_numbers", "relations")
+        for name in ("sizes", "blanks", "knots", "n_numbers", "unlisted", "relations")
     )
     blocks = []
     for place, size in enumerate(sizes):
         labels = _label_shares([each.common[place] for each in periods], size)
+        # A label that a sketch left out is rare there, and not absent.
+        labels = labels.clip(np.median(unlisted[place]))
         blocks.append((np.vstack([blanks[place], labels]), size, (place, place)))
         if n_numbers[place].any():
             blocks.append((_threshold_shares(knots[place]), n_numbers[place], (place, place)))

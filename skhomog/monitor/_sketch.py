@@ -26,6 +26,7 @@ class Sketch(Stored):
     knots: np.ndarray  # of the numbers, or NaN
     n_numbers: np.ndarray
     common: list[tuple[np.ndarray, np.ndarray]]  # hashes of labels or numbers, and their shares
+    unlisted: np.ndarray  # the largest share that ``common`` leaves out
     relations: np.ndarray  # by pair: the rank correlation, and Cramér's V
     accepted: frozenset[int] = frozenset()  # the columns in which it was accepted as normal
 
@@ -37,26 +38,30 @@ class Sketch(Stored):
         ordered = np.sort(rows.values.T, axis=1)
         n_numbers = np.count_nonzero(ordered == ordered, axis=1)
         places = np.minimum(KNOT_SHARES * n_numbers[:, None], n_numbers[:, None] - 1).astype(int)
-        common = []
+        common, unlisted = [], np.zeros(len(sizes), np.float32)
         for place, (numbers, n, size) in enumerate(zip(ordered, n_numbers, sizes, strict=True)):
             parts = [_commonest(numbers[:n].view(np.uint32), _MAX_REPEATS)]
             if (labels := rows.labels.get(place)) is not None:
                 parts.append(_commonest(labels[labels != NO_LABEL], _MAX_LABELS))
-            keys, counts = map(np.concatenate, zip(*parts, strict=True))
+            keys, counts, left_out = map(np.concatenate, zip(*parts, strict=True))
+            unlisted[place] = left_out.max(initial=0) / max(size, 1)
             common.append((keys, (counts / max(size, 1)).astype(np.float32)))
         blanks = np.where(is_optional, 0, n_blank / len(rows))
         knots = np.take_along_axis(ordered, places, axis=1)
         relations = _relations(rows, related)
         for line in np.flatnonzero(sizes[related] < len(rows)):
             relations[:, (np.array(np.triu_indices(len(related), 1)) == line).any(axis=0)] = np.nan
-        return cls(int(rows.batches[0]), sizes, blanks, knots, n_numbers, common, relations)
+        return cls(
+            int(rows.batches[0]), sizes, blanks, knots, n_numbers, common, unlisted, relations
+        )
 
 
-def _commonest(keys: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+def _commonest(keys: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
+    """Return the commonest keys, their counts, and the count of any next one."""
     keys, counts = np.unique(keys, return_counts=True)
     # Among equals, go by a scramble of the keys, or the lowest numbers would always be kept.
-    order = np.lexsort((keys * np.uint32(0x9E3779B1), -counts))[:most]
-    return keys[order], counts[order]
+    order = np.lexsort((keys * np.uint32(0x9E3779B1), -counts))
+    return keys[order[:most]], counts[order[:most]], counts[order[most : most + 1]]
 
 
 def _relations(rows: Rows, places: list[int]) -> np.ndarray:
