@@ -102,4 +102,4 @@ def budget(options):
 
 
 if __name__ == "__main__":
-    main(__doc__, {"monitor_budget": (budget, 500)})
+    main(__doc__, {"monitor_budget": (budget, 300)})

@@ -121,4 +121,4 @@ def delay(options):
 
 
 if __name__ == "__main__":
-    main(__doc__, {"monitor_delay": (delay, 300)})
+    main(__doc__, {"monitor_delay": (delay, 200)})
