@@ -19,7 +19,8 @@ observe = runpy.run_path(str(HERE / "make.py"))["observe"]
 def test_every_estimator_is_stored():
     public = {name: getattr(skhomog, name) for name in skhomog.__all__}
     estimators = {name for name, value in public.items() if hasattr(value, "fit")}
-    assert estimators <= {path.stem for path in PICKLES}
+    assert any(HERE.glob("*/*.monitor"))
+    assert estimators - {"DriftMonitor"} <= {path.stem for path in PICKLES}
 
 
 @pytest.mark.parametrize("path", PICKLES, ids=lambda path: f"{path.parent.name}-{path.stem}")
