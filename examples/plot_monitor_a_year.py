@@ -44,7 +44,7 @@ _ = monitor.plot()
 # %%
 # **Unusual days.** A blizzard closed the airports on 8 and 9 February. Half of the flights never
 # left, so they have no delay, and the model, which knows only the timetable, was wrong about them.
-# On 8 March it snowed again, and 28 November was Thanksgiving, with few evening flights. Other stormy
+# On 8 March it snowed again, and 28 November was Thanksgiving, with few evening flights. Other bad
 # days pass as calm: a day must stand out more than any before it, and the blizzard set a high bar.
 #
 # **Alarms on the timetable** (April, June, November and 26 December) are real changes of schedule,
