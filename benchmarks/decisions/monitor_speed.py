@@ -9,6 +9,7 @@ methods. It is timed on ten chunks at once, which spreads its overhead, and on o
 import os
 import pickle
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,8 @@ def seconds(call, table):
 def speed(options):
     os.environ["NML_DISABLE_USAGE_LOGGING"] = "1"
     import nannyml
+
+    warnings.filterwarnings("ignore", "The resulting number of chunks")
 
     yield (
         "Columns of labels",

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
 from skhomog.monitor._rows import Rows
 
@@ -17,13 +16,19 @@ class Binned(NamedTuple):
     flags: np.ndarray
 
 
+def twice_ranks(values: np.ndarray) -> np.ndarray:
+    """Return twice each value's mid-rank less one, which is a whole number."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (2 * counts.cumsum() - counts)[codes]
+
+
 def bin_columns(rows: Rows, places: list[int]) -> Binned:
     """Cut numbers at their fifths, and give the commonest levels a bin each."""
     ranks = np.zeros((len(rows), len(places)), dtype=np.float32)
     bins = np.full(ranks.shape, N_BINS - 1)
     for line, place in enumerate(places):
         if (present := ~np.isnan(rows.values[:, place])).any():
-            own = (rankdata(rows.values[present, place]) - 0.5) / present.sum()
+            own = twice_ranks(rows.values[present, place]) / (2 * present.sum())
             ranks[present, line], bins[present, line] = own - 0.5, own * (N_BINS - 1)
         elif place in rows.labels:
             _, codes, counts = np.unique(
@@ -32,4 +37,4 @@ def bin_columns(rows: Rows, places: list[int]) -> Binned:
             bins[:, line] = np.argsort(np.argsort(-counts, kind="stable")).clip(max=N_BINS - 1)[
                 codes
             ]
-    return Binned(ranks, np.eye(N_BINS, dtype=np.float32)[bins].reshape(len(rows), -1))
+    return Binned(ranks, np.eye(N_BINS, dtype=np.float32).take(bins, axis=0).reshape(len(rows), -1))

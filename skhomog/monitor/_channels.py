@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.special import ndtri
 from scipy.stats import hypergeom
 
-from skhomog.monitor._bins import N_BINS, bin_columns
+from skhomog.monitor._bins import N_BINS, bin_columns, twice_ranks
 from skhomog.monitor._rows import NO_LABEL, Rows
 
 # Labels fall into buckets by their hashes, twice over, so that two seldom share both. Channels for
@@ -74,7 +74,7 @@ def measure_channels(
         if has_numbers[place]:
             present = ~np.isnan(pool.values[:, place])
             values, own = pool.values[present, place], is_new[present]
-            places = _twice_ranks(values)
+            places = twice_ranks(values)
             tests.rank(places, own)
             tests.rank(np.abs(places - len(values)), own)
         tests.count(is_blank[:, None] & (not optional), is_new)
@@ -90,7 +90,7 @@ def measure_channels(
     if len(related) > 1:
         ranks, flags = bin_columns(pool, related)
         for fit in _fits(flags).T:
-            tests.rank(_twice_ranks(fit), is_new)
+            tests.rank(twice_ranks(fit), is_new)
         crossed = ranks.T[[has_numbers[place] for place in related]][:_MAX_CROSSED]
         for one, other in zip(*np.triu_indices(len(crossed), 1), strict=True):
             tests.rank(np.rint(crossed[one] * crossed[other] * 1e6), is_new)
@@ -149,15 +149,10 @@ def _test_labels(tests: _Tests, keys: np.ndarray, is_new: np.ndarray) -> None:
     usual = np.bincount(rows, np.log1p(counts)[codes], len(keys)) / np.bincount(
         rows, None, len(keys)
     ).clip(1)
-    tests.rank(_twice_ranks(usual), is_new)
+    tests.rank(twice_ranks(usual), is_new)
     for size in _BUCKETS:
         entries = np.ones(len(rows)), (rows, found % size)
         tests.count(sparse.csr_array(entries, shape=(len(keys), size)).sign(), is_new)
-
-
-def _twice_ranks(values: np.ndarray) -> np.ndarray:
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (2 * counts.cumsum() - counts)[codes]
 
 
 def _fits(flags: np.ndarray) -> np.ndarray:

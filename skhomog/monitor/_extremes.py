@@ -6,6 +6,7 @@ score as high as the newest is an exact p-value.
 """
 
 import math
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ class Distances:
         """``is_accepted`` marks, by column and period, the shares that widen the usual range."""
         shares, sizes, owners = table.among(periods)
         # The usual share is known no better than a usual period's, however large this one is.
-        usual_size = np.median(sizes, axis=1, keepdims=True).clip(1, _MAX_SIZE)
+        usual_size = np.sort(sizes)[:, [len(periods) // 2]].clip(1, _MAX_SIZE)
         sizes = sizes.clip(1, usual_size)
         ordered, n_known = np.sort(shares, axis=1), np.count_nonzero(shares == shares, axis=1)
         low = high = np.take_along_axis(ordered, (n_known // 2)[:, None], axis=1)
@@ -68,22 +69,31 @@ class Distances:
             low = np.fmin(low, np.fmin.reduce(accepted, axis=1, keepdims=True))
             high = np.fmax(high, np.fmax.reduce(accepted, axis=1, keepdims=True))
         angles = _angles(shares)
-        self.gaps = np.fmax(np.vstack([angles - _angles(high), _angles(low) - angles]), 0)
-        self.furthest = np.sort(self.gaps, axis=1)[:, ::-1]
-        self.variances = np.tile(_SAMPLING_WEIGHT / sizes, (2, 1))
-        self.surprise = np.tile(
-            sizes * _divergence(shares, shares.clip(low, high), usual_size), (2, 1)
-        )
+        self.gaps = np.array([angles - _angles(high), _angles(low) - angles])  # by side
+        np.fmax(self.gaps, 0, out=self.gaps)
+        self.variances = _SAMPLING_WEIGHT / sizes
+        self.surprise = sizes * _divergence(shares, shares.clip(low, high), usual_size)
         self.owners = np.tile(owners, (2, 1))
+
+    @cached_property
+    def ordered(self) -> np.ndarray:
+        """Each line's gaps, the furthest last."""
+        return np.sort(self.gaps)
 
     def scores(self, length: int, level: float) -> Scores:
         """Score the periods for sets of one length, which are to be tested at a level."""
-        spare = _N_SPARE_ALONE if length == 1 else _N_SPARE
-        unit = self.furthest[:, min(length + spare, self.gaps.shape[1]) - 1, None]
+        n_periods = self.gaps.shape[-1]
         # Batches smaller than the reference's periods are noisier. By Chernoff's bound, sampling
         # alone cannot take a whole set past this.
-        is_real = self.surprise >= np.log(max(len(self.gaps), 1) / level) / length
-        return Scores(is_real * self.gaps / np.sqrt(unit**2 + self.variances), self.owners, length)
+        bar = math.log(max(len(self.owners), 1) / level) / length
+        is_out = (self.surprise[:, -length:] >= bar) & (self.gaps[..., -length:] > 0)
+        if not is_out.all(axis=-1).any():  # The newest have no score, so the others need none.
+            return Scores(np.empty((0, n_periods)), self.owners[:0], length)
+        spare = _N_SPARE_ALONE if length == 1 else _N_SPARE
+        values = self.variances + self.ordered[..., -min(length + spare, n_periods), None] ** 2
+        np.divide(self.gaps, np.sqrt(values, out=values), out=values)
+        values *= self.surprise >= bar
+        return Scores(values.reshape(-1, n_periods), self.owners, length)
 
 
 def _angles(shares: np.ndarray) -> np.ndarray:

@@ -105,6 +105,8 @@ class Reader(Stored):
     def _read_cells(self, place: int, column: Any) -> tuple[Any, Text | None, list[list[str]]]:
         """Return a column's numbers, and any text with the labels of each distinct value."""
         name, kind = self.names[place], self.kinds[place]
+        if kind is Kind.NUMBER and isinstance(column, nw.Series) and column.dtype.is_numeric():
+            return read_numbers(column), None, []
         if column is None or (stored := _stored_kind(name, column)) is Kind.EMPTY:
             return np.nan, None, []
         if isinstance(column, np.ndarray):

@@ -13,6 +13,7 @@ from skhomog.monitor._rows import NO_LABEL, Rows
 KNOT_SHARES = np.sin(np.linspace(0, np.pi / 2, 129)) ** 2
 _MAX_LABELS = 200
 _MAX_REPEATS = 40
+_CHANCE_REPEATS = 2  # Even measurements meet by chance, in single precision.
 _MIN_RELATED_ROWS = 20
 
 
@@ -25,7 +26,7 @@ class Sketch(Stored):
     blanks: np.ndarray
     knots: np.ndarray  # of the numbers, or NaN
     n_numbers: np.ndarray
-    common: list[tuple[np.ndarray, np.ndarray]]  # hashes of labels or numbers, and their shares
+    common: np.ndarray  # a line each of columns, hashes of labels or numbers, and their counts
     unlisted: np.ndarray  # the largest share that ``common`` leaves out
     relations: np.ndarray  # by pair: the rank correlation, and Cramér's V
     accepted: frozenset[int] = frozenset()  # the columns in which it was accepted as normal
@@ -45,20 +46,24 @@ class Sketch(Stored):
                 parts.append(_commonest(labels[labels != NO_LABEL], _MAX_LABELS))
             keys, counts, left_out = map(np.concatenate, zip(*parts, strict=True))
             unlisted[place] = left_out.max(initial=0) / max(size, 1)
-            common.append((keys, (counts / max(size, 1)).astype(np.float32)))
+            common.append([np.full(len(keys), place), keys, counts])
+        listed = np.hstack(common).astype(np.uint32)
         blanks = np.where(is_optional, 0, n_blank / len(rows))
         knots = np.take_along_axis(ordered, places, axis=1)
         relations = _relations(rows, related)
         for line in np.flatnonzero(sizes[related] < len(rows)):
             relations[:, (np.array(np.triu_indices(len(related), 1)) == line).any(axis=0)] = np.nan
         return cls(
-            int(rows.batches[0]), sizes, blanks, knots, n_numbers, common, unlisted, relations
+            int(rows.batches[0]), sizes, blanks, knots, n_numbers, listed, unlisted, relations
         )
 
 
 def _commonest(keys: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
     """Return the commonest keys, their counts, and the count of any next one."""
     keys, counts = np.unique(keys, return_counts=True)
+    is_repeated = counts > _CHANCE_REPEATS
+    if np.count_nonzero(is_repeated) <= most < len(keys):  # A few of the rest would tell nothing.
+        return keys[is_repeated], counts[is_repeated], counts[~is_repeated].max(keepdims=True)
     # Among equals, go by a scramble of the keys, or the lowest numbers would always be kept.
     order = np.lexsort((keys * np.uint32(0x9E3779B1), -counts))
     return keys[order[:most]], counts[order[:most]], counts[order[most : most + 1]]
