@@ -42,10 +42,17 @@ def rank_auc_score(
     positives, negatives = _sorted_classes(y_true, y_score, pos_label, sample_weight)
     scores, weights = positives
     negative_scores, negative_weights = negatives
+    beaten = negative_scores.searchsorted(scores)
+    # Only the scores that met their equal need a second search.
+    tied = np.flatnonzero(negative_scores.take(beaten, mode="clip") == scores)
+    beaten_or_tied = negative_scores.searchsorted(scores[tied], side="right")
+    if sample_weight is None:
+        wins = beaten.sum() + (beaten_or_tied - beaten[tied]).sum() / 2
+        return float(wins / len(scores) / len(negative_scores))
     weight_below = _running_total(negative_weights)
-    beaten = weight_below[np.searchsorted(negative_scores, scores, side="left")]
-    beaten_or_tied = weight_below[np.searchsorted(negative_scores, scores, side="right")]
-    return float(np.average((beaten + beaten_or_tied) / (2 * weight_below[-1]), weights=weights))
+    shares = weight_below[beaten]
+    shares[tied] = (shares[tied] + weight_below[beaten_or_tied]) / 2
+    return float(np.average(shares / weight_below[-1], weights=weights))
 
 
 def best_accuracy_score(
@@ -162,7 +169,8 @@ def _sorted_classes(
     weights = check_weights(sample_weight, len(scores))
     classes = []
     for rows in map(np.flatnonzero, (is_positive, ~is_positive)):
-        own_scores, own_weights = scores[rows], weights[rows]
+        own_scores = scores[rows]
+        own_weights = weights[: len(rows)] if sample_weight is None else weights[rows]
         if not own_weights.any():
             raise ValueError("y_true has only one class with any weight. Pass rows of both.")
         if sample_weight is not None:
