@@ -4,6 +4,12 @@ from scipy.stats import binom
 from sklearn.base import clone
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "assert_rate" in getattr(item, "fixturenames", ()):
+            item.add_marker("simulation")
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

@@ -38,7 +38,9 @@ ADDED: dict[int, dict[str, State]] = {
             "std_diff": float("nan"),
             "gap": float("nan"),
         },
+        "Common": {"name": "not recorded"},
         "CoordinateMap": {"_reach": 6.0},
+        "Dense": {"name": "not recorded"},
         "Extremes": {"onset": 4},
         "HomogeneityResult": {
             "warnings": (),
@@ -53,6 +55,7 @@ ADDED: dict[int, dict[str, State]] = {
         "RankWaves": {"rank_curve": (0.8, 0.036)},
         "Residuals": {"cap": 9, "log_offset": 0.05},
         "ScoreBasedMWWTest": {"_predicts_codes": False, "_scores_oddness": False},
+        "Sparse": {"name": "not recorded"},
         "Summary": {
             "telling_rows": None,
             "is_exact": None,
@@ -66,6 +69,7 @@ ADDED: dict[int, dict[str, State]] = {
             "drivers": [],
             "subgroups": [],
             "n_units": None,
+            "n_drawn": None,
         },
         "TableEncoder": {"round_off": {}, "rare_code": None, "stray_words": {}, "vocabularies": {}},
         "Tails": {"cap": 1.5},

@@ -12,6 +12,12 @@ _MAX_BUNDLES = 12_000  # shared equally by the samples
 _PIECE_UNITS = 8  # One rare unit among seven others keeps 7/8 of its information.
 
 
+def count_bundles(sizes: list[int], limit: int) -> tuple[int, list[int]]:
+    """Return the units in a bundle, and each sample's bundles, of which about ``limit`` in all."""
+    size = max(min(-(-sum(sizes) // limit), min(sizes) // _MIN_BUNDLES), 1)
+    return size, [min(n // size, max(_MAX_BUNDLES // len(sizes), _MIN_BUNDLES)) for n in sizes]
+
+
 def bundle_units(
     members: np.ndarray, labels: np.ndarray, n_samples: int, limit: int, rng: np.random.Generator
 ) -> Permuted:
@@ -20,12 +26,10 @@ def bundle_units(
     What does not fill a bundle, or is past the limit in a much larger sample, is spare. It counts
     in the statistic, and keeps its label in every permutation.
     """
-    smallest = int(np.bincount(labels).min())
-    size = max(min(-(-len(members) // limit), smallest // _MIN_BUNDLES), 1)
+    size, counts = count_bundles(np.bincount(labels, minlength=n_samples).tolist(), limit)
     bundles, spares = [], []
-    for sample in range(n_samples):
+    for sample, n_bundles in enumerate(counts):
         lines = rng.permutation(np.flatnonzero(labels == sample))
-        n_bundles = min(len(lines) // size, max(_MAX_BUNDLES // n_samples, _MIN_BUNDLES))
         bundles.append(members[lines[: n_bundles * size]].reshape(-1, size * members.shape[1]))
         spares.append(members[lines[n_bundles * size :]].ravel())
     labels = np.repeat(np.arange(n_samples), list(map(len, bundles)))

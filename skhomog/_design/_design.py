@@ -114,6 +114,14 @@ class Design:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         return replace(self, **{k: x[rows] for k, x in values.items() if isinstance(x, np.ndarray)})
 
+    def thin(self, most: int, rng: np.random.Generator) -> np.ndarray:
+        """Return the rows in order. If they are independent, keep at most so many of a sample."""
+        if not self.is_plain:
+            return np.arange(len(self))
+        samples = (np.flatnonzero(self.labels == sample) for sample in range(self.n_samples))
+        kept = [x if len(x) <= most else rng.choice(x, most, replace=False) for x in samples]
+        return np.sort(np.concatenate(kept))
+
     def held_out(self, rows: np.ndarray, rng: np.random.Generator) -> Self:
         """Return the design under which to test some rows that a model did not learn from."""
         return self.take(rows)

@@ -104,7 +104,7 @@ class Permuted(Units):
         for sample in self.contrasted:
             yield (labellings == sample) - shares[strata, sample, None]
 
-    def align(self, sums: np.ndarray) -> np.ndarray:
+    def align(self, sums: np.ndarray, mean: np.ndarray | None = None) -> np.ndarray:
         """Centre sums in place, and return the null standard deviation under each contrast.
 
         Nothing here changes under a permutation. A feature that cannot vary gets infinity.
@@ -112,7 +112,7 @@ class Permuted(Units):
         sizes = self.counts.sum(axis=1, keepdims=True)
         spreads = (self.counts * (sizes - self.counts) / sizes**2)[:, self.contrasted]
         if self.strata is None:
-            means = sums.mean(axis=0, dtype=float)[None]
+            means = (sums.mean(axis=0, dtype=float) if mean is None else mean)[None]
             sums -= means.astype(np.float32)
             variances = spreads.T * np.einsum("ij,ij->j", sums, sums)
         else:

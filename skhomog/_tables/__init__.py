@@ -30,6 +30,7 @@ from skhomog._tables._output import as_table, library_of, tabulate
 from skhomog._tables._pooling import (
     as_names,
     as_rows,
+    check_known,
     count_rows,
     graft_columns,
     is_column_name,
@@ -39,6 +40,7 @@ from skhomog._tables._pooling import (
 )
 from skhomog._tables._prose import words_of
 from skhomog._tables._reading import Settled, Table, read_table, settle_rows
+from skhomog._tables._sparse import encode_sparse, is_vast_and_sparse
 from skhomog._tables._steady import steady_columns, steady_features
 from skhomog._tables._strays import form_of, list_stray_words, stray_codes
 from skhomog._tables._text import Text, is_blank, parse_text, read_text, text_kind

@@ -58,16 +58,16 @@ def pool_samples(
     if len(frames) == 1:
         raise ValueError("Only one sample is a data frame. Pass two frames or two arrays.")
     if frames:
-        _check_known(dropped, [*frames[0].columns, *frames[1].columns], a)
+        check_known(dropped, [*frames[0].columns, *frames[1].columns], a)
         arguments |= {key: [_read_ids(x, name) for x in frames] for key, name in named.items()}
         for frame in frames:
-            _check_known(given, frame.columns, frame.to_native())
+            check_known(given, frame.columns, frame.to_native())
         covariates = stack_frames(*(keep_columns(x, given) for x in frames)) if given else None
         X = stack_frames(*(_without(frame, dropped) for frame in frames))
     else:
         X = _stack_arrays(a, b)
         if dropped or given:
-            _check_known([*dropped, *given], list(range(X.shape[1])) if hasattr(X, "shape") else [])
+            check_known([*dropped, *given], list(range(X.shape[1])) if hasattr(X, "shape") else [])
         arguments |= {key: np.split(_dense(X, [j])[:, 0], sizes[:1]) for key, j in named.items()}
         covariates = _dense(X, given) if given else None
         X = X[:, np.delete(np.arange(X.shape[1]), dropped)] if dropped else X
@@ -123,7 +123,7 @@ def is_column_name(value: Any, table: Any) -> bool:
 
 
 def _read_ids(frame: nw.DataFrame, name: Any) -> np.ndarray:
-    _check_known([name], frame.columns, frame.to_native())
+    check_known([name], frame.columns, frame.to_native())
     column = column_of(frame, name)
     # NumPy has no type for polars' widest integers, and a float would merge them.
     return (
@@ -144,7 +144,8 @@ def _count_sample(sample: Any, side: str) -> int:
     return count_rows(sample)
 
 
-def _check_known(wanted: list[Any], names: list[Any], table: Any = None) -> None:
+def check_known(wanted: list[Any], names: list[Any], table: Any = None) -> None:
+    """Refuse a column's name that is not among a table's."""
     for name in wanted:
         if name in names:
             continue

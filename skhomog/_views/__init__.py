@@ -6,7 +6,7 @@ from skhomog._views._coordinates import CoordinateMap, Coordinates
 from skhomog._views._evidence import SHARPNESS, Evidence, weigh_views
 from skhomog._views._marginal import Values
 from skhomog._views._pool import Pool
-from skhomog._views._sums import CHUNK_ROWS, ViewSums, sum_views
+from skhomog._views._sums import CHUNK_ROWS, ViewSums, add_up, sum_views, with_spares
 from skhomog._views._view import View
 from skhomog._views._words import Words
 
@@ -23,7 +23,9 @@ __all__ = [
     "View",
     "ViewSums",
     "Words",
+    "add_up",
     "build_views",
     "sum_views",
     "weigh_views",
+    "with_spares",
 ]

@@ -13,13 +13,14 @@ from skhomog._compat import Stored
 
 # The share of a large z that a prior for moderate effects takes to be real.
 _TRUST = 0.8
+_MAX_LOG_RATIO = 80  # far beyond chance, and short of overflow
 _MAX_SETS = 23  # A prime, so that the features of one column fall in different sets.
 
 
 class Bet(Protocol):
-    """A bet on how a difference is spread over features. ``prior`` is its stake in the test."""
+    """A bet on how a difference is spread over features. ``STAKES`` has its stake, by its name."""
 
-    prior: float
+    name: str
 
     def statistics(self, z: np.ndarray) -> np.ndarray:
         """Return a statistic for each column of ``z``, which is one labelling."""
@@ -32,7 +33,7 @@ class Bet(Protocol):
 class Dense(Stored):
     """Many features move a little, each its own way."""
 
-    prior: float
+    name: str
     emphasis: np.ndarray | float = 1.0
     baseline: float = 0.0  # emphasis that tells nothing, where the squares have a fixed sum
 
@@ -47,7 +48,7 @@ class Dense(Stored):
 class Sparse(Stored):
     """One feature moves, or a few. The statistic is the log Bayes factor of that."""
 
-    prior: float
+    name: str
     emphasis: np.ndarray | float = 1.0
 
     def statistics(self, z: np.ndarray) -> np.ndarray:
@@ -57,7 +58,7 @@ class Sparse(Stored):
         prior_odds[features % _MAX_SETS, features] = self._prior_odds(len(z))
         ratios = np.square(z)
         ratios *= _TRUST / 2
-        np.minimum(ratios, 80, out=ratios)  # Far beyond chance, and short of overflow.
+        np.minimum(ratios, _MAX_LOG_RATIO, out=ratios)
         return np.log1p(prior_odds @ np.exp(ratios, out=ratios)).sum(axis=0)
 
     def direction(self, z: np.ndarray) -> np.ndarray:
@@ -72,7 +73,7 @@ class Sparse(Stored):
 class Common(Stored):
     """All features move the same way, as in O'Brien's test of several outcomes."""
 
-    prior: float
+    name: str
 
     def statistics(self, z: np.ndarray) -> np.ndarray:
         return np.square(z.sum(axis=0))

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from skhomog._tables import RARE
-from skhomog._views._coordinates import COMMON_LEVELS, Coordinates
+from skhomog._views import _choices as choices
+from skhomog._views._choices import COMMON_LEVELS, LIMITS
+from skhomog._views._coordinates import Coordinates
 from skhomog._views._discrete import Levels, Repeats
 from skhomog._views._linear import Radius, Residuals, Whitened
 from skhomog._views._local import Bumps, Neighbourhoods, distance_form, lift
 from skhomog._views._marginal import Extremes, Location, Shape, Side, Spread, Tails, Values
-from skhomog._views._pool import MAX_NARROW, Pool
+from skhomog._views._pool import Pool
 from skhomog._views._products import CurvedPairs, FactorPairs, Pairs, Triples, WavePairs
 from skhomog._views._view import View
 from skhomog._views._words import Topics, Words
 
-_MAX_LEVELS = 4096  # over all columns
-_MAX_DETAILED_COLUMNS = 2000
+_MIN_RANGE = 0.01  # of a coordinate that varies by more than round-off
 
 
 def build_views(
@@ -54,17 +55,17 @@ def _marginal_views(graded: np.ndarray, n_rows: int) -> Iterator[View]:
     yield Location()
     if len(graded):
         yield Spread(graded)
-    if 0 < len(graded) <= _MAX_DETAILED_COLUMNS:
+    if 0 < len(graded) <= LIMITS.detail_width:
         yield Side(graded)
         yield Tails(graded, n_rows)
         yield Extremes(graded)
-        yield Shape(graded, n_waves=int(np.clip(2000 // len(graded), 4, 12)))
+        yield Shape(graded, int(np.clip(LIMITS.waves // len(graded), *choices.WAVES)))
 
 
 def _discrete_views(pool: Pool) -> Iterator[View]:
     X, categorical = pool.table.values, pool.table.categorical
     may_repeat = categorical.copy()
-    may_repeat[pool.coordinates.tied_columns] = X.shape[1] <= _MAX_DETAILED_COLUMNS
+    may_repeat[pool.coordinates.tied_columns] = X.shape[1] <= LIMITS.detail_width
     repeated = {}
     for column in np.flatnonzero(may_repeat).tolist():
         values, counts = np.unique(X[:, column], return_counts=True, equal_nan=True)
@@ -77,7 +78,9 @@ def _discrete_views(pool: Pool) -> Iterator[View]:
         yield Repeats(repeated)
     labelled = [column for column in repeated if categorical[column]]
     for column in labelled:
-        n_levels = min(len(repeated[column][0]) + 1, max(_MAX_LEVELS // len(labelled), 32))
+        n_levels = min(
+            len(repeated[column][0]) + 1, max(LIMITS.levels // len(labelled), choices.MIN_LEVELS)
+        )
         yield Levels(column, n_levels, share=1 / len(labelled))
 
 
@@ -85,19 +88,19 @@ def _linear_views(
     reference: Coordinates, n_rows: int, differences: Coordinates | None
 ) -> Iterator[View]:
     n_reference, n_coordinates = reference.normal.shape
-    scales = ("normal", "scaled") if n_coordinates <= MAX_NARROW else ("normal",)
+    scales = ("normal", "scaled") if n_coordinates <= LIMITS.square_width else ("normal",)
     for scale in scales:
         # Rare values may all lie outside the reference rows.
-        if np.count_nonzero(np.ptp(getattr(reference, scale), axis=0) > 0.01) < 2:
+        if np.count_nonzero(np.ptp(getattr(reference, scale), axis=0) > _MIN_RANGE) < 2:
             continue
-        whitened = Whitened(reference, scale, n_rows, prior=48 / len(scales))
+        whitened = Whitened(reference, scale, n_rows, 1 / len(scales))
         if differences is None:
             yield whitened
-        elif np.ptp(getattr(differences, scale), axis=0).max() > 0.01:
-            yield Whitened(differences, scale, len(differences.table), prior=48 / len(scales))
+        elif np.ptp(getattr(differences, scale), axis=0).max() > _MIN_RANGE:
+            yield Whitened(differences, scale, len(differences.table), 1 / len(scales))
         if scale == "normal":
-            yield FactorPairs(reference, whitened.axes[:, :8])
-        if n_coordinates <= min(n_reference / 2, MAX_NARROW):
+            yield FactorPairs(reference, whitened.axes[:, : LIMITS.components])
+        if n_coordinates <= min(n_reference / 2, LIMITS.square_width):
             yield Residuals(reference, scale)
             if scale == "scaled":
                 yield Radius(reference, whitened.axes)
@@ -108,23 +111,29 @@ def _product_views(
 ) -> Iterator[View]:
     columns = np.arange(reference.normal.shape[1])
     if len(columns) > 1:
-        watched = columns if len(columns) <= 1000 else np.sort(rng.permutation(columns)[:400])
-        yield Pairs(reference, watched, max_pairs=3000)
-    if 1 < len(columns) <= 40:
+        watched = columns
+        if len(columns) > LIMITS.pair_width:
+            watched = np.sort(rng.permutation(columns)[: LIMITS.drawn_pair_width])
+        yield Pairs(reference, watched, LIMITS.pairs)
+    if 1 < len(columns) <= LIMITS.curved_pair_width:
         yield CurvedPairs(reference, columns)
-    if 2 < len(columns) <= 25:
+    if 2 < len(columns) <= LIMITS.triple_width:
         yield Triples(reference, columns)
-    if 1 < len(graded) <= 15:
-        yield WavePairs(graded, n_waves=min(45 // len(graded), 6))
+    if 1 < len(graded) <= LIMITS.wave_pair_width:
+        yield WavePairs(
+            graded, int(np.clip(LIMITS.paired_waves // len(graded), *choices.PAIRED_WAVES))
+        )
 
 
 def _local_views(reference: np.ndarray, n_rows: int) -> Iterator[View]:
-    landmarks = reference[: np.clip(20_000_000 // n_rows, 192, 1024)]
+    landmarks = reference[: np.clip(LIMITS.landmark_cells // n_rows, *choices.LANDMARKS)]
     distances = distance_form(landmarks).T @ lift(reference).T
     distances.sort()
-    is_vast = reference.shape[1] > _MAX_DETAILED_COLUMNS
-    for n_cells, prior in ((16, 10),) if is_vast else ((4, 2), (16, 4), (64, 6), (256, 3)):
+    is_vast = reference.shape[1] > LIMITS.detail_width
+    for n_cells, share in (choices.VAST_CELLS if is_vast else choices.CELLS).items():
         if len(reference) >= n_cells:
-            yield Neighbourhoods(landmarks[: 16 * n_cells], distances, n_cells, prior)
-    if len(reference) >= 48 and not is_vast:
-        yield Bumps(landmarks[:512], distances, n_cells=48)
+            yield Neighbourhoods(
+                landmarks[: choices.LANDMARKS_PER_CELL * n_cells], distances, n_cells, share
+            )
+    if len(reference) >= choices.BUMP_CELLS and not is_vast:
+        yield Bumps(landmarks[: LIMITS.bumps], distances, choices.BUMP_CELLS)

@@ -8,11 +8,11 @@ from scipy.special import ndtr, ndtri
 
 from skhomog._compat import Stored
 from skhomog._tables import Encoded
+from skhomog._views._choices import COMMON_LEVELS, KNOTS, LIMITS
 
-COMMON_LEVELS = 12
-_KNOTS_PER_TABLE = 150_000
 _BLOCK_CELLS = 50_000  # what stays in cache
 _REACH = 6.0  # robust standard deviations, past which one wild value would set every distance
+_DECILE_RANGE = 2.56  # standard deviations of a normal law
 _HUGE = 1e150  # stands in for infinity, whose differences are NaN
 
 
@@ -39,7 +39,7 @@ class CoordinateMap(Stored):
             [np.full(len(numeric) + len(incomplete), np.nan), *map(np.arange, n_levels)]
         )
 
-        n_knots = np.clip(_KNOTS_PER_TABLE // max(self.n_coordinates, 1), 17, 257)
+        n_knots = np.clip(LIMITS.knots // max(self.n_coordinates, 1), *KNOTS)
         fitted = [_fit_knots(block, n_knots) for _, block in self._blocks(X)]
         # A table of ids alone has no coordinates at all.
         empty = np.empty((0, n_knots)), np.empty((0, n_knots)), np.empty(0, dtype=bool)
@@ -53,7 +53,7 @@ class CoordinateMap(Stored):
         # From the knots at the first, fifth and ninth deciles.
         deciles = np.tile(ndtri([0.1, 0.5, 0.9]), (len(self._knots), 1))
         low, self._centres, high = _interpolate(deciles, self._scores, self._knots).T
-        self._scales = np.where(high > low, high - low, np.ptp(self._knots, axis=1)) / 2.56
+        self._scales = np.where(high > low, high - low, np.ptp(self._knots, axis=1)) / _DECILE_RANGE
         self._reach = _REACH
         self.is_graded = np.count_nonzero(np.diff(self._knots), axis=1) > 1
 
@@ -64,7 +64,9 @@ class CoordinateMap(Stored):
 
     def __call__(self, table: Encoded) -> Coordinates:
         """Map rows to coordinates. A missing value sits at the centre of its column."""
-        normal, scaled = np.empty((2, len(table), self.n_coordinates), dtype=np.float32)
+        normal, scaled = np.empty((2, self.n_coordinates, len(table)), np.float32).transpose(
+            0, 2, 1
+        )
         for part, values in self._blocks(table.values):
             centres, scales = self._centres[part, None], self._scales[part, None]
             normal[:, part] = _interpolate(values, self._knots[part], self._scores[part]).T

@@ -12,8 +12,8 @@ class Levels(View):
     """An indicator for each level of a column that has too many to make coordinates of."""
 
     def __init__(self, column: int, n_levels: int, share: float) -> None:
-        self.column, self.n_levels = column, n_levels
-        self.bets = [Dense(4 * share), Sparse(3 * share)]
+        self.column, self.n_levels, self.share = column, n_levels, share
+        self.bets = [Dense("many levels"), Sparse("one level")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return self.sums(rows, 1)
@@ -38,10 +38,10 @@ class Repeats(View):
 
     def __init__(self, repeated: dict[int, tuple[np.ndarray, np.ndarray]]) -> None:
         self.repeated = repeated
-        self.bets = [Sparse(2)]
+        self.bets = [Sparse("repeated values")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        features = np.empty((len(rows.table), len(self.repeated)), dtype=np.float32)
+        features = np.empty((len(rows.table), len(self.repeated)), np.float32, order="F")
         for j, (column, (values, counts)) in enumerate(self.repeated.items()):
             own = rows.table.values[:, column]
             found = np.minimum(values.searchsorted(own), len(values) - 1)

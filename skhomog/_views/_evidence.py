@@ -25,10 +25,10 @@ class Evidence(NamedTuple):
     @property
     def priors(self) -> np.ndarray:
         """Each line's stake."""
-        return np.array([bet.prior for _, bet in self.sources])
+        return np.array([x.view.stake_of(bet) for x, bet in self.sources])
 
     def fused(self) -> np.ndarray:
-        """Return, for each labelling, the log of a weighted mean of (1 / p) ** 0.8."""
+        """Return, for each labelling, the log of a weighted mean of (1 / p) ** SHARPNESS."""
         if not self.sources:
             return np.zeros(self.surprise.shape[1])
         shares = self.priors[:, None] / self.priors.sum()

@@ -4,8 +4,12 @@ import numpy as np
 
 from skhomog._views._bets import Common, Dense, Sparse
 from skhomog._views._coordinates import Coordinates
-from skhomog._views._view import View
+from skhomog._views._view import View, add_runs, transform
 
+_RIDGE = 0.2  # times the whole variance over the rows: smaller components are mostly noise
+# Close together at the ends, where a few rows can make a difference.
+_RADIUS_SHARES = (0.005, 0.02, 0.08, 0.3, 0.7, 0.9, 0.96, 0.985, 0.995, 0.999, 1)
+_EXACT_VARIANCE = 1e-4  # is added to each column's, or an exact relation would have no inverse
 _MIN_STEP_WIDTH = 0.01  # between quantiles of the radius, which coincide on coarse data
 _MAX_SQUARED_RESIDUAL = 9  # three standard deviations: farther rows are for the views of outliers
 _LOG_OFFSET = 0.05  # keeps the logarithm of an exact fit finite
@@ -26,15 +30,19 @@ def principal_axes(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class Whitened(View):
     """Principal components. Summing their squares is Hotelling's test, with a ridge."""
 
-    def __init__(self, reference: Coordinates, scale: str, n_rows: int, prior: float) -> None:
-        self.scale = scale
+    def __init__(self, reference: Coordinates, scale: str, n_rows: int, share: float) -> None:
+        self.scale, self.share = scale, share
         self.axes, variances = principal_axes(getattr(reference, scale))
-        emphasis = variances / (variances + 0.2 * variances.sum() / n_rows)
+        emphasis = variances / (variances + _RIDGE * variances.sum() / n_rows)
         spans_the_rows = len(variances) >= n_rows - 1
-        self.bets = [Dense(prior, emphasis, emphasis.mean() if spans_the_rows else 0)]
+        self.bets = [Dense("whitened", emphasis, emphasis.mean() if spans_the_rows else 0)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        return getattr(rows, self.scale) @ self.axes
+        return self.sums(rows, 1)
+
+    def sums(self, rows: Coordinates, unit_size: int) -> np.ndarray:
+        # Summing first saves most of the work.
+        return transform(add_runs(getattr(rows, self.scale), unit_size), self.axes)
 
 
 class Radius(View):
@@ -42,17 +50,16 @@ class Radius(View):
 
     def __init__(self, reference: Coordinates, axes: np.ndarray) -> None:
         self.axes, self.centre = axes, reference.scaled.mean(axis=0)
-        shares = [0.005, 0.02, 0.08, 0.3, 0.7, 0.9, 0.96, 0.985, 0.995, 0.999, 1]
-        self.steps = np.quantile(self._radii(reference), shares).astype(np.float32)
+        self.steps = np.quantile(self._radii(reference), _RADIUS_SHARES).astype(np.float32)
         self.min_width = _MIN_STEP_WIDTH
-        self.bets = [Sparse(3)]
+        self.bets = [Sparse("outlying rows")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         widths = np.maximum(np.diff(self.steps), self.min_width)
-        return ((self._radii(rows)[:, None] - self.steps[:-1]) / widths).clip(0, 1)
+        return ((self._radii(rows) - self.steps[:-1, None]) / widths[:, None]).clip(0, 1).T
 
     def _radii(self, rows: Coordinates) -> np.ndarray:
-        return np.linalg.norm((rows.scaled - self.centre) @ self.axes, axis=1)
+        return np.linalg.norm(transform(rows.scaled - self.centre, self.axes), axis=1)
 
 
 class Residuals(View):
@@ -62,13 +69,13 @@ class Residuals(View):
         self.scale = scale
         values = getattr(reference, scale)
         self.centre = values.mean(axis=0)
-        precision = np.linalg.inv(np.cov(values.T) + 1e-4 * np.eye(values.shape[1]))
+        precision = np.linalg.inv(np.cov(values.T) + _EXACT_VARIANCE * np.eye(values.shape[1]))
         self.weights = (precision / np.sqrt(np.diag(precision))).astype(np.float32)
         self.cap, self.log_offset = _MAX_SQUARED_RESIDUAL, _LOG_OFFSET
-        self.bets = [Sparse(2), Common(1)]
+        self.bets = [Sparse("one residual"), Common("all residuals")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        residuals = (getattr(rows, self.scale) - self.centre) @ self.weights
+        residuals = transform(getattr(rows, self.scale) - self.centre, self.weights)
         squares = np.minimum(residuals**2, self.cap)
         # Exact relations between raw values break by small amounts, which a logarithm shows.
         return np.log(squares + self.log_offset) if self.scale == "scaled" else squares

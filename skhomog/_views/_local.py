@@ -8,16 +8,18 @@ import numpy as np
 
 from skhomog._views._bets import Dense, Sparse
 from skhomog._views._coordinates import Coordinates
-from skhomog._views._view import View
+from skhomog._views._view import View, transform
 
 # Repeated rows are at distance 0, give or take round-off that must not count. Per coordinate.
 _MIN_WIDTH = 1e-4
+_PLATEAU_SHARE = 0.05  # of the landmarks have their nearest row within a bump's flat top
+_FAINTEST = -30  # a bump's logarithm. Fainter ones would be subnormal numbers, which are slow.
 
 
 def lift(rows: np.ndarray) -> np.ndarray:
     """Append each row's squared norm and a 1, which makes squared distances linear in it."""
     norms = np.einsum("ij,ij->i", rows, rows)
-    return np.column_stack([rows, norms, np.ones_like(norms)])
+    return np.vstack([rows.T, norms, np.ones_like(norms)]).T
 
 
 def distance_form(landmarks: np.ndarray, offset: np.ndarray | float = 0) -> np.ndarray:
@@ -30,14 +32,14 @@ class Neighbourhoods(View):
     """Soft balls that each hold about the same number of rows, however dense the region."""
 
     def __init__(
-        self, landmarks: np.ndarray, distances: np.ndarray, n_cells: int, prior: float
+        self, landmarks: np.ndarray, distances: np.ndarray, n_cells: int, share: float
     ) -> None:
         inner, width = _shell(landmarks, distances, n_cells)
         self.form = distance_form(landmarks, inner + width) / -width
-        self.bets = [Dense(0.6 * prior), Sparse(0.4 * prior)]
+        self.share, self.bets = share, [Dense("many cells"), Sparse("one cell")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        nearness = lift(rows.scaled) @ self.form
+        nearness = transform(lift(rows.scaled), self.form)
         return np.clip(nearness, np.float32(0), np.float32(1), out=nearness)
 
 
@@ -47,15 +49,15 @@ class Bumps(View):
     def __init__(self, landmarks: np.ndarray, distances: np.ndarray, n_cells: int) -> None:
         width = np.median(_shell(landmarks, distances, n_cells)[1]) / 2
         # Flat up to the closest pairs, or in many dimensions a landmark would see only itself.
-        plateau = np.sort(distances[:, 1])[len(distances) // 20]
+        plateau = np.sort(distances[:, 1])[int(_PLATEAU_SHARE * len(distances))]
         self.form = distance_form(landmarks, plateau) / -width
         nearest = distances[: len(landmarks), 1 : distances.shape[1] // 4]
         mass = np.exp(-2 * np.clip((nearest - plateau) / width, 0, 12)).sum(axis=1)
-        self.bets = [Dense(5, mass), Sparse(2, mass)]
+        self.bets = [Dense("many bumps", mass), Sparse("one bump", mass)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        exponents = lift(rows.scaled) @ self.form
-        np.clip(exponents, np.float32(-30), np.float32(0), out=exponents)
+        exponents = transform(lift(rows.scaled), self.form)
+        np.clip(exponents, np.float32(_FAINTEST), np.float32(0), out=exponents)
         return np.exp(exponents, out=exponents)
 
 

@@ -7,17 +7,20 @@ from skhomog._views._bets import Common, Dense, Sparse
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._view import View
 
+_TAIL_DEPTHS = (1.75, 2.5, 3.2)  # in normal scores: the last 4%, 0.6% and 0.07% of the rows
+_MIN_TAIL_ROWS = 8  # past any but the first depth
 _TAIL_CAP = 1.5  # in normal scores past a depth, so that the one most extreme row cannot dominate
 _EXTREME_ONSET = 4  # robust standard deviations, which a normal column all but never passes
 # With these terms, tanh turns normal scores back into ranks closely enough, and far faster.
 _RANK_CURVE = (0.8, 0.036)
+_N_SLOW_WAVES = 4  # are as likely as each other to be the one that moves, and later ones less
 
 
 class Location(View):
     """Normal scores, which are best for shifts of light-tailed columns."""
 
     def __init__(self) -> None:
-        self.bets = [Dense(5), Sparse(11), Common(2.5)]
+        self.bets = [Dense("many means"), Sparse("one mean"), Common("all means alike")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return rows.normal
@@ -30,7 +33,15 @@ class Values(View):
     """
 
     def __init__(self, is_tested: bool = False) -> None:
-        self.bets = [Dense(10), Sparse(40), Common(3)] if is_tested else []
+        self.bets = (
+            [
+                Dense("many paired values"),
+                Sparse("one paired value"),
+                Common("all paired values alike"),
+            ]
+            if is_tested
+            else []
+        )
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return rows.scaled
@@ -41,10 +52,10 @@ class Side(View):
 
     def __init__(self, columns: np.ndarray) -> None:
         self.columns = columns
-        self.bets = [Dense(3), Sparse(1), Common(1)]
+        self.bets = [Dense("many medians"), Sparse("one median"), Common("all medians alike")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        normal = rows.normal.take(self.columns, axis=1)
+        normal = rows.normal[:, self.columns]
         return normal / (1 + normal**2)
 
 
@@ -53,10 +64,10 @@ class Spread(View):
 
     def __init__(self, columns: np.ndarray) -> None:
         self.columns = columns
-        self.bets = [Dense(2), Sparse(2.5), Common(6)]
+        self.bets = [Dense("many spreads"), Sparse("one spread"), Common("all spreads alike")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        return rows.normal.take(self.columns, axis=1) ** 2
+        return rows.normal[:, self.columns] ** 2
 
 
 class Tails(View):
@@ -64,14 +75,17 @@ class Tails(View):
 
     def __init__(self, columns: np.ndarray, n_rows: int) -> None:
         self.columns = columns
-        self.depths = [1.75, *(depth for depth in (2.5, 3.2) if n_rows * ndtr(-depth) >= 8)]
+        self.depths = [
+            x for x in _TAIL_DEPTHS if x == _TAIL_DEPTHS[0] or n_rows * ndtr(-x) >= _MIN_TAIL_ROWS
+        ]
         self.cap = _TAIL_CAP
-        self.bets = [Sparse(2.5), Common(1)]
+        self.bets = [Sparse("one tail"), Common("all tails alike")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        normal = rows.normal.take(self.columns, axis=1)
+        normal = rows.normal[:, self.columns]
         both_ways = np.hstack([normal, -normal])
-        return np.hstack([both_ways - depth for depth in self.depths]).clip(0, self.cap)
+        past = both_ways.T - np.array(self.depths, normal.dtype)[:, None, None]
+        return past.clip(0, self.cap, out=past).reshape(-1, len(normal)).T
 
 
 class Extremes(View):
@@ -79,10 +93,10 @@ class Extremes(View):
 
     def __init__(self, columns: np.ndarray) -> None:
         self.columns, self.onset = columns, _EXTREME_ONSET
-        self.bets = [Sparse(3)]
+        self.bets = [Sparse("far values")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        return (np.abs(rows.scaled.take(self.columns, axis=1)) - self.onset).clip(0, 1)
+        return (np.abs(rows.scaled[:, self.columns]) - self.onset).clip(0, 1)
 
 
 class RankWaves(View):
@@ -93,15 +107,15 @@ class RankWaves(View):
 
     def waves(self, rows: Coordinates) -> np.ndarray:
         """Return cos(k pi rank) of every column for k = 1, then for k = 2, and so on."""
-        normal, (linear, cubic) = rows.normal.take(self.columns, axis=1), self.rank_curve
+        normal, (linear, cubic) = rows.normal[:, self.columns], self.rank_curve
         angles = np.pi / 2 * (1 + np.tanh(normal * (linear + cubic * normal**2)))
-        if angles.dtype == np.float32:
-            return np.hstack([np.cos(k * angles) for k in range(1, self.n_waves + 1)])
-        # In double precision a cosine is far slower than Chebyshev's recurrence.
-        waves = [np.ones_like(angles), np.cos(angles)]
-        for _ in range(self.n_waves - 1):
-            waves.append(2 * waves[1] * waves[-1] - waves[-2])
-        return np.hstack(waves[1:])
+        # Chebyshev's recurrence is several times as fast as more cosines.
+        waves = np.empty((self.n_waves, *angles.T.shape), angles.dtype)
+        twice = 2 * np.cos(angles.T, out=waves[0])
+        for k in range(1, self.n_waves):
+            np.multiply(twice, waves[k - 1], out=waves[k])
+            waves[k] -= waves[k - 2] if k > 1 else 1
+        return waves.reshape(self.n_waves * len(self.columns), len(angles)).T
 
 
 class Shape(RankWaves):
@@ -110,7 +124,10 @@ class Shape(RankWaves):
     def __init__(self, columns: np.ndarray, n_waves: int) -> None:
         super().__init__(columns, n_waves)
         frequencies = np.repeat(np.arange(1, n_waves + 1), len(columns))
-        self.bets = [Dense(2, 1 / frequencies), Sparse(6, 1 / np.maximum(frequencies, 4))]
+        self.bets = [
+            Dense("smooth shapes", 1 / frequencies),
+            Sparse("one wave", 1 / np.maximum(frequencies, _N_SLOW_WAVES)),
+        ]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return self.waves(rows)

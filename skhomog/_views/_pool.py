@@ -3,10 +3,9 @@
 import numpy as np
 
 from skhomog._tables import Encoded
+from skhomog._views._choices import LIMITS
 from skhomog._views._coordinates import CoordinateMap, Coordinates
 
-# Past this many coordinates, nothing is built whose size is their square.
-MAX_NARROW = 512
 _MIN_DIFFERENCES = 4
 
 
@@ -20,7 +19,8 @@ class Pool:
     def __init__(self, table: Encoded, rng: np.random.Generator) -> None:
         self.table = table
         self.coordinates = CoordinateMap(table.values, table.categorical)
-        limit = 4096 if self.coordinates.n_coordinates <= MAX_NARROW else 1024
+        is_wide = self.coordinates.n_coordinates > LIMITS.square_width
+        limit = LIMITS.wide_reference_rows if is_wide else LIMITS.reference_rows
         chosen = rng.choice(len(table), min(len(table), limit), replace=False)
         self.reference_rows = chosen
         self.reference = self.coordinates(table[chosen])
@@ -40,4 +40,4 @@ class Pool:
         if self._places is None:
             return self.coordinates(self.table[rows])
         places, (table, normal, scaled) = self._places[rows], self.reference
-        return Coordinates(table[places], normal.take(places, axis=0), scaled.take(places, axis=0))
+        return Coordinates(table[places], *(x.T.take(places, axis=1).T for x in (normal, scaled)))

@@ -8,7 +8,12 @@ import numpy as np
 from skhomog._views._bets import Common, Dense, Sparse
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._marginal import RankWaves
-from skhomog._views._view import View
+from skhomog._views._view import SHORT_RUN, View, transform
+
+# These turn a pair's squared z in the pooled rows into its share of a bet.
+_SIZE_HANDICAP = 4  # A hint from the sizes is the weaker one.
+_HINT_SLOPE, _MAX_HINT = 0.4, 16  # so that the strongest pairs get at most 600 times the others'
+_SQUARE_EMPHASIS = 4  # A factor's own spread changes more often than its correlation with another.
 
 
 class Products(View):
@@ -26,10 +31,10 @@ class Products(View):
         return _multiply(first, self.left, second, self.right)
 
     def sums(self, rows: Coordinates, unit_size: int) -> np.ndarray:
-        if unit_size < 8:
+        if unit_size < SHORT_RUN:
             return super().sums(rows, unit_size)
-        first, second = (x.reshape(-1, unit_size, x.shape[1]) for x in self.factors(rows))
-        return (first.transpose(0, 2, 1) @ second)[:, self.left, self.right]
+        first, second = (x.T.reshape(x.shape[1], -1, unit_size) for x in self.factors(rows))
+        return (first.transpose(1, 0, 2) @ second.transpose(1, 2, 0))[:, self.left, self.right]
 
     def project(self, rows: Coordinates, weights: np.ndarray) -> np.ndarray:
         first, second = self.factors(rows)
@@ -53,7 +58,7 @@ class _ColumnProducts(Products):
         self.centre = reference.normal[:, columns].mean(axis=0)
 
     def _centred(self, rows: Coordinates) -> np.ndarray:
-        return rows.normal.take(self.columns, axis=1) - self.centre
+        return rows.normal[:, self.columns] - self.centre
 
 
 class Pairs(_ColumnProducts):
@@ -66,11 +71,15 @@ class Pairs(_ColumnProducts):
         # of itself there, and one that changes sign leaves the columns' sizes correlated.
         centred = self._centred(reference)
         plain, of_sizes = (_squared_z(x)[left, right] for x in (centred, np.abs(centred)))
-        strength = np.maximum(plain, of_sizes - 4)
+        strength = np.maximum(plain, of_sizes - _SIZE_HANDICAP)
         kept = np.argpartition(-strength, min(max_pairs, len(strength) - 1))[:max_pairs]
         self.left, self.right = left[kept], right[kept]
-        hint = np.exp(0.4 * np.minimum(strength[kept], 16))
-        self.bets = [Dense(2), Sparse(5, hint / hint.mean() + 1), Common(1)]
+        hint = np.exp(_HINT_SLOPE * np.minimum(strength[kept], _MAX_HINT))
+        self.bets = [
+            Dense("many correlations"),
+            Sparse("one correlation", hint / hint.mean() + 1),
+            Common("all correlations alike"),
+        ]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         centred = self._centred(rows)
@@ -92,7 +101,7 @@ class CurvedPairs(_ColumnProducts):
         self.typical_size = np.abs(self._centred(reference)).mean(axis=0)
         ones = np.ones((len(columns), len(columns)))
         self.left, self.right = np.nonzero(np.hstack([ones - np.eye(len(ones)), np.triu(ones, 1)]))
-        self.bets = [Sparse(2.5)]
+        self.bets = [Sparse("one curved pair")]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         centred = self._centred(rows)
@@ -107,7 +116,7 @@ class WavePairs(Products, RankWaves):
         super().__init__(columns, n_waves)
         owners = np.tile(np.arange(len(columns)), n_waves)
         self.left, self.right = np.nonzero(owners[:, None] < owners)
-        self.bets = [Dense(2), Sparse(3)]
+        self.bets = [Dense("many wave pairs"), Sparse("one wave pair")]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         waves = self.waves(rows)
@@ -121,7 +130,7 @@ class Triples(_ColumnProducts):
         super().__init__(reference, columns)
         self.pairs = np.array(list(combinations(range(len(columns)), 2))).T
         self.left, self.right = np.nonzero(self.pairs[1][:, None] < np.arange(len(columns)))
-        self.bets = [Sparse(2.5)]
+        self.bets = [Sparse("one triple")]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         bounded = np.tanh(self._centred(rows))
@@ -135,9 +144,11 @@ class FactorPairs(Products):
         self.axes = axes
         self.centre = reference.normal.mean(axis=0) @ axes
         self.left, self.right = np.triu_indices(axes.shape[1])
-        emphasis = np.where(self.left == self.right, 4, 1) / ((self.left + 1) * (self.right + 1))
-        self.bets = [Sparse(2.5, emphasis)]
+        emphasis = np.where(self.left == self.right, _SQUARE_EMPHASIS, 1) / (
+            (self.left + 1) * (self.right + 1)
+        )
+        self.bets = [Sparse("leading components' products", emphasis)]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
-        components = rows.normal @ self.axes - self.centre
+        components = transform(rows.normal, self.axes) - self.centre
         return components, components

@@ -1,16 +1,18 @@
 """Sum each view's features over the units, in one pass through the table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from skhomog._design import MAX_Z_OF_ONE, Permuted, Signed, Units
+from skhomog._views._coordinates import Coordinates
 from skhomog._views._pool import Pool
-from skhomog._views._view import View
+from skhomog._views._view import View, add_runs
 
 CHUNK_ROWS = 2048
+_SPARE_ROWS = 16 * CHUNK_ROWS  # in one thread's task
 
 
 @dataclass
@@ -34,41 +36,54 @@ class ViewSums:
         return z
 
 
+def add_up(
+    read: Callable[[np.ndarray], Coordinates],
+    views: list[View],
+    all_lines: list[np.ndarray],
+    coefficients: np.ndarray | None = None,
+    n_jobs: int | None = None,
+) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
+    """Yield some lines of row numbers at a time, with each view's sum over each line."""
+
+    def sum_lines(lines: np.ndarray) -> list[np.ndarray]:
+        if lines.shape[1] > CHUNK_ROWS:
+            first, *others = (piece.T for piece in chunks_of(lines.T, CHUNK_ROWS))
+            totals = [x.astype(float) for x in sum_lines(first)]
+            for piece in others:
+                totals = list(map(np.add, totals, sum_lines(piece)))
+            return [x.astype(np.float32) for x in totals]
+        mapped = read(lines.ravel())
+        if coefficients is None:
+            return [view.sums(mapped, lines.shape[1]) for view in views]
+        factors = coefficients[lines.ravel(), None].astype(np.float32)
+        return [add_runs(factors * view.features(mapped), lines.shape[1]) for view in views]
+
+    chunks = [x for lines in all_lines for x in chunks_of(lines, -(-CHUNK_ROWS // lines.shape[1]))]
+    # Without a preference of our own, a caller's prefer="processes" clashes with the need.
+    parallel = Parallel(n_jobs, prefer="threads", require="sharedmem", return_as="generator")
+    return zip(chunks, parallel(map(delayed(sum_lines), chunks)), strict=True)
+
+
 def sum_views(pool: Pool, views: list[View], units: Units, n_jobs: int | None) -> list[ViewSums]:
     """Return the sums of each view."""
     if not len(units):
         return []
 
-    def sum_lines(lines: np.ndarray) -> list[np.ndarray]:
-        if lines.shape[1] > CHUNK_ROWS:
-            totals = sum_lines(lines[:, :CHUNK_ROWS])
-            for piece in chunks_of(lines.T[CHUNK_ROWS:], CHUNK_ROWS):
-                totals = [x + new for x, new in zip(totals, sum_lines(piece.T), strict=True)]
-            return totals
-        mapped = pool[lines.ravel()]
-        if not isinstance(units, Signed):
-            return [view.sums(mapped, lines.shape[1]) for view in views]
-        factors = units.coefficients[lines][:, None].astype(np.float32)
-        return [(factors @ x.features(mapped).reshape(*lines.shape, -1))[:, 0] for x in views]
-
-    def sum_chunks(chunks: Iterator[np.ndarray]) -> Iterator[list[np.ndarray]]:
-        # Without a preference of our own, a caller's prefer="processes" clashes with the need.
-        parallel = Parallel(n_jobs, prefer="threads", require="sharedmem", return_as="generator")
-        return parallel(delayed(sum_lines)(np.atleast_2d(chunk)) for chunk in chunks)
+    def sums_of(lines: list[np.ndarray]) -> list[np.ndarray]:
+        coefficients = units.coefficients if isinstance(units, Signed) else None
+        chunks = (sums for _, sums in add_up(pool.__getitem__, views, lines, coefficients, n_jobs))
+        return [x[0] if len(x) == 1 else np.concatenate(x) for x in zip(*chunks, strict=True)]
 
     def total(rows: np.ndarray) -> list:
-        totals: list = [0.0] * len(views)
-        for sums in sum_chunks(chunks_of(rows, CHUNK_ROWS)) if len(rows) else ():
-            totals = [old + new[0].astype(float) for old, new in zip(totals, sums, strict=True)]
-        return totals
+        if not len(rows):
+            return [0.0] * len(views)
+        pieces = [piece[None] for piece in chunks_of(rows, _SPARE_ROWS)]
+        return [x.sum(axis=0, dtype=float) for x in sums_of(pieces)]
 
-    chunks = (
-        x for lines in units.lines for x in chunks_of(lines, -(-CHUNK_ROWS // lines.shape[1]))
-    )
-    by_view = zip(views, map(np.concatenate, zip(*sum_chunks(chunks), strict=True)), strict=True)
+    by_view = zip(views, sums_of(units.lines), strict=True)
     if isinstance(units, Permuted) and units.spares:
         spares = zip(*map(total, units.spares), strict=True)
-        return [_with_spares(*each, x, units) for each, x in zip(by_view, spares, strict=True)]
+        return [with_spares(*each, x, units) for each, x in zip(by_view, spares, strict=True)]
     return [_aligned(view, sums, units, pool) for view, sums in by_view]
 
 
@@ -87,7 +102,7 @@ def _aligned(view: View, sums: np.ndarray, units: Units, pool: Pool) -> ViewSums
     return ViewSums(view, sums, scales, np.zeros(scales.shape, dtype=np.float32))
 
 
-def _with_spares(view: View, sums: np.ndarray, totals: tuple, units: Permuted) -> ViewSums:
+def with_spares(view: View, sums: np.ndarray, totals: tuple, units: Permuted) -> ViewSums:
     """Standardise equal units of one stratum, beside each sample's ``totals`` of spare rows."""
     n_units, unit_size = units.lines[0].shape
     mean = sums.mean(axis=0, dtype=float)
@@ -99,6 +114,6 @@ def _with_spares(view: View, sums: np.ndarray, totals: tuple, units: Permuted) -
             for k in units.contrasted
         ]
     )
-    scales = np.hypot(units.align(sums), spares / MAX_Z_OF_ONE)
+    scales = np.hypot(units.align(sums, mean), spares / MAX_Z_OF_ONE)
     sums /= scales[0].astype(np.float32)
     return ViewSums(view, sums, scales, (spares / scales).astype(np.float32), centre)

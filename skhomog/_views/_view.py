@@ -1,30 +1,49 @@
 """What a view is."""
 
 from abc import ABC, abstractmethod
+from functools import reduce
 
 import numpy as np
 
 from skhomog._compat import Stored
 from skhomog._views._bets import Bet
+from skhomog._views._choices import STAKES
 from skhomog._views._coordinates import Coordinates
+
+SHORT_RUN = 8  # rows. On so few, a matrix product gains nothing, and OpenBLAS may warn of NaN.
 
 
 class View(Stored, ABC):
     """Features of a row, built without labels, and bets on how they differ."""
 
     bets: list[Bet]
+    share = 1.0  # of its bets' stakes, where a table has several such views
 
     @abstractmethod
     def features(self, rows: Coordinates) -> np.ndarray:
-        """Return a matrix with a line for each row."""
+        """Return a matrix with a line for each row. It is fastest if stored by column."""
+
+    def stake_of(self, bet: Bet) -> float:
+        """Return a bet's stake in the test."""
+        return self.share * STAKES[bet.name]
 
     def sums(self, rows: Coordinates, unit_size: int) -> np.ndarray:
         """Sum the features over each run of ``unit_size`` rows."""
-        features = self.features(rows)
-        if unit_size == 1:
-            return features
-        return np.ones(unit_size, np.float32) @ features.reshape(-1, unit_size, features.shape[1])
+        return add_runs(self.features(rows), unit_size)
 
     def project(self, rows: Coordinates, weights: np.ndarray) -> np.ndarray:
         """Return each row's weighted sum of features."""
         return self.features(rows) @ weights
+
+
+def add_runs(features: np.ndarray, size: int) -> np.ndarray:
+    """Sum each run of so many lines."""
+    if size <= SHORT_RUN:
+        return reduce(np.add, (features[start::size] for start in range(size)))
+    sums = features.T.reshape(-1, size) @ np.ones(size, np.float32)
+    return sums.reshape(features.shape[1], len(features) // size).T
+
+
+def transform(values: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Return ``values @ matrix``, stored by column."""
+    return (matrix.T @ values.T).T

@@ -5,10 +5,10 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from skhomog._views._bets import Dense, Sparse
+from skhomog._views._choices import LIMITS
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._view import View
 
-_N_TOPICS = 64  # Later components of a few thousand texts are mostly noise.
 _NEGLIGIBLE = 1e-3  # of a word's mass, or of the first component's size
 
 
@@ -17,13 +17,14 @@ class _WeightedWords(View):
 
     def __init__(self, column: int, words: sparse.csr_array) -> None:
         self.column = column
-        self.rarity = 1 + np.log((1 + words.shape[0]) / (1 + words.sum(axis=0)), dtype=np.float32)
+        counts = np.bincount(words.indices, minlength=words.shape[1])
+        self.rarity = 1 + np.log((1 + words.shape[0]) / (1 + counts), dtype=np.float32)
 
     def weighted(self, rows: Coordinates) -> sparse.csr_array:
         words = rows.table.words[self.column]
         rarity = self.rarity.astype(rows.normal.dtype)
-        lengths = np.repeat(np.sqrt(words @ rarity**2), np.diff(words.indptr))
-        entries = rarity[words.indices] / lengths, words.indices, words.indptr
+        lengths = np.repeat(np.sqrt(words.power(2) @ rarity**2), np.diff(words.indptr))
+        entries = words.data * rarity[words.indices] / lengths, words.indices, words.indptr
         return sparse.csr_array(entries, shape=words.shape)
 
 
@@ -35,7 +36,8 @@ class Words(_WeightedWords):
     ) -> None:
         super().__init__(column, words)
         mass = (self.weighted(reference) ** 2).sum(axis=0) + _NEGLIGIBLE
-        self.bets = [Dense(25 * share, np.sqrt(mass)), Sparse(12 * share, np.sqrt(mass))]
+        self.share = share
+        self.bets = [Dense("many words", np.sqrt(mass)), Sparse("one word", np.sqrt(mass))]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return self.weighted(rows).toarray()
@@ -59,10 +61,10 @@ class Topics(_WeightedWords):
         super().__init__(column, words)
         # The reference rows are in random order already, so the solver needs no seed of ours.
         _, sizes, axes = randomized_svd(
-            self.weighted(reference), _N_TOPICS, n_iter=3, random_state=0
+            self.weighted(reference), LIMITS.topics, n_iter=3, random_state=0
         )
         self.axes = np.ascontiguousarray(axes[sizes > _NEGLIGIBLE * sizes[0]].T)
-        self.bets = [Dense(10 * share), Sparse(5 * share)]
+        self.share, self.bets = share, [Dense("many topics"), Sparse("one topic")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return self.weighted(rows) @ self.axes

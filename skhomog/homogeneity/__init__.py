@@ -4,7 +4,7 @@ Only the names in ``__all__`` are public. The others are for the rest of the pac
 """
 
 from skhomog.homogeneity._adaptive import AdaptiveTest
-from skhomog.homogeneity._base import BaseHomogeneityTest, Run, run_test
+from skhomog.homogeneity._base import BaseHomogeneityTest, Run, run_lazy, run_test
 from skhomog.homogeneity._held_out import HeldOut, ScoreBasedResult
 from skhomog.homogeneity._kfda import KFDATest
 from skhomog.homogeneity._lda_student import LDAStudentTest

@@ -2,7 +2,7 @@
 
 import math
 from itertools import combinations
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,15 +16,28 @@ from skhomog._design import (
     Adjusted,
     Arguments,
     Design,
+    Units,
     Weighted,
     choose_design,
+    plain_design,
 )
 from skhomog._pitfalls import table_cautions
+from skhomog._scan import Draws, is_lazy, split_by_label, sum_partitions
 from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._tables import Encoded, TableEncoder, read_table, settle_rows, take_rows
+from skhomog._tables import (
+    Encoded,
+    TableEncoder,
+    check_sparse_size,
+    encode_sparse,
+    is_vast_and_sparse,
+    pool_samples,
+    read_table,
+    settle_rows,
+    take_rows,
+)
 from skhomog._validation import check_count, check_fraction, sample_labels
-from skhomog._views import Pool, build_views, sum_views, weigh_views
-from skhomog.homogeneity._base import BaseHomogeneityTest, Run
+from skhomog._views import Pool, ViewSums, build_views, sum_views, weigh_views
+from skhomog.homogeneity._base import BaseHomogeneityTest, Run, run_lazy
 from skhomog.homogeneity._floors import labelling_cautions
 from skhomog.homogeneity._parts import strongest_feature_pvalue, trees_pvalue
 from skhomog.homogeneity._results import Part, join_parts
@@ -36,9 +49,22 @@ _MANY_COLUMNS = 5000
 # The last two get little, so that power does not drop where they come in: where they win, they win
 # by far.
 _LEVEL_SHARES = {"permutations": 0.96, "boosted trees": 0.035, "strongest feature": 0.005}
+_LAZY_LEVEL_SHARES = {"permutations": 0.95, "boosted trees": 0.03, "rules on one column": 0.02}
 _MIN_UNITS_FOR_TREES = 100
+_N_FIRST_PERMUTATIONS = 99
+# A first p-value over both of these stands. One near 0.05 all but never gets there by chance.
+_CLEAR_PVALUE, _CLEAR_LEVELS = 0.25, 3
+# Rows of one sample for each of the other's. More would lower a mean's standard error by 0.1%.
+_MAX_IMBALANCE = 500
+_MIN_KEPT_ROWS = 50_000
 _SMALLEST_REPORTED = 1e-250  # A rank test's own floor, with room for Bonferroni's factors.
 _ADJUSTED_SPLITS = 2  # More would leave the regressions on each block too few rows.
+
+
+class _Fused(NamedTuple):
+    statistic: float
+    pvalue: float
+    floor: float
 
 
 class AdaptiveTest(BaseHomogeneityTest):
@@ -55,8 +81,8 @@ class AdaptiveTest(BaseHomogeneityTest):
     alpha : float, default=0.05
         The level of the test.
     n_permutations : int or "auto", default="auto"
-        ``"auto"`` is 999 (399 past 5,000 columns), or about ``10 / alpha`` if that is more.
-        At most 199,999.
+        ``"auto"`` is 999 (399 past 5,000 columns), or about ``10 / alpha`` if that is more. It
+        stops at 99 if the p-value is then over 0.25, which keeps that valid. At most 199,999.
     n_jobs : int, default=None
         The number of threads that read large tables. It does not change the result.
     random_state : int, RandomState, Generator or None, default=None
@@ -82,10 +108,11 @@ class AdaptiveTest(BaseHomogeneityTest):
     Notes
     -----
     Past 2,500 rows or subjects in all, it permutes bundles of random rows of one sample. That is
-    still exact, uses every row, and takes linear time. If each sample has 100 or more, 4% of the
-    level then goes to two tests that can give p-values below the permutations' floor: boosted trees
-    on a held-out half, for up to 500 columns, and a rank test of the single strongest feature.
-    The result's ``parts`` lists all three.
+    still exact, and takes linear time. It uses every row, unless one sample is over 500 times the
+    other. If each sample has 100 or more, 4% of the level then goes to two tests that can give
+    p-values below the permutations' floor: boosted trees on a held-out half of up to 100,000 rows a
+    side and 500 columns, and a rank test of the single strongest feature. The result's ``parts``
+    lists all three.
 
     Examples
     --------
@@ -126,7 +153,8 @@ class AdaptiveTest(BaseHomogeneityTest):
         Parameters
         ----------
         X : array-like, sparse matrix or data frame of shape (n_rows, n_columns)
-            The rows of all the samples. A sparse matrix may have up to 100 million cells.
+            The rows of all the samples. A sparse matrix may have up to 100 million cells. For a
+            Dask DataFrame, ``y`` is a Dask Series; see :doc:`/large`.
         y : array-like of shape (n_rows,)
             The sample that each row is from. There may be any number of samples.
         groups : array-like of shape (n_rows,), default=None
@@ -144,7 +172,13 @@ class AdaptiveTest(BaseHomogeneityTest):
         self
             The fitted test.
         """
-        warn_of(self._run(X, y, Arguments(groups, given, time, weights)).result.warnings)
+        arguments = Arguments(groups, given, time, weights)
+        if is_lazy(X):
+            classes, a, b = split_by_label(X, y)
+            run, self.classes_ = run_lazy(self, a, b, arguments)[0], classes
+        else:
+            run = self._run(X, y, arguments)
+        warn_of(run.result.warnings)
         return self
 
     def _run(self, X: Any, y: ArrayLike, arguments: Arguments) -> Run:
@@ -152,8 +186,14 @@ class AdaptiveTest(BaseHomogeneityTest):
         self.classes_, labels = sample_labels(y)
         X, table = settle_rows(X)
         check_consistent_length(X, labels)
-        table = table or read_table(X)
         rng = as_generator(self.random_state)
+        if is_vast_and_sparse(X) and not arguments.passed:
+            check_sparse_size(X)
+            validate_data(self, X, skip_check_array=True)
+            design = choose_design(labels, None, arguments, rng)
+            design.check_sizes(2)
+            return self._run_views(encode_sparse(X), design, [], rng)
+        table = table or read_table(X)
         design = choose_design(labels, table, arguments, rng)
         cautions = table_cautions(table, design)
         drawn = design.drawn
@@ -184,34 +224,85 @@ class AdaptiveTest(BaseHomogeneityTest):
         rng: np.random.Generator,
     ) -> Run:
         """Fuse the views of the drawn rows, and on a large table add the other parts."""
-        n_permutations = self._count_permutations(encoded.values.shape[1])
-        drawn = design.take(design.drawn)
+        drawn, sizes = design.take(design.drawn), design.count_units()
+        most = max(_MAX_IMBALANCE * int(sizes.min()), _MIN_KEPT_ROWS)
+        if len(sizes) == 2 and len(kept := drawn.thin(most, rng)) < len(drawn):
+            encoded, drawn = encoded[kept], drawn.take(kept)
         pool = Pool(encoded, rng)
         views = build_views(pool, rng, drawn.matches)
         units = drawn.units(rng)
         all_sums = sum_views(pool, views, units, self.n_jobs)
-        fused = weigh_views(all_sums, units, n_permutations, rng).fused()
-        # On a log scale, or one huge value would make all the others look tied.
-        pvalue, floor = permutation_pvalue(np.log1p(fused)), 1 / (n_permutations + 1)
-
-        sizes, parts = design.count_units(), []
+        n_columns = sum(each.shape[1] for each in (encoded.values, *encoded.words))
+        fused = self._fuse(all_sums, units, n_columns, rng)
+        parts = []
         if (
             len(sizes) == 2
             and sizes.sum() > MAX_SINGLE_UNITS
             and sizes.min() >= _MIN_UNITS_FOR_TREES
         ):
+            is_at_floor = fused.pvalue == fused.floor
             pvalues = (
-                pvalue,
+                fused.pvalue,
                 trees_pvalue(encoded, drawn, rng),
-                strongest_feature_pvalue(all_sums, units, rng) if pvalue == floor else 1.0,
+                strongest_feature_pvalue(all_sums, units, rng) if is_at_floor else 1.0,
             )
             parts = list(map(Part, _LEVEL_SHARES, pvalues, _LEVEL_SHARES.values()))
+        return self._join(fused, parts, units, design, cautions)
+
+    def _run_lazy(self, draws: Draws, rng: np.random.Generator) -> Run:
+        check_fraction("alpha", self.alpha)
+        X, y, _ = pool_samples(*draws.samples())
+        if draws.is_whole:
+            return self._run(X, y, Arguments())
+        validate_data(self, X, skip_check_array=True)
+        table, design = read_table(X), plain_design(y == 1)
+        design.check_sizes(2)
+        all_sums, units, standouts = sum_partitions(draws, rng)
+        fused = self._fuse(all_sums, units, len(table.names), rng)
+        has_trees = min(draws.sizes) >= _MIN_UNITS_FOR_TREES
+        pvalues = (
+            fused.pvalue,
+            trees_pvalue(TableEncoder(table).encode(table), design, rng) if has_trees else 1.0,
+            min(len(standouts) * math.exp(min(each.log_pvalue for each in standouts)), 1.0),
+        )
+        parts = list(map(Part, _LAZY_LEVEL_SHARES, pvalues, _LAZY_LEVEL_SHARES.values()))
+        run = self._join(fused, parts, units, design, table_cautions(table, design))
+        return run._replace(standouts=standouts)
+
+    def _fuse(
+        self, all_sums: list[ViewSums], units: Units, n_columns: int, rng: np.random.Generator
+    ) -> _Fused:
+        """Permute a little, and then in earnest unless the first p-value is far from the level.
+
+        Both p-values are valid, and the first is returned only if it is over a line. So one under
+        the line is as rare as the second makes it, and one over the line as rare as the first does.
+        """
+        count = self._count_permutations(n_columns)
+        line = max(_CLEAR_PVALUE, _CLEAR_LEVELS * self.alpha)
+        may_stop = self.n_permutations == "auto" and line < 1
+        for n_permutations in [_N_FIRST_PERMUTATIONS] * may_stop + [count]:
+            fused = weigh_views(all_sums, units, n_permutations, rng).fused()
+            # On a log scale, or one huge value would make all the others look tied.
+            if (pvalue := permutation_pvalue(np.log1p(fused))) > line:
+                break
+        return _Fused(fused[0], pvalue, 1 / (count + 1))
+
+    def _join(
+        self,
+        fused: _Fused,
+        parts: list[Part],
+        units: Units,
+        design: Design,
+        cautions: list[ReportWarning],
+    ) -> Run:
+        statistic, pvalue, floor = fused
+        if parts:
             pvalue, floor = join_parts(parts), floor / parts[0].share
             if pvalue < floor:
                 floor = _SMALLEST_REPORTED
                 pvalue = max(pvalue, floor)
-        cautions += labelling_cautions(units.smallest_pvalue, floor, self.alpha)
-        return self._conclude(fused[0], pvalue, floor, design, cautions, parts)
+        cautions = [*cautions, *labelling_cautions(units.smallest_pvalue, floor, self.alpha)]
+        return self._conclude(statistic, pvalue, floor, design, cautions, parts)
 
     def _run_pairs(
         self, X: Any, design: Design, arguments: Arguments, cautions: list[ReportWarning]

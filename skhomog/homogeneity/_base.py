@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import has_fit_parameter
@@ -11,6 +12,8 @@ from sklearn.utils.validation import has_fit_parameter
 from skhomog._cautions import ReportWarning, warn_of
 from skhomog._compat import Stored
 from skhomog._design import Arguments, Design
+from skhomog._scan import Draws, Standout, draw_rows, is_lazy
+from skhomog._seeding import as_generator
 from skhomog._tables import is_column_name, pool_samples
 from skhomog.homogeneity._held_out import HeldOut
 from skhomog.homogeneity._results import HomogeneityResult, Part, stated_terms
@@ -22,6 +25,7 @@ class Run(NamedTuple):
     result: HomogeneityResult
     design: Design
     held_out: HeldOut | None = None
+    standouts: list[Standout] | None = None  # among all the rows, if the design is of a draw
 
 
 class BaseHomogeneityTest(Stored, BaseEstimator):
@@ -29,6 +33,7 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
 
     alpha: float
     _run: Callable[..., Run]
+    _run_lazy: Callable[[Draws, np.random.Generator], Run]  # if it can
 
     def test(
         self,
@@ -50,6 +55,7 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
         ----------
         a, b : array-like or data frame
             The samples. ``b`` is the positive class. Frames align by column name.
+            :class:`~skhomog.AdaptiveTest` also takes Dask DataFrames and polars LazyFrames.
         groups : column name or pair of array-like, default=None
             The subject of each row. One that is in both samples is compared with itself.
         given : column name or list of them, default=None
@@ -66,6 +72,10 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
         result
             A frozen dataclass with ``statistic``, ``pvalue``, ``reject`` and ``is_exact``.
         """
+        if is_lazy(a) or is_lazy(b):
+            run, _ = run_lazy(clone(self), a, b, Arguments(groups, given, time, weights), **params)
+            warn_of(run.result.warnings)
+            return run.result
         arguments = Arguments(groups, given, time, weights).passed
         for name in self._scorer_arguments() & set(arguments):
             if not _describes_design(name, arguments[name], a):
@@ -120,6 +130,23 @@ def run_test(test: BaseHomogeneityTest, X: Any, y: Any, arguments: Arguments, **
             f"{' or '.join(arguments.passed)}. Use AdaptiveTest or ScoreBasedMWWTest."
         )
     return clone(test)._run(X, y, **params)
+
+
+def run_lazy(
+    test: BaseHomogeneityTest, a: Any, b: Any, arguments: Arguments, exclude: Sequence[Any] = ()
+) -> tuple[Run, Draws]:
+    """Fit a test, in place, to samples that are read a partition at a time."""
+    remedy = "Bring the rows, or a random draw of them, into memory with compute() or collect()."
+    if not hasattr(test, "_run_lazy"):
+        raise ValueError(f"{type(test).__name__} takes no lazy frame; AdaptiveTest does. {remedy}")
+    if arguments.passed:
+        raise ValueError(
+            "Lazy frames must hold independent rows, and take no "
+            f"{' or '.join(arguments.passed)}. {remedy}"
+        )
+    rng = as_generator(test.get_params()["random_state"])
+    draws = draw_rows(a, b, list(exclude), rng)
+    return test._run_lazy(draws, rng), draws
 
 
 def _describes_design(name: str, value: Any, table: Any) -> bool:

@@ -11,12 +11,17 @@ from skhomog.homogeneity._learning import balanced_rows
 from skhomog.ranking import MAX_TREE_COLUMNS, BoostedTrees
 from skhomog.stats import mww_test
 
+# Of each sample. Thirty small trees gain little from more, and would take as long as all the views.
+_MAX_TREE_ROWS = 100_000
+
 
 def trees_pvalue(encoded: Encoded, design: Design, rng: np.random.Generator) -> float:
     """Test boosted trees on a held-out half."""
     if encoded.values.shape[1] > MAX_TREE_COLUMNS:
         return 1.0
     rng = as_generator(rng)
+    if len(kept := design.thin(_MAX_TREE_ROWS, rng)) < len(design):
+        encoded, design = encoded[kept], design.take(kept)
     (split,), sizes = forward_splits(design, 0.5, 1, rng)
     rows = balanced_rows(design, split.train, rng)
     if not np.ptp(design.labels[rows]):

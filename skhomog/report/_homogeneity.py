@@ -9,9 +9,11 @@ import numpy as np
 
 from skhomog._design import Adjusted, Arguments, Design
 from skhomog._explain import (
+    STANDOUT_SHARE,
     Column,
     Gaps,
     Sampling,
+    add_standouts,
     auc_warnings,
     check_tolerance,
     column_warnings,
@@ -26,9 +28,10 @@ from skhomog._explain import (
     row_labels,
     weigh_columns,
 )
+from skhomog._scan import is_lazy
 from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
 from skhomog._tables import as_names, library_of, pool_samples, settle_rows
-from skhomog.homogeneity import BaseHomogeneityTest, HeldOut, run_test, score_halves
+from skhomog.homogeneity import BaseHomogeneityTest, HeldOut, run_lazy, run_test, score_halves
 from skhomog.report._findings import Leads, find_leads, rank_findings
 from skhomog.report._inputs import (
     add_text_cautions,
@@ -63,6 +66,7 @@ def homogeneity_test(
     a, b : data frame, array-like or sparse matrix
         The samples. pandas and polars frames align by column name, and may hold labels, free
         text, categories, booleans, dates and missing values. The index is never a feature.
+        Dask DataFrames and polars LazyFrames may be larger than memory; see :doc:`/large`.
     test : test, default=None
         Any test of this package, which is cloned. None is :class:`~skhomog.AdaptiveTest`. A
         :class:`~skhomog.ScoreBasedMWWTest` also supplies the AUC and the scores, and takes rows
@@ -111,16 +115,20 @@ def homogeneity_test(
     seed = test.get_params()["random_state"] if random_state is None else random_state
     # Streams of their own, so that nothing here is tied to the test's draws.
     scoring_rng, rng, gap_rng = map(as_generator, spawn_seeds(seed, 3))
-    exclude, tolerance = as_names(exclude, a), check_tolerance(tolerance)
-    if getattr(test, "estimator", None) is None:  # A user's model may want a series of documents.
+    # A polars LazyFrame warns of any look at its columns.
+    exclude, tolerance = as_names(exclude, None if is_lazy(a) else a), check_tolerance(tolerance)
+    arguments, run, draws = Arguments(groups, given, time, weights), None, None
+    if is_lazy(a) or is_lazy(b):
+        run, draws = run_lazy(test, a, b, arguments, exclude)
+        a, b = draws.samples()
+    elif getattr(test, "estimator", None) is None:  # A user's model may want a series of documents.
         a, b = _series_as_frames(a, b)
-    arguments = Arguments(groups, given, time, weights)
-    X, y, by_row = pool_samples(a, b, exclude=exclude, **arguments.passed)
+    X, y, by_row = pool_samples(a, b, exclude=() if draws else exclude, **arguments.passed)
     X, table = settled = settle_rows(X)
     given, dropped = as_names(given, a), left_out(a, exclude, arguments)
     table, columns = read_columns(X, table, dropped, given)
     tolerance = match_tolerance(tolerance, [each.name for each in columns], [*dropped, *given])
-    result, design, held_out = run_test(test, settled, y, Arguments(**by_row))
+    result, design, held_out, standouts = run or run_test(test, settled, y, Arguments(**by_row))
     if held_out is None:
         held_out, blocks = score_halves(X, design, len(columns), scoring_rng)
     else:
@@ -129,7 +137,11 @@ def homogeneity_test(
     is_b, alpha = design.is_b, float(test.alpha)
     gaps = _measure_gaps(columns, design, held_out, alpha, tolerance is not None, gap_rng)
     columns = weigh_columns(columns, design)
-    findings = compare_columns(columns, design, alpha, result.pvalue, rng)
+    level = alpha * (1 - STANDOUT_SHARE if standouts else 1)
+    findings = compare_columns(columns, design, level, result.pvalue, rng)
+    sizes = draws.sizes if draws else np.bincount(y).tolist()
+    if standouts:
+        findings = add_standouts(findings, columns, standouts, sizes, alpha)
     if gaps is not None:
         findings = [replace(x, gap=y.size) for x, y in zip(findings, gaps.parts, strict=False)]
     cautions = add_text_cautions(test, table, design, result.warnings)
@@ -146,7 +158,7 @@ def homogeneity_test(
     if result.reject:
         leads = find_leads(X, columns, findings, design, held_out, scored, cautions, alpha, rng)
     findings = rank_findings(findings, leads.joint)
-    labels = row_labels(a, b)[rows]
+    labels = (draws.row_numbers if draws else row_labels(a, b))[rows]
     telling_rows = find_telling_rows(columns, labels, is_b[rows], scores) if result.reject else None
     summary = Summary(
         test_name=type(test).__name__,
@@ -160,7 +172,8 @@ def homogeneity_test(
         parts=result.parts,
         effective_size=result.effective_size,
         held_out=held_out.result,
-        n_rows=tuple(np.bincount(y).tolist()),
+        n_rows=tuple(sizes),
+        n_drawn=tuple(np.bincount(y).tolist()) if standouts else None,
         n_subjects=None if groups is None else tuple(design.count_units().tolist()),
         n_units=tuple(design.count_units().tolist()),
         unit=design.terms.unit,

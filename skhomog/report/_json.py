@@ -33,6 +33,7 @@ def write_dict(summary: Summary) -> dict[str, Any]:
         **_gap_entries(summary.gaps),
         **_verdict_entries(summary.sign_off, summary.n_units),
         "n_rows": _by_sample(summary.n_rows),
+        "n_drawn": summary.n_drawn and _by_sample(summary.n_drawn),
         "n_subjects": summary.n_subjects and _by_sample(summary.n_subjects),
         "columns": list(map(_column_entry, summary.columns)),
         "drivers": list(map(_driver_entry, summary.drivers)),

@@ -40,6 +40,7 @@ class Summary(Stored):
     effective_size: tuple[float, ...] | None
     held_out: ScoreBasedResult
     n_rows: tuple[int, ...]
+    n_drawn: tuple[int, ...] | None  # of a lazy table's rows, for all but the tests
     n_subjects: tuple[int, ...] | None
     n_units: tuple[int, ...] | None  # that are independent: rows, subjects or blocks
     unit: str
@@ -93,6 +94,12 @@ class Summary(Stored):
         columns = f"; {count_of(len(self.columns), 'column')}" if self.columns else ""
         method = write_method(self.test_name, self.alpha, self.given, self.detail)
         validity = write_validity(self.is_exact, self.assumes)
+        if self.n_drawn:
+            validity += (
+                " The test and the columns' tests counted every row. The AUC, the gap and the "
+                f"other figures come from a random {self.n_drawn[0]:,} rows of a and "
+                f"{self.n_drawn[1]:,} of b, unless they say otherwise."
+            )
         return f"a: {sizes[0]}; b: {sizes[1]}{columns}. {method}{validity}"
 
     def size(self) -> str:

@@ -73,7 +73,7 @@ ROWS = [{"x": 1.0 * j, "y": j % 3} for j in range(30)]
         (ROWS, None, r"rows are dicts.*DataFrame"),
         (pd.DataFrame(ROWS).to_records(index=False), None, "structured array"),
         (pd.DataFrame(ROWS), pl.DataFrame(ROWS), "pandas frame and b a polars one"),
-        (pl.DataFrame(ROWS).lazy(), None, "collect"),
+        (pl.DataFrame(ROWS).lazy(), np.ones((9, 2)), "Only one sample is a data frame"),
         ({"x": [1, 2, 3]}, None, "a is a dict"),
         ([[1, 2], [3]] * 9, None, "differ in length"),
     ],
