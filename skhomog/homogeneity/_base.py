@@ -73,7 +73,8 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
             A frozen dataclass with ``statistic``, ``pvalue``, ``reject`` and ``is_exact``.
         """
         if is_lazy(a) or is_lazy(b):
-            run, _ = run_lazy(clone(self), a, b, Arguments(groups, given, time, weights), **params)
+            design = Arguments(groups, given, time, weights)
+            run, _ = run_lazy(clone(self), a, b, design, (), **params)
             warn_of(run.result.warnings)
             return run.result
         arguments = Arguments(groups, given, time, weights).passed

@@ -71,9 +71,11 @@ def _regress_on_words(pool: Pool, view: Words, units: Permuted, n_used: int) -> 
     rows = units.lines[0][:n_used].ravel()[:_MAX_WORD_ROWS]
     positive = units.positive[:n_used].repeat(units.lines[0].shape[1])[:_MAX_WORD_ROWS]
     features = view.weighted(pool[rows])
-    model = LogisticRegression(C=_WORD_C, class_weight="balanced", solver="newton-cg", tol=1e-3)
+    model = LogisticRegression(class_weight="balanced", solver="newton-cg", tol=1e-3)
     with ONE_MODEL_AT_A_TIME:
-        scores = model.fit(features, positive).decision_function(features)
+        # Weights act as C does, which scikit-learn 1.10 renames.
+        model.fit(features, positive, np.full(len(rows), _WORD_C))
+        scores = model.decision_function(features)
     spread = float(scores.std()) or 1.0
     midpoint = (scores[positive].mean() + scores[~positive].mean()) / 2
     return Term(
