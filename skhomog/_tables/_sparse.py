@@ -24,6 +24,7 @@ def encode_sparse(X: Any) -> Encoded:
     X = sparse.csr_array(X, dtype=float, copy=True)
     X.sum_duplicates()
     X = sparse.hstack([X.maximum(0), (-X).maximum(0)], format="csr")
+    X.eliminate_zeros()
     counts = np.bincount(X.indices, minlength=X.shape[1])
     typical = np.bincount(X.indices, X.data, X.shape[1]) / counts.clip(1)
     # From 0 to 1, and a half for a column's typical entry, so that no unit or outlier matters.
