@@ -47,8 +47,8 @@ _ = monitor.plot()
 # On 8 March it snowed again, and 28 November was Thanksgiving, with few evening flights. Other bad
 # days pass as calm: a day must stand out more than any before it, and the blizzard set a high bar.
 #
-# **Alarms on the timetable** (April, June, November and 26 December) are real changes of schedule,
-# and too small to matter: one moves the median departure by a quarter of an hour. Timetables repeat
+# **Alarms on the timetable** (April, June, November, and 1 and 26 December) are real changes of
+# schedule, and too small to matter: one moves the median departure by 13 minutes. Timetables repeat
 # so closely from day to day that any lasting edit is plain.
 #
 # **Alarms on the delays** (July, September and 20 December) are the seasons: summer's delays, their
