@@ -52,6 +52,7 @@ _LEVEL_SHARES = {"permutations": 0.96, "boosted trees": 0.035, "strongest featur
 _LAZY_LEVEL_SHARES = {"permutations": 0.95, "boosted trees": 0.03, "rules on one column": 0.02}
 _MIN_UNITS_FOR_TREES = 100
 _N_FIRST_PERMUTATIONS = 99
+_MIN_UNITS_TO_STOP = 500  # With fewer, a first try costs about as much as it saves.
 # A first p-value over both of these stands. One near 0.05 all but never gets there by chance.
 _CLEAR_PVALUE, _CLEAR_LEVELS = 0.25, 3
 # Rows of one sample for each of the other's. More would lower a mean's standard error by 0.1%.
@@ -82,7 +83,8 @@ class AdaptiveTest(BaseHomogeneityTest):
         The level of the test.
     n_permutations : int or "auto", default="auto"
         ``"auto"`` is 999 (399 past 5,000 columns), or about ``10 / alpha`` if that is more. It
-        stops at 99 if the p-value is then over 0.25, which keeps that valid. At most 199,999.
+        stops at 99 on 500 rows or more, if the p-value is then over 0.25, which keeps that valid.
+        At most 199,999.
     n_jobs : int, default=None
         The number of threads that read large tables. It does not change the result.
     random_state : int, RandomState, Generator or None, default=None
@@ -279,7 +281,7 @@ class AdaptiveTest(BaseHomogeneityTest):
         """
         count = self._count_permutations(n_columns)
         line = max(_CLEAR_PVALUE, _CLEAR_LEVELS * self.alpha)
-        may_stop = self.n_permutations == "auto" and line < 1
+        may_stop = self.n_permutations == "auto" and line < 1 and len(units) >= _MIN_UNITS_TO_STOP
         for n_permutations in [_N_FIRST_PERMUTATIONS] * may_stop + [count]:
             fused = weigh_views(all_sums, units, n_permutations, rng).fused()
             # On a log scale, or one huge value would make all the others look tied.

@@ -9,6 +9,7 @@ from skhomog.homogeneity import _adaptive
 
 
 def test_a_clear_null_stops_early_and_pvalues_hold_at_every_level(monkeypatch):
+    monkeypatch.setattr(_adaptive, "_MIN_UNITS_TO_STOP", 0)
     counts, weigh = [], _adaptive.weigh_views
     monkeypatch.setattr(_adaptive, "weigh_views", lambda *x: counts.append(x[2]) or weigh(*x))
     nulls = np.random.default_rng(0).normal(size=(200, 2, 20, 1))
