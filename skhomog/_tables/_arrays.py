@@ -31,12 +31,11 @@ def as_matrix(table: Any) -> np.ndarray:
     check_sparse_size(table)
     if sparse.issparse(table):
         table = table.toarray()
-    if isinstance(table, list | tuple):
-        if any(isinstance(row, dict) for row in table):
-            raise ValueError("The rows are dicts. Pass a data frame: pandas.DataFrame(rows).")
-        if len({np.shape(row) for row in table}) > 1:
-            raise ValueError("The rows differ in length. Pass the same columns in every row.")
+    if isinstance(table, list | tuple) and len({np.shape(row) for row in table}) > 1:
+        raise ValueError("The rows differ in length. Pass the same columns in every row.")
     values = np.asarray(unmask(table))
+    if values.dtype == object and any(isinstance(value, dict) for value in values.flat):
+        raise ValueError("The rows are dicts. Pass a data frame: pandas.DataFrame(rows).")
     if values.dtype.names:
         raise ValueError(
             "A structured array has named fields, not columns of numbers. Pass a data frame: "

@@ -66,7 +66,7 @@ def _is_text(column: nw.Series) -> bool:
     if column.implementation.is_pandas() and column.to_native().dtype == object:
         types = set(map(type, column.to_list()))
         return str in types and types <= {str, float, type(None)}
-    return not column.is_null().all()
+    return column.null_count() < len(column)
 
 
 def _has_fractions_as_categories(column: nw.Series) -> bool:

@@ -24,17 +24,17 @@ def twice_ranks(values: np.ndarray) -> np.ndarray:
 
 def bin_columns(rows: Rows, places: list[int]) -> Binned:
     """Cut numbers at their fifths, and give the commonest levels a bin each."""
-    ranks = np.zeros((len(rows), len(places)), dtype=np.float32)
-    bins = np.full(ranks.shape, N_BINS - 1)
-    for line, place in enumerate(places):
-        if (present := ~np.isnan(rows.values[:, place])).any():
-            own = twice_ranks(rows.values[present, place]) / (2 * present.sum())
-            ranks[present, line], bins[present, line] = own - 0.5, own * (N_BINS - 1)
+    values = np.ascontiguousarray(rows.values.T[places])
+    ranks, bins = np.zeros_like(values), np.full(values.shape, N_BINS - 1)
+    for line, (place, present) in enumerate(zip(places, values == values, strict=True)):
+        if len(numbers := values[line][present]):
+            own = twice_ranks(numbers) / (2 * len(numbers))
+            ranks[line][present], bins[line][present] = own - 0.5, own * (N_BINS - 1)
         elif place in rows.labels:
             _, codes, counts = np.unique(
                 rows.labels[place][:, 0], return_inverse=True, return_counts=True
             )
-            bins[:, line] = np.argsort(np.argsort(-counts, kind="stable")).clip(max=N_BINS - 1)[
-                codes
-            ]
-    return Binned(ranks, np.eye(N_BINS, dtype=np.float32).take(bins, axis=0).reshape(len(rows), -1))
+            order = np.argsort(np.argsort(-counts, kind="stable"))
+            bins[line] = order.clip(max=N_BINS - 1)[codes]
+    flags = bins.astype(np.int8)[:, None] == np.arange(N_BINS, dtype=np.int8)[:, None]
+    return Binned(ranks.T, flags.reshape(-1, len(rows)).T.astype(np.float32))

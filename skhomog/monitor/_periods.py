@@ -44,8 +44,9 @@ class PeriodWatch(Watch):
         alone = [x for x in runs if x.scores.length == 1 and numbers[x.places[-1]] == number]
         by_column, suspects = self._stand_out(alone, numbers)
 
-        tested = [(run.level / run.pvalue, run) for run in runs if run.scores.length > 1]
-        evidence, best = max(tested, key=lambda each: each[0], default=(self.level, None))
+        tested = [run for run in runs if run.scores.length > 1]
+        best = max(tested, key=lambda run: run.level / run.pvalue, default=None)
+        evidence = self.level if best is None else best.level / best.pvalue
         if best is not None:
             level = max(best.level, _STAYING_LEVEL * (self.alarmed_at == number - 1))
             if best.pvalue <= level:
@@ -77,7 +78,7 @@ class PeriodWatch(Watch):
         is_accepted = np.zeros((len(self.is_optional), len(periods)), dtype=bool)
         for line, period in zip(is_accepted.T, periods, strict=True):
             line[list(period.accepted)] = True
-        has_outcome = np.array([each.sizes.all() for each in periods])
+        has_outcome = np.min([each.sizes for each in periods], axis=1) > 0
         table = list_shares(periods, self.related)
         runs: list[Run] = []
         for rules, places, share in split_by_outcome(table, self.is_optional, has_outcome):
@@ -93,7 +94,7 @@ class PeriodWatch(Watch):
         # Or a fault's second batch would be calm whenever its first had been a little worse.
         last_rival = max(self.calm_at, self.last - LONGEST)
         bar = max(x.scores.values[:, numbers[x.places] <= last_rival].max(initial=0) for x in alone)
-        for scores, _, _ in alone:
+        for scores in (run.scores for run in alone):
             suspects += _ranked(scores, bar)
             moves = scores.newest * np.equal(*scores.owners.T) / max(bar, 1)
             np.maximum.at(by_column, scores.owners[:, 0], moves)

@@ -43,8 +43,6 @@ def split_columns(table: Any) -> dict[Any, nw.Series | np.ndarray]:
         return {name: column_of(frame, name) for name in frame.columns} if len(frame) else {}
     if isinstance(series := nw.from_native(table, allow_series=True, pass_through=True), nw.Series):
         return split_columns(series.to_frame().to_native())
-    if isinstance(table, list) and any(isinstance(row, dict) for row in table):
-        raise ValueError("The rows are dicts. Pass a data frame: pandas.DataFrame(rows).")
     rows = table if hasattr(table, "toarray") else as_rows(table)
     return dict(enumerate(as_matrix(rows).T)) if rows.shape and all(rows.shape) else {}
 

@@ -37,7 +37,8 @@ class Rows(Stored):
     def take(self, rows: np.ndarray | slice) -> Self:
         """Return some rows, and only the names that they need."""
         labels = {place: keys[rows] for place, keys in self.labels.items()}
-        used = np.unique(np.concatenate([[NO_LABEL], *(x.ravel() for x in labels.values())]))
+        keys = np.sort(np.concatenate([np.empty(0, np.uint32), *map(np.ravel, labels.values())]))
+        used = keys[np.diff(keys, prepend=np.uint32(NO_LABEL)) > 0]
         names = {key: self.names[key] for key in self.names.keys() & used.tolist()}
         return type(self)(self.values[rows], labels, names, self.batches[rows])
 
@@ -53,9 +54,10 @@ class Rows(Stored):
         """Return these rows, and others after them."""
         labels = {}
         for place in sorted(self.labels.keys() | later.labels.keys()):
-            parts = [x.labels.get(place, np.zeros((len(x), 1), np.uint32)) for x in (self, later)]
-            width = max(part.shape[1] for part in parts)
-            labels[place] = np.vstack([np.pad(x, [(0, 0), (0, width - x.shape[1])]) for x in parts])
+            old, new = (x.labels.get(place, np.empty((len(x), 0))) for x in (self, later))
+            shape = len(old) + len(new), max(old.shape[1], new.shape[1])
+            labels[place] = keys = np.full(shape, NO_LABEL, np.uint32)
+            keys[: len(old), : old.shape[1]], keys[len(old) :, : new.shape[1]] = old, new
         values, batches = (
             np.vstack([self.values, later.values]),
             np.append(self.batches, later.batches),

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,14 +18,15 @@ _UNUSUAL_LEVEL = 0.05  # at which sampling alone must not explain an unusual per
 _OUTCOME_SHARE = 0.3  # of the level, if the outcome is tested apart
 
 
-class Run(NamedTuple):
+@dataclass(frozen=True)
+class Run:
     """The scores of some periods for runs of one length, and the level to test the newest at."""
 
     scores: Scores
     level: float
     places: np.ndarray  # of those periods
 
-    @property
+    @cached_property
     def pvalue(self) -> float:
         """That of the newest periods."""
         return self.scores.pvalue(self.scores.newest.max(initial=0))

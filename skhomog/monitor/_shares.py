@@ -68,7 +68,7 @@ def _threshold_shares(knots: np.ndarray) -> np.ndarray:
     usual, far = ordered[len(ordered) // 2], min(_N_OUTLYING, len(ordered) // 2)
     # The next number down makes "at most" read as "below".
     lowest = np.nextafter([ordered[far, 0], usual[0]], np.float32(-np.inf))
-    cuts = np.unique([*lowest, *usual[1:], ordered[-1 - far, -1]])
+    cuts = np.array(sorted({*lowest, *usual[1:], ordered[-1 - far, -1]}))
     is_under = (knots.ravel() <= cuts[:, None]).reshape(len(cuts), *knots.shape)
     return _SHARE_BY_COUNT.take(np.einsum("ijk->ij", is_under.view(np.uint8)))
 
