@@ -9,7 +9,7 @@ import numpy as np
 
 from skhomog._scan._shuffle import Shuffle
 from skhomog._scan._sources import Source, column_names, open_source
-from skhomog._tables import check_known, take_rows
+from skhomog._tables import NO_ROWS, check_known, take_rows
 
 # Of the pooled rows that the views come from. A thousandth of them is still over a hundred.
 MAX_POOLED_ROWS = 2**17
@@ -54,7 +54,7 @@ def draw_rows(a: Any, b: Any, exclude: list[Any], rng: np.random.Generator) -> D
     sources = [open_source(table, exclude) for table in (a, b)]
     for side, source in zip("ab", sources, strict=True):
         if not source.n_rows:
-            raise ValueError(f"Sample {side} is empty. Pass rows of both samples.")
+            raise ValueError(NO_ROWS.format(side))
     n_a, n_b = (source.n_rows for source in sources)
     n_pooled = min(max(_MAX_POOLED_CELLS // len(names), _MIN_POOLED_ROWS), MAX_POOLED_ROWS)
     n_own = min(n_pooled // 2, _MAX_DRAWN_ROWS)

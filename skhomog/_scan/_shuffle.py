@@ -10,6 +10,10 @@ import numpy as np
 
 _N_ROUNDS = 8  # Four suffice in theory for wide halves, and those of a million rows are narrow.
 _MULTIPLIERS = np.array([0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)  # SplitMix64's
+UNSTEADY_TABLE = (
+    "A lazy table gave more or fewer rows than when it was counted. It must give the same rows "
+    "each time that it is read: fix any seed in it, or write it to files first."
+)
 
 
 class Shuffle(NamedTuple):
@@ -26,10 +30,7 @@ class Shuffle(NamedTuple):
     def places(self, start: int, count: int) -> np.ndarray:
         """Return where some consecutive rows go."""
         if start + count > self.size:
-            raise ValueError(
-                "A lazy table gave more rows than when it was counted. It must give the same rows "
-                "each time that it is read: fix any seed in it, or write it to files first."
-            )
+            raise ValueError(UNSTEADY_TABLE)
         places = self._mix(np.arange(start, start + count, dtype=np.uint64))
         outside = np.flatnonzero(places >= self.size)
         while len(outside):

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from skhomog._tables import as_frame, keep_columns
+from skhomog._tables import NO_COLUMNS, ONE_FRAME, as_frame, keep_columns
 
 T = TypeVar("T")
 
-_BATCH_CELLS = 4_000_000  # 32 MB of numbers. Larger batches gain no speed.
+_BATCH_CELLS = 4_000_000  # 32 MB of numbers
 _FAN_IN = 4  # results that one task merges, and so holds at once
 
 
@@ -27,7 +27,7 @@ def column_names(table: Any) -> list[Any]:
     if nw.dependencies.is_polars_lazyframe(table):
         return list(table.collect_schema().names())
     if not is_lazy(table) and as_frame(table) is None:
-        raise ValueError("Only one sample is a data frame. Pass two frames or two arrays.")
+        raise ValueError(ONE_FRAME)
     return list(table.columns)
 
 
@@ -88,16 +88,14 @@ def open_source(table: Any, exclude: list[Any]) -> Source:
     names = column_names(table)
     kept = [name for name in names if name not in exclude]
     if not kept:
-        raise ValueError("The samples have no columns to compare. Keep at least one.")
+        raise ValueError(NO_COLUMNS)
     size = max(_BATCH_CELLS // len(kept), 1)
     if nw.dependencies.is_dask_dataframe(table):
         return _Partitions(table[kept])
-    if frame := as_frame(None if is_lazy(table) else table):
+    if not is_lazy(table) and (frame := as_frame(table)) is not None:
         frame = keep_columns(frame, kept)
         starts = range(0, len(frame), size)
         return _Batches(len(frame), lambda: (frame[j : j + size].to_native() for j in starts))
-    if not is_lazy(table):
-        return _Batches(0, lambda: iter(()))
     import polars
 
     # By position, since a name such as "^a$" would be read as a pattern.

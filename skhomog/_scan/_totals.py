@@ -13,7 +13,7 @@ import numpy as np
 from skhomog._design import Permuted, count_bundles, group_lines
 from skhomog._scan._census import Census, Standout, Tally
 from skhomog._scan._draws import Draws
-from skhomog._scan._shuffle import Shuffle
+from skhomog._scan._shuffle import UNSTEADY_TABLE, Shuffle
 from skhomog._tables import (
     TableEncoder,
     as_frame,
@@ -24,7 +24,7 @@ from skhomog._tables import (
 )
 from skhomog._views import CoordinateMap, Pool, View, ViewSums, add_up, build_views, with_spares
 
-# Each partition returns a line for every bundle. With these, one faulty row in 30,000 still shows.
+# Each partition returns a line for every bundle. So more would add to the traffic.
 _N_BUNDLES = 1000
 
 
@@ -88,10 +88,7 @@ def sum_partitions(draws: Draws, rng: np.random.Generator) -> Totals:
         work = partial(reading.sum, Shuffle.draw(source.n_rows, rng), size, count)
         sides.append(source.fold(work, _merge))
     if [side.n_rows for side in sides] != draws.sizes:
-        raise ValueError(
-            "A lazy table gave fewer rows than when it was counted. It must give the same rows "
-            "each time that it is read: fix any seed in it, or write it to files first."
-        )
+        raise ValueError(UNSTEADY_TABLE)
     # The rows are not here to be numbered, so only the shapes of these stand for anything.
     lines = [np.broadcast_to(0, (sum(counts), size))]
     spares = (np.broadcast_to(0, n - size * k) for n, k in zip(draws.sizes, counts, strict=True))

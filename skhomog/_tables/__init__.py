@@ -28,6 +28,9 @@ from skhomog._tables._frames import (
 from skhomog._tables._hashing import hash_rows, value_bits
 from skhomog._tables._output import as_table, library_of, tabulate
 from skhomog._tables._pooling import (
+    NO_COLUMNS,
+    NO_ROWS,
+    ONE_FRAME,
     as_names,
     as_rows,
     check_known,

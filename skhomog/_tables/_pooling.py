@@ -16,6 +16,10 @@ from skhomog._tables._arrays import unmask
 from skhomog._tables._encoding import Encoded
 from skhomog._tables._frames import as_frame, column_of, keep_columns, with_columns
 
+ONE_FRAME = "Only one sample is a data frame. Pass two frames or two arrays."
+NO_COLUMNS = "The samples have no columns to compare. Keep at least one."
+NO_ROWS = "Sample {} is empty. Pass rows of both samples."
+
 
 def count_rows(table: Any) -> int:
     """Count the rows of a frame, array, sparse matrix or list."""
@@ -56,7 +60,7 @@ def pool_samples(
     dropped: list[Any] = [*exclude, *named.values()]
     frames = [frame for frame in map(as_frame, (a, b)) if frame is not None]
     if len(frames) == 1:
-        raise ValueError("Only one sample is a data frame. Pass two frames or two arrays.")
+        raise ValueError(ONE_FRAME)
     if frames:
         check_known(dropped, [*frames[0].columns, *frames[1].columns], a)
         arguments |= {key: [_read_ids(x, name) for x in frames] for key, name in named.items()}
@@ -72,7 +76,7 @@ def pool_samples(
         covariates = _dense(X, given) if given else None
         X = X[:, np.delete(np.arange(X.shape[1]), dropped)] if dropped else X
     if (dropped or given) and X.shape[1] <= len(set(given) - set(dropped)):
-        raise ValueError("The samples have no columns to compare. Keep at least one.")
+        raise ValueError(NO_COLUMNS)
     by_row = {key: _stack_pair(key, pair, sizes) for key, pair in arguments.items()}
     return X, np.repeat([0, 1], sizes), by_row | ({"given": covariates} if given else {})
 
@@ -140,7 +144,7 @@ def _count_sample(sample: Any, side: str) -> int:
             f"{side} is a {type(sample).__name__}. Pass a data frame, an array or a list of rows."
         )
     if not count_rows(sample):
-        raise ValueError(f"Sample {side} is empty. Pass rows of both samples.")
+        raise ValueError(NO_ROWS.format(side))
     return count_rows(sample)
 
 
