@@ -41,4 +41,4 @@ def _describe_values(column: Column, is_b: np.ndarray, signs: list[Sign]) -> lis
         return [Change(Aspect.CONSTANT, f"constant: {' -> '.join(constants)}{unit}")]
     if column.kind is Kind.LEVEL:
         return [describe_levels(column, is_b, signs[0].aspect)]
-    return describe_numbers(column, is_b, [sign for sign in signs if not sign.text])
+    return describe_numbers(column, is_b, distinct, counts, [x for x in signs if not x.text])

@@ -14,6 +14,7 @@ from skhomog._explain._levels import describe_levels, describe_variety
 from skhomog._explain._phrases import write_bound, write_exactly, write_move, write_shares
 from skhomog._explain._table import Column
 from skhomog._tables import Kind
+from skhomog.stats import Ranking
 
 _MAX_COUNTERMOVE = 0.5  # A shift's rows move against it at most half as much as with it.
 _MIN_EXPLAINED = 0.7  # of the largest gap in shares, for one value or one tail to be the story
@@ -27,9 +28,8 @@ _ROUND_STEPS = (1000, 100, 10, 5, 2, 1)
 class _Samples:
     """Both samples' values that are not missing, as shares of each distinct one."""
 
-    def __init__(self, column: Column, is_b: np.ndarray) -> None:
-        self.column = column
-        self.distinct, ranking = column.tally(is_b)
+    def __init__(self, column: Column, distinct: np.ndarray, ranking: Ranking) -> None:
+        self.column, self.distinct = column, distinct
         self.counts = np.array([ranking.negatives, ranking.positives])
         self.sizes = self.counts.sum(axis=1)
         # Entry j is the share of values before distinct[j].
@@ -77,9 +77,11 @@ class _Samples:
         return write_bound(self.column, *self.distinct[[place, place + step]].tolist())
 
 
-def describe_numbers(column: Column, is_b: np.ndarray, signs: list[Sign]) -> list[Change]:
+def describe_numbers(
+    column: Column, is_b: np.ndarray, distinct: np.ndarray, ranking: Ranking, signs: list[Sign]
+) -> list[Change]:
     """Describe the leading change in the values, and then any in how they are rounded."""
-    samples = _Samples(column, is_b)
+    samples = _Samples(column, distinct, ranking)
     by_aspect = {sign.aspect: sign for sign in signs[::-1]}
     direction = by_aspect[Aspect.LOCATION].direction if Aspect.LOCATION in by_aspect else 0
     location = partial(_describe_location, samples, direction)

@@ -7,13 +7,12 @@ from scipy import sparse
 
 from skhomog._tables._encoding import Encoded
 
-_MIN_COLUMNS = 2000  # Up to here, a dense table has views of each column's shape too.
 _MAX_DENSITY = 0.1
 
 
-def is_vast_and_sparse(X: Any) -> bool:
+def is_vast_and_sparse(X: Any, min_columns: int) -> bool:
     """Tell whether rows are a sparse matrix of many columns, and of few, finite entries."""
-    if not (sparse.issparse(X) and X.ndim == 2 and X.shape[1] > _MIN_COLUMNS):
+    if not (sparse.issparse(X) and X.ndim == 2 and X.shape[1] > min_columns):
         return False
     is_sparse = 0 < X.nnz <= _MAX_DENSITY * X.shape[0] * X.shape[1] and X.dtype.kind in "biuf"
     return bool(is_sparse and np.isfinite(X.tocsr().data).all())

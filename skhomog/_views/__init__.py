@@ -2,6 +2,7 @@
 
 from skhomog._views._bets import Bet, Dense
 from skhomog._views._catalogue import build_views
+from skhomog._views._choices import LIMITS
 from skhomog._views._coordinates import CoordinateMap, Coordinates
 from skhomog._views._evidence import SHARPNESS, Evidence, weigh_views
 from skhomog._views._marginal import Values
@@ -12,6 +13,7 @@ from skhomog._views._words import Words
 
 __all__ = [
     "CHUNK_ROWS",
+    "LIMITS",
     "SHARPNESS",
     "Bet",
     "CoordinateMap",

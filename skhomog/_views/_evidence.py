@@ -1,5 +1,7 @@
 """Measure each view's statistics against the same permutations of the labels."""
 
+from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -36,12 +38,13 @@ class Evidence(NamedTuple):
 
 
 def weigh_views(
-    all_sums: list[ViewSums], units: Units, n_permutations: int, rng: np.random.Generator
-) -> Evidence:
-    """Return the evidence of the views that are not constant."""
+    all_sums: list[ViewSums], units: Units, counts: list[int], rng: np.random.Generator
+) -> Iterator[Evidence]:
+    """Yield the evidence of the views that vary, as the permutations reach each of some counts."""
     sources = [(view_sums, bet) for view_sums in all_sums for bet in view_sums.view.bets]
     if not sources:
-        return Evidence([], np.empty((0, n_permutations + 1)))
+        yield Evidence([], np.empty((0, counts[0] + 1)))
+        return
 
     def of_contrast(labels: np.ndarray, contrast: int) -> np.ndarray:
         lines = []
@@ -61,11 +64,18 @@ def weigh_views(
         return np.vstack([np.tensordot(others, by_sample, 1), by_sample.max(axis=0)])
 
     widest = max([len(units), *(each.scales.shape[1] for each in all_sums)])
-    statistics = in_batches(of_batch, n_permutations, max(_BATCH_CELLS // widest, 100))
+    batch_size = max(_BATCH_CELLS // widest, 100)
+    statistics = in_batches(of_batch, counts[0], batch_size)
     sources *= len(statistics) // len(sources)
+    yield _weigh(sources, statistics)
+    for n_more in np.diff(counts).tolist():
+        statistics = np.hstack([statistics, in_batches(of_batch, n_more, batch_size)[:, 1:]])
+        yield _weigh(sources, statistics)
+
+
+def _weigh(sources: list[tuple[ViewSums, Bet]], statistics: np.ndarray) -> Evidence:
     varies = np.ptp(statistics, axis=1) > 1e-4 * (np.abs(statistics).max(axis=1) + 1e-3)
-    sources = [source for source, kept in zip(sources, varies, strict=True) if kept]
-    return Evidence(sources, _surprise(statistics[varies]))
+    return Evidence(list(compress(sources, varies)), _surprise(statistics[varies]))
 
 
 def _surprise(statistics: np.ndarray) -> np.ndarray:

@@ -36,7 +36,7 @@ from skhomog._tables import (
     take_rows,
 )
 from skhomog._validation import check_count, check_fraction, sample_labels
-from skhomog._views import Pool, ViewSums, build_views, sum_views, weigh_views
+from skhomog._views import LIMITS, Pool, ViewSums, build_views, sum_views, weigh_views
 from skhomog.homogeneity._base import BaseHomogeneityTest, Run, run_lazy
 from skhomog.homogeneity._floors import labelling_cautions
 from skhomog.homogeneity._parts import strongest_feature_pvalue, trees_pvalue
@@ -55,6 +55,8 @@ _N_FIRST_PERMUTATIONS = 99
 _MIN_UNITS_TO_STOP = 500  # With fewer, a first try costs about as much as it saves.
 # A first p-value over both of these stands. One near 0.05 all but never gets there by chance.
 _CLEAR_PVALUE, _CLEAR_LEVELS = 0.25, 3
+# Another part's p-value under this, once divided by its share, is under any floor of permutations.
+_DECISIVE_PVALUE = 1e-7
 # Rows of one sample for each of the other's. More would lower a mean's standard error by 0.1%.
 _MAX_IMBALANCE = 500
 _MIN_KEPT_ROWS = 50_000
@@ -66,6 +68,7 @@ class _Fused(NamedTuple):
     statistic: float
     pvalue: float
     floor: float
+    is_unbeaten: bool  # by any permutation
 
 
 class AdaptiveTest(BaseHomogeneityTest):
@@ -83,8 +86,8 @@ class AdaptiveTest(BaseHomogeneityTest):
         The level of the test.
     n_permutations : int or "auto", default="auto"
         ``"auto"`` is 999 (399 past 5,000 columns), or about ``10 / alpha`` if that is more. It
-        stops at 99 on 500 rows or more, if the p-value is then over 0.25, which keeps that valid.
-        At most 199,999.
+        stops at 99 on 500 rows or more, if the p-value is then over 0.25, which keeps that valid,
+        or if another part of the test has already gone far lower. At most 199,999.
     n_jobs : int, default=None
         The number of threads that read large tables. It does not change the result.
     random_state : int, RandomState, Generator or None, default=None
@@ -184,16 +187,14 @@ class AdaptiveTest(BaseHomogeneityTest):
         return self
 
     def _run(self, X: Any, y: ArrayLike, arguments: Arguments) -> Run:
-        check_fraction("alpha", self.alpha)
         self.classes_, labels = sample_labels(y)
         X, table = settle_rows(X)
         check_consistent_length(X, labels)
         rng = as_generator(self.random_state)
-        if is_vast_and_sparse(X) and not arguments.passed:
+        if is_vast_and_sparse(X, LIMITS.detail_width) and not arguments.passed:
             check_sparse_size(X)
-            validate_data(self, X, skip_check_array=True)
             design = choose_design(labels, None, arguments, rng)
-            design.check_sizes(2)
+            self._check(X, design)
             return self._run_views(encode_sparse(X), design, [], rng)
         table = table or read_table(X)
         design = choose_design(labels, table, arguments, rng)
@@ -203,8 +204,7 @@ class AdaptiveTest(BaseHomogeneityTest):
             # Read afresh: even the order of levels must not favour the larger subjects.
             table = read_table(take_rows(indexable(X)[0], drawn))
         encoded = TableEncoder(table).encode(table)
-        validate_data(self, X, skip_check_array=True)
-        design.check_sizes(2)
+        self._check(X, design)
 
         if isinstance(design, Weighted) and design.n_samples > 2:
             return self._run_pairs(indexable(X)[0], design, arguments, cautions)
@@ -235,59 +235,64 @@ class AdaptiveTest(BaseHomogeneityTest):
         units = drawn.units(rng)
         all_sums = sum_views(pool, views, units, self.n_jobs)
         n_columns = sum(each.shape[1] for each in (encoded.values, *encoded.words))
-        fused = self._fuse(all_sums, units, n_columns, rng)
-        parts = []
-        if (
-            len(sizes) == 2
-            and sizes.sum() > MAX_SINGLE_UNITS
-            and sizes.min() >= _MIN_UNITS_FOR_TREES
-        ):
-            is_at_floor = fused.pvalue == fused.floor
-            pvalues = (
-                fused.pvalue,
-                trees_pvalue(encoded, drawn, rng),
-                strongest_feature_pvalue(all_sums, units, rng) if is_at_floor else 1.0,
-            )
-            parts = list(map(Part, _LEVEL_SHARES, pvalues, _LEVEL_SHARES.values()))
+        is_large = sizes.sum() > MAX_SINGLE_UNITS and sizes.min() >= _MIN_UNITS_FOR_TREES
+        if len(sizes) > 2 or not is_large:
+            fused = self._fuse(all_sums, units, n_columns, 1.0, rng)
+            return self._join(fused, [], units, design, cautions)
+        trees = trees_pvalue(encoded, drawn, rng)
+        fused = self._fuse(all_sums, units, n_columns, trees, rng)
+        feature = strongest_feature_pvalue(all_sums, units, rng) if fused.is_unbeaten else 1.0
+        parts = list(
+            map(Part, _LEVEL_SHARES, (fused.pvalue, trees, feature), _LEVEL_SHARES.values())
+        )
         return self._join(fused, parts, units, design, cautions)
 
     def _run_lazy(self, draws: Draws, rng: np.random.Generator) -> Run:
-        check_fraction("alpha", self.alpha)
         X, y, _ = pool_samples(*draws.samples())
         if draws.is_whole:
             return self._run(X, y, Arguments())
-        validate_data(self, X, skip_check_array=True)
         table, design = read_table(X), plain_design(y == 1)
-        design.check_sizes(2)
+        self._check(X, design)
         all_sums, units, standouts = sum_partitions(draws, rng)
-        fused = self._fuse(all_sums, units, len(table.names), rng)
         has_trees = min(draws.sizes) >= _MIN_UNITS_FOR_TREES
-        pvalues = (
-            fused.pvalue,
-            trees_pvalue(TableEncoder(table).encode(table), design, rng) if has_trees else 1.0,
-            min(len(standouts) * math.exp(min(each.log_pvalue for each in standouts)), 1.0),
-        )
+        trees = trees_pvalue(TableEncoder(table).encode(table), design, rng) if has_trees else 1.0
+        rules = min(len(standouts) * math.exp(min(each.log_pvalue for each in standouts)), 1.0)
+        fused = self._fuse(all_sums, units, len(table.names), min(trees, rules), rng)
+        pvalues = fused.pvalue, trees, rules
         parts = list(map(Part, _LAZY_LEVEL_SHARES, pvalues, _LAZY_LEVEL_SHARES.values()))
         run = self._join(fused, parts, units, design, table_cautions(table, design))
         return run._replace(standouts=standouts)
 
+    def _check(self, X: Any, design: Design) -> None:
+        check_fraction("alpha", self.alpha)
+        validate_data(self, X, skip_check_array=True)
+        design.check_sizes(2)
+
     def _fuse(
-        self, all_sums: list[ViewSums], units: Units, n_columns: int, rng: np.random.Generator
+        self,
+        all_sums: list[ViewSums],
+        units: Units,
+        n_columns: int,
+        other_pvalue: float,
+        rng: np.random.Generator,
     ) -> _Fused:
-        """Permute a little, and then in earnest unless the first p-value is far from the level.
+        """Permute a little, and go on unless the p-value is far from the level or cannot matter.
 
         Both p-values are valid, and the first is returned only if it is over a line. So one under
         the line is as rare as the second makes it, and one over the line as rare as the first does.
         """
-        count = self._count_permutations(n_columns)
+        counts = [count := self._count_permutations(n_columns)]
         line = max(_CLEAR_PVALUE, _CLEAR_LEVELS * self.alpha)
-        may_stop = self.n_permutations == "auto" and line < 1 and len(units) >= _MIN_UNITS_TO_STOP
-        for n_permutations in [_N_FIRST_PERMUTATIONS] * may_stop + [count]:
-            fused = weigh_views(all_sums, units, n_permutations, rng).fused()
+        if self.n_permutations == "auto" and other_pvalue < _DECISIVE_PVALUE:
+            counts = [_N_FIRST_PERMUTATIONS]
+        elif self.n_permutations == "auto" and line < 1 and len(units) >= _MIN_UNITS_TO_STOP:
+            counts = [_N_FIRST_PERMUTATIONS, count]
+        for evidence in weigh_views(all_sums, units, counts, rng):
+            fused = evidence.fused()
             # On a log scale, or one huge value would make all the others look tied.
             if (pvalue := permutation_pvalue(np.log1p(fused))) > line:
                 break
-        return _Fused(fused[0], pvalue, 1 / (count + 1))
+        return _Fused(fused[0], pvalue, 1 / (count + 1), pvalue == 1 / len(fused))
 
     def _join(
         self,
@@ -297,7 +302,7 @@ class AdaptiveTest(BaseHomogeneityTest):
         design: Design,
         cautions: list[ReportWarning],
     ) -> Run:
-        statistic, pvalue, floor = fused
+        statistic, pvalue, floor, _ = fused
         if parts:
             pvalue, floor = join_parts(parts), floor / parts[0].share
             if pvalue < floor:

@@ -154,7 +154,8 @@ def learn_score(encoded: Encoded, design: Design, rng: np.random.Generator) -> B
         return Blend(pool.coordinates, [learn_shift(pool, positive)])
     views = build_views(pool, rng, design.matches)
     units = design.units(rng)
-    evidence = weigh_views(sum_views(pool, views, units, n_jobs=None), units, _N_PERMUTATIONS, rng)
+    all_sums = sum_views(pool, views, units, n_jobs=None)
+    (evidence,) = weigh_views(all_sums, units, [_N_PERMUTATIONS], rng)
     if isinstance(units, Permuted) and design.is_plain:
         return learn_blend(pool, positive, units, evidence, rng)
     return learn_designed_blend(pool, units, evidence, rng)

@@ -8,10 +8,31 @@ from skhomog import AdaptiveTest
 from skhomog.homogeneity import _adaptive
 
 
-def test_a_clear_null_stops_early_and_pvalues_hold_at_every_level(monkeypatch):
+@pytest.fixture
+def counts(monkeypatch):
+    """The numbers of permutations that the test has reached."""
+    reached, weigh = [], _adaptive.weigh_views
+
+    def watched(*arguments):
+        for evidence in weigh(*arguments):
+            reached.append(evidence.surprise.shape[1] - 1)
+            yield evidence
+
+    monkeypatch.setattr(_adaptive, "weigh_views", watched)
+    return reached
+
+
+def test_permutations_stop_once_they_cannot_change_the_pvalue(rng, counts):
+    a, b = rng.normal(size=(2, 1500, 2))
+    stopped, whole = (
+        AdaptiveTest(n_permutations=n, random_state=0).test(a, b + 1) for n in ("auto", 999)
+    )
+    assert counts == [99, 999]
+    assert stopped.pvalue == pytest.approx(whole.pvalue, rel=1e-6, abs=0)
+
+
+def test_a_clear_null_stops_early_and_pvalues_hold_at_every_level(monkeypatch, counts):
     monkeypatch.setattr(_adaptive, "_MIN_UNITS_TO_STOP", 0)
-    counts, weigh = [], _adaptive.weigh_views
-    monkeypatch.setattr(_adaptive, "weigh_views", lambda *x: counts.append(x[2]) or weigh(*x))
     nulls = np.random.default_rng(0).normal(size=(200, 2, 20, 1))
     pvalues = np.array([AdaptiveTest(random_state=j).test(*x).pvalue for j, x in enumerate(nulls)])
     assert counts.count(99) == 200
