@@ -12,6 +12,8 @@ from pathlib import Path
 import more_problems
 import numpy as np
 import problems
+import published
+import real
 from joblib import Parallel, delayed
 from rivals import RIVALS
 
@@ -35,8 +37,13 @@ TESTS: dict[str, Callable] = {
     "one_split": partial(score_based, n_splits=1),
     **RIVALS,
 }
-PANELS = {"main": problems.PROBLEMS, "more": more_problems.PROBLEMS}
-PROBLEMS = PANELS["main"] | PANELS["more"]
+PANELS = {
+    "main": problems.PROBLEMS,
+    "more": more_problems.PROBLEMS,
+    "real": real.PROBLEMS,
+    "published": published.PROBLEMS,
+}
+PROBLEMS = {name: draw for panel in PANELS.values() for name, draw in panel.items()}
 
 
 def one_pvalue(problem: str, test: str, seed: list[int]) -> float:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import expit
+from scipy import sparse
+from scipy.special import expit, logsumexp, softmax
 
 from skhomog._compat import Stored
 
@@ -67,6 +68,25 @@ class Sparse(Stored):
     def _prior_odds(self, n_features: int) -> np.ndarray:
         emphasis = np.full(n_features, self.emphasis)
         return emphasis / emphasis.sum() * np.sqrt(1 - _TRUST)
+
+
+@dataclass
+class Grouped(Stored):
+    """The features of one group move, each a little. The statistic is the log Bayes factor."""
+
+    name: str
+    groups: np.ndarray  # each feature's, numbered from 0
+    trust: np.ndarray  # likewise, the share of its z that is taken to be real
+
+    def statistics(self, z: np.ndarray) -> np.ndarray:
+        return logsumexp(self._log_factors(z), axis=0)
+
+    def direction(self, z: np.ndarray) -> np.ndarray:
+        return softmax(self._log_factors(z[:, None])[:, 0])[self.groups] * self.trust * z
+
+    def _log_factors(self, z: np.ndarray) -> np.ndarray:
+        entries = (self.trust / 2).astype(z.dtype), (self.groups, np.arange(len(z)))
+        return sparse.csr_array(entries) @ np.square(z)
 
 
 @dataclass

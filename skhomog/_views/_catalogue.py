@@ -9,11 +9,12 @@ from skhomog._views import _choices as choices
 from skhomog._views._choices import COMMON_LEVELS, LIMITS
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._discrete import Levels, Repeats
-from skhomog._views._linear import Radius, Residuals, Whitened
+from skhomog._views._linear import Curves, Partials, Radius, Residuals, Whitened
 from skhomog._views._local import Bumps, Neighbourhoods, distance_form, lift
 from skhomog._views._marginal import Extremes, Location, Shape, Side, Spread, Tails, Values
 from skhomog._views._pool import Pool
 from skhomog._views._products import CurvedPairs, FactorPairs, Pairs, Triples, WavePairs
+from skhomog._views._traits import measure_traits
 from skhomog._views._view import View
 from skhomog._views._words import Topics, Words
 
@@ -27,6 +28,14 @@ def build_views(
 
     Rows with one number in ``matches`` are compared with each other, as a pair's are.
     """
+    views = _choose_views(pool, rng, matches)
+    traits = measure_traits(pool, views)
+    for view in views:
+        view.traits = tuple(traits)
+    return views
+
+
+def _choose_views(pool: Pool, rng: np.random.Generator, matches: np.ndarray | None) -> list[View]:
     words = list(_word_views(pool))
     if not pool.coordinates.n_coordinates:
         return words
@@ -37,7 +46,7 @@ def build_views(
         *_marginal_views(graded, n_rows),
         *([] if differences is None else [Values(is_tested=True)]),
         *_discrete_views(pool),
-        *_linear_views(pool.reference, n_rows, differences),
+        *_linear_views(pool.reference, graded, n_rows, differences),
         *_product_views(pool.reference, graded, rng),
         *_local_views(pool.reference.scaled, n_rows),
         *words,
@@ -85,23 +94,26 @@ def _discrete_views(pool: Pool) -> Iterator[View]:
 
 
 def _linear_views(
-    reference: Coordinates, n_rows: int, differences: Coordinates | None
+    reference: Coordinates, graded: np.ndarray, n_rows: int, differences: Coordinates | None
 ) -> Iterator[View]:
     n_reference, n_coordinates = reference.normal.shape
     scales = ("normal", "scaled") if n_coordinates <= LIMITS.square_width else ("normal",)
+    if n_coordinates <= LIMITS.curve_width and differences is None:
+        yield Curves(reference, graded)
     for scale in scales:
         # Rare values may all lie outside the reference rows.
         if np.count_nonzero(np.ptp(getattr(reference, scale), axis=0) > _MIN_RANGE) < 2:
             continue
-        whitened = Whitened(reference, scale, n_rows, 1 / len(scales))
+        whitened = Whitened(reference, scale, n_rows)
         if differences is None:
             yield whitened
         elif np.ptp(getattr(differences, scale), axis=0).max() > _MIN_RANGE:
-            yield Whitened(differences, scale, len(differences.table), 1 / len(scales))
+            yield Whitened(differences, scale, len(differences.table), is_of_differences=True)
         if scale == "normal":
             yield FactorPairs(reference, whitened.axes[:, : LIMITS.components])
         if n_coordinates <= min(n_reference / 2, LIMITS.square_width):
-            yield Residuals(reference, scale)
+            yield (residuals := Residuals(reference, scale))
+            yield Partials(residuals)
             if scale == "scaled":
                 yield Radius(reference, whitened.axes)
 
@@ -130,10 +142,10 @@ def _local_views(reference: np.ndarray, n_rows: int) -> Iterator[View]:
     distances = distance_form(landmarks).T @ lift(reference).T
     distances.sort()
     is_vast = reference.shape[1] > LIMITS.detail_width
-    for n_cells, share in (choices.VAST_CELLS if is_vast else choices.CELLS).items():
+    for n_cells in [choices.VAST_CELLS] if is_vast else choices.CELLS:
         if len(reference) >= n_cells:
             yield Neighbourhoods(
-                landmarks[: choices.LANDMARKS_PER_CELL * n_cells], distances, n_cells, share
+                landmarks[: choices.LANDMARKS_PER_CELL * n_cells], distances, n_cells
             )
     if len(reference) >= choices.BUMP_CELLS and not is_vast:
         yield Bumps(landmarks[: LIMITS.bumps], distances, choices.BUMP_CELLS)

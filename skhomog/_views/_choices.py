@@ -4,60 +4,111 @@ A *view* is a set of features of a row, a *bet* is one statistic of them, and it
 weight in the test. Nothing here may depend on the labels.
 """
 
+import math
 from typing import NamedTuple
 
-# A table of numbers has about 150 in all. Power grows with the logarithm of a stake, so a factor of
-# two matters little.
+
+class Traits(NamedTuple):
+    """What the pooled rows say of a table, each from 0 to 1."""
+
+    crowded: float  # 1 for CROWD in one coordinate; 0 from USUAL_WIDTH, or at a tenth of those rows
+    wide: float  # 0 up to USUAL_WIDTH, and 1 from FULL_WIDTH
+    collinear: float  # how much whitening changes
+    flags: float  # the share of the coordinates that have two values
+    short: float  # 0 from USUAL_ROWS, and 1 at a tenth of that
+
+
+USUAL_WIDTH, FULL_WIDTH = 8, 128
+USUAL_ROWS, CROWD = 400, 1000  # rows in all
+
+
+class Stake(NamedTuple):
+    """A bet's usual stake, and what multiplies it in a table that has a trait in full."""
+
+    usual: float
+    crowded: float = 1
+    wide: float = 1
+    collinear: float = 1
+    flags: float = 1
+    short: float = 1
+
+    def given(self, traits: Traits) -> float:
+        """Return the stake for one table."""
+        return self.usual * math.prod(map(pow, self[1:], traits))
+
+
+# benchmarks/stakes chose these, but for the last two groups, the crowded factors and the factors of
+# 40. Mean power on its problems is flat in those, so they favour changes that no other bet sees.
+# Power grows with the logarithm of a stake, so a factor of two matters little.
 STAKES = {
-    # Centres, which are what changes most often.
-    "many means": 5,
-    "one mean": 11,
-    "all means alike": 2.5,
-    "many medians": 3,
-    "one median": 1,
-    "all medians alike": 1,
-    # Only whitening sees a shift across correlated columns, and no other bet would help it there.
-    "whitened": 48,
-    # Spreads and tails. Columns that share a cause of noise widen together.
-    "many spreads": 2,
-    "one spread": 2.5,
-    "all spreads alike": 6,
-    "one tail": 2.5,
-    "all tails alike": 1,
-    "far values": 3,
-    # Shapes, and values that repeat. These changes are rarer, and tend to be in one column.
-    "smooth shapes": 2,
-    "one wave": 6,
-    "repeated values": 2,
-    "many levels": 4,
-    "one level": 3,
-    # Rows that no longer fit the others.
-    "one residual": 2,
-    "all residuals": 1,
-    "outlying rows": 3,
-    # Columns that act together. There are so many products that a lone one is the better bet.
-    "leading components' products": 2.5,
-    "many correlations": 2,
-    "one correlation": 5,
-    "all correlations alike": 1,
-    "one curved pair": 2.5,
-    "one triple": 2.5,
-    "many wave pairs": 2,
-    "one wave pair": 3,
-    # Neighbourhoods. Each size has a multiple of the first two, which CELLS gives.
-    "many cells": 0.6,
-    "one cell": 0.4,
-    "many bumps": 5,
-    "one bump": 2,
-    # Free text has about a quarter of the whole, however many columns hold it.
-    "many words": 25,
-    "one word": 12,
-    "many topics": 10,
-    "one topic": 5,
-    # Matched rows differ by little, which ranks lose, so their plain values have as much.
-    "many paired values": 10,
-    "one paired value": 40,
-    "all paired values alike": 3,
+    # Centres. The wider a table, the likelier it is that few of its columns moved.
+    "many means": Stake(2.2),
+    "one mean": Stake(5.2, wide=4.4),
+    "all means alike": Stake(3.6),
+    "many medians": Stake(2.4),
+    "one median": Stake(2.5),
+    "all medians alike": Stake(2.6),
+    # Centres, given the other columns. These add nothing unless columns are correlated, and one
+    # column's levels always are. Real tables differ a little in many ways, which the curves sum.
+    "whitened normal": Stake(4.6, collinear=40),
+    "whitened scaled": Stake(3.4, collinear=40),
+    "whitened curves": Stake(8.9, wide=0.36, collinear=6, flags=4.5),
+    "one component": Stake(2.2, flags=5.6),
+    "one partial normal": Stake(4.2, wide=0.69),
+    "one partial scaled": Stake(4.4, short=0.77),
+    # Spreads and tails, which flags do not have.
+    "many spreads": Stake(1.6),
+    "one spread": Stake(1.6),
+    "all spreads alike": Stake(4.4, flags=0.44),
+    "one tail": Stake(1.9),
+    "all tails alike": Stake(2.8),
+    "far values": Stake(0.8),
+    # Shapes. Many rows in one or two columns show fine ones, and have little else to differ in.
+    "smooth shapes": Stake(3.6, crowded=3),
+    "one wave": Stake(0.91, crowded=3),
+    "one column's shape": Stake(3.8, crowded=8),
+    "one column's smooth shape": Stake(6.3, crowded=8),
+    # Values that repeat. No other view sees rounding or a default value.
+    "repeated values": Stake(17, wide=1.5, collinear=0.66),
+    "many levels": Stake(1.7),
+    "one level": Stake(0.79),
+    # Rows that no longer fit. These need rows enough to learn the fit from.
+    "one residual normal": Stake(2.3),
+    "one residual scaled": Stake(0.82),
+    "all residuals normal": Stake(5.1, short=0.73),
+    "all residuals scaled": Stake(1.3),
+    "outlying rows": Stake(2.6, short=0.32),
+    # Columns that act together.
+    "leading components' products": Stake(1.6),
+    "many correlations": Stake(1.7),
+    "one correlation": Stake(1.7, collinear=0.59),
+    "all correlations alike": Stake(1.8),
+    "one curved pair": Stake(0.52),
+    "one triple": Stake(1.1),
+    "many wave pairs": Stake(4.2, crowded=30),
+    "one wave pair": Stake(0.37, crowded=30),
+    "one pair's waves": Stake(3.9, crowded=30),
+    # Neighbourhoods. Distances mean most in few dimensions, and few rows fill only large cells.
+    "many of 4 cells": Stake(1.9),
+    "one of 4 cells": Stake(0.8),
+    "many of 16 cells": Stake(2.5, crowded=8, short=3.2),
+    "one of 16 cells": Stake(0.87, crowded=8),
+    "many of 64 cells": Stake(5.2, crowded=8),
+    "one of 64 cells": Stake(2.8, crowded=8, wide=0.64),
+    "many of 256 cells": Stake(1.7),
+    "one of 256 cells": Stake(1.5),
+    "many bumps": Stake(2.2, crowded=8),
+    "one bump": Stake(0.38),
+    # Free text has about a third of the whole, and more where it is all there is.
+    "many words": Stake(35, crowded=4),
+    "one word": Stake(16, crowded=4),
+    "many topics": Stake(11, crowded=4),
+    "one topic": Stake(5.5, crowded=4),
+    # Matched rows differ by little, which ranks lose, so their plain differences have two fifths.
+    "many paired values": Stake(10),
+    "one paired value": Stake(50),
+    "all paired values alike": Stake(3),
+    "whitened differences": Stake(20),
 }
 
 
@@ -69,6 +120,7 @@ class Limits(NamedTuple):
     wave_pair_width: int = 15  # of columns with over two values
     triple_width: int = 25
     curved_pair_width: int = 40
+    curve_width: int = 100  # Each gives six features, which are whitened together.
     square_width: int = 512  # for anything whose size is the width's square
     pair_width: int = 1000
     detail_width: int = 2000  # for shapes, tails, repeats and neighbourhoods of several sizes
@@ -95,9 +147,8 @@ PAIRED_WAVES = 3, 6
 LANDMARKS = 192, 1024  # Fewer would leave small clusters without one.
 KNOTS = 17, 257  # of a column
 
-# By how many neighbourhoods the table is cut into, their share. Other views see the largest too.
-CELLS = {4: 2, 16: 4, 64: 6, 256: 3}
-VAST_CELLS = {16: 10}  # past detail_width
+CELLS = 4, 16, 64, 256  # The table is cut into about so many neighbourhoods, each way in turn.
+VAST_CELLS = 16  # past detail_width
 LANDMARKS_PER_CELL = 16
 BUMP_CELLS = 48
 MIN_LEVELS = 32  # of a column, however many share the limit

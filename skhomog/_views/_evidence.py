@@ -14,7 +14,7 @@ from skhomog._views._sums import ViewSums
 from skhomog.stats import TIE_TOLERANCE, in_batches
 
 # Below 1, so that several views with fair evidence outweigh one that is lucky.
-SHARPNESS = 0.8
+SHARPNESS = 0.6
 _BATCH_CELLS = 2_500_000
 
 

@@ -1,12 +1,17 @@
 """Views that undo the correlation between columns."""
 
+from abc import abstractmethod
+
 import numpy as np
 
 from skhomog._views._bets import Common, Dense, Sparse
 from skhomog._views._coordinates import Coordinates
+from skhomog._views._marginal import RankWaves
 from skhomog._views._view import View, add_runs, transform
 
 _RIDGE = 0.2  # times the whole variance over the rows: smaller components are mostly noise
+_CURVE_WEIGHTS = (1, 0.6, 0.25, 0.1875, 0.15, 0.125)  # by frequency. Real changes are smooth.
+_CURVE_RIDGE = 0.1  # With it, a curve's weight is its share of the bet, unless others repeat it.
 # Close together at the ends, where a few rows can make a difference.
 _RADIUS_SHARES = (0.005, 0.02, 0.08, 0.3, 0.7, 0.9, 0.96, 0.985, 0.995, 0.999, 1)
 _EXACT_VARIANCE = 1e-4  # is added to each column's, or an exact relation would have no inverse
@@ -27,22 +32,62 @@ def principal_axes(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.divide(axes, np.sqrt(variances), dtype=np.float32), variances
 
 
-class Whitened(View):
-    """Principal components. Summing their squares is Hotelling's test, with a ridge."""
+class Linear(View):
+    """Features that are some inputs times ``axes``. Summing the inputs first saves most work."""
 
-    def __init__(self, reference: Coordinates, scale: str, n_rows: int, share: float) -> None:
-        self.scale, self.share = scale, share
-        self.axes, variances = principal_axes(getattr(reference, scale))
-        emphasis = variances / (variances + _RIDGE * variances.sum() / n_rows)
-        spans_the_rows = len(variances) >= n_rows - 1
-        self.bets = [Dense("whitened", emphasis, emphasis.mean() if spans_the_rows else 0)]
+    axes: np.ndarray
+
+    @abstractmethod
+    def inputs(self, rows: Coordinates) -> np.ndarray:
+        """Return a matrix with a line for each row."""
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return self.sums(rows, 1)
 
     def sums(self, rows: Coordinates, unit_size: int) -> np.ndarray:
-        # Summing first saves most of the work.
-        return transform(add_runs(getattr(rows, self.scale), unit_size), self.axes)
+        return transform(add_runs(self.inputs(rows), unit_size), self.axes)
+
+    def project(self, rows: Coordinates, weights: np.ndarray) -> np.ndarray:
+        return self.inputs(rows) @ (self.axes @ weights)
+
+
+class Whitened(Linear):
+    """Principal components. Summing their squares is Hotelling's test, with a ridge."""
+
+    def __init__(
+        self, reference: Coordinates, scale: str, n_rows: int, is_of_differences: bool = False
+    ) -> None:
+        self.scale = scale
+        self.axes, self.variances = principal_axes(getattr(reference, scale))
+        emphasis = self.variances / (self.variances + _RIDGE * self.variances.sum() / n_rows)
+        spans_the_rows = len(emphasis) >= n_rows - 1
+        name = f"whitened {'differences' if is_of_differences else scale}"
+        self.bets = [Dense(name, emphasis, emphasis.mean() if spans_the_rows else 0)]
+        if scale == "normal":
+            self.bets.append(Sparse("one component", 1 / np.arange(1, len(emphasis) + 1)))
+
+    def inputs(self, rows: Coordinates) -> np.ndarray:
+        return getattr(rows, self.scale)
+
+
+class Curves(Linear, RankWaves):
+    """Every column's centre, spread and slower waves, whitened together.
+
+    This is a regression of the labels on a smooth curve of each column.
+    """
+
+    def __init__(self, reference: Coordinates, graded: np.ndarray) -> None:
+        super().__init__(graded, len(_CURVE_WEIGHTS))
+        self.weights = np.repeat(_CURVE_WEIGHTS[1:], len(graded)).astype(np.float32)
+        self.axes, variances = principal_axes(self.inputs(reference))
+        self.bets = [Dense("whitened curves", variances / (variances + _CURVE_RIDGE))]
+
+    def inputs(self, rows: Coordinates) -> np.ndarray:
+        # The normal scores stand for the first wave, and their sizes for the second.
+        sizes, waves = np.abs(rows.normal[:, self.columns]), self.waves(rows)
+        curves = np.vstack([rows.normal.T, sizes.T, waves.T[2 * len(self.columns) :]]).T
+        curves[:, rows.normal.shape[1] :] *= self.weights
+        return curves
 
 
 class Radius(View):
@@ -72,10 +117,21 @@ class Residuals(View):
         precision = np.linalg.inv(np.cov(values.T) + _EXACT_VARIANCE * np.eye(values.shape[1]))
         self.weights = (precision / np.sqrt(np.diag(precision))).astype(np.float32)
         self.cap, self.log_offset = _MAX_SQUARED_RESIDUAL, _LOG_OFFSET
-        self.bets = [Sparse("one residual"), Common("all residuals")]
+        self.bets = [Sparse(f"one residual {scale}"), Common(f"all residuals {scale}")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         residuals = transform(getattr(rows, self.scale) - self.centre, self.weights)
         squares = np.minimum(residuals**2, self.cap)
         # Exact relations between raw values break by small amounts, which a logarithm shows.
         return np.log(squares + self.log_offset) if self.scale == "scaled" else squares
+
+
+class Partials(Linear):
+    """Each column less what the others predict of it: a shift of one among its close kin."""
+
+    def __init__(self, residuals: Residuals) -> None:
+        self.scale, self.axes = residuals.scale, residuals.weights
+        self.bets = [Sparse(f"one partial {self.scale}")]
+
+    def inputs(self, rows: Coordinates) -> np.ndarray:
+        return getattr(rows, self.scale)

@@ -31,12 +31,10 @@ def distance_form(landmarks: np.ndarray, offset: np.ndarray | float = 0) -> np.n
 class Neighbourhoods(View):
     """Soft balls that each hold about the same number of rows, however dense the region."""
 
-    def __init__(
-        self, landmarks: np.ndarray, distances: np.ndarray, n_cells: int, share: float
-    ) -> None:
+    def __init__(self, landmarks: np.ndarray, distances: np.ndarray, n_cells: int) -> None:
         inner, width = _shell(landmarks, distances, n_cells)
         self.form = distance_form(landmarks, inner + width) / -width
-        self.share, self.bets = share, [Dense("many cells"), Sparse("one cell")]
+        self.bets = [Dense(f"many of {n_cells} cells"), Sparse(f"one of {n_cells} cells")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         nearness = transform(lift(rows.scaled), self.form)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from skhomog._views._bets import Common, Dense, Sparse
+from skhomog._views._bets import Common, Dense, Grouped, Sparse
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._view import View
 
@@ -14,6 +14,8 @@ _EXTREME_ONSET = 4  # robust standard deviations, which a normal column all but 
 # With these terms, tanh turns normal scores back into ranks closely enough, and far faster.
 _RANK_CURVE = (0.8, 0.036)
 _N_SLOW_WAVES = 4  # are as likely as each other to be the one that moves, and later ones less
+_WAVE_TRUST = 0.55  # of each z, where a column's change is spread over all its waves
+_SMOOTH_REACH = 10  # the squared frequency at which a smooth change's trust has fallen to a half
 
 
 class Location(View):
@@ -123,10 +125,13 @@ class Shape(RankWaves):
 
     def __init__(self, columns: np.ndarray, n_waves: int) -> None:
         super().__init__(columns, n_waves)
+        owners = np.tile(np.arange(len(columns)), n_waves)
         frequencies = np.repeat(np.arange(1, n_waves + 1), len(columns))
         self.bets = [
             Dense("smooth shapes", 1 / frequencies),
             Sparse("one wave", 1 / np.maximum(frequencies, _N_SLOW_WAVES)),
+            Grouped("one column's shape", owners, np.full(len(owners), _WAVE_TRUST)),
+            Grouped("one column's smooth shape", owners, 1 / (1 + frequencies**2 / _SMOOTH_REACH)),
         ]
 
     def features(self, rows: Coordinates) -> np.ndarray:

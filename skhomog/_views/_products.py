@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from skhomog._views._bets import Common, Dense, Sparse
+from skhomog._views._bets import Common, Dense, Grouped, Sparse
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._marginal import RankWaves
 from skhomog._views._view import SHORT_RUN, View, transform
@@ -13,6 +13,7 @@ from skhomog._views._view import SHORT_RUN, View, transform
 # These turn a pair's squared z in the pooled rows into its share of a bet.
 _SIZE_HANDICAP = 4  # A hint from the sizes is the weaker one.
 _HINT_SLOPE, _MAX_HINT = 0.4, 16  # so that the strongest pairs get at most 600 times the others'
+_PAIR_TRUST = 0.4  # of each z, where a pair's change is spread over all its products of waves
 _SQUARE_EMPHASIS = 4  # A factor's own spread changes more often than its correlation with another.
 
 
@@ -116,7 +117,14 @@ class WavePairs(Products, RankWaves):
         super().__init__(columns, n_waves)
         owners = np.tile(np.arange(len(columns)), n_waves)
         self.left, self.right = np.nonzero(owners[:, None] < owners)
-        self.bets = [Dense("many wave pairs"), Sparse("one wave pair")]
+        pairs = np.unique(
+            owners[self.left] * len(columns) + owners[self.right], return_inverse=True
+        )[1]
+        self.bets = [
+            Dense("many wave pairs"),
+            Sparse("one wave pair"),
+            Grouped("one pair's waves", pairs, np.full(len(pairs), _PAIR_TRUST)),
+        ]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         waves = self.waves(rows)

@@ -7,7 +7,7 @@ import numpy as np
 
 from skhomog._compat import Stored
 from skhomog._views._bets import Bet
-from skhomog._views._choices import STAKES
+from skhomog._views._choices import STAKES, Traits
 from skhomog._views._coordinates import Coordinates
 
 SHORT_RUN = 8  # rows. On so few, a matrix product gains nothing, and OpenBLAS may warn of NaN.
@@ -17,7 +17,8 @@ class View(Stored, ABC):
     """Features of a row, built without labels, and bets on how they differ."""
 
     bets: list[Bet]
-    share = 1.0  # of its bets' stakes, where a table has several such views
+    share = 1.0  # of its bets' stakes, where each of several columns has such a view
+    traits: tuple[float, ...]  # the table's, as a plain tuple that any release can open
 
     @abstractmethod
     def features(self, rows: Coordinates) -> np.ndarray:
@@ -25,7 +26,7 @@ class View(Stored, ABC):
 
     def stake_of(self, bet: Bet) -> float:
         """Return a bet's stake in the test."""
-        return self.share * STAKES[bet.name]
+        return self.share * STAKES[bet.name].given(Traits(*self.traits))
 
     def sums(self, rows: Coordinates, unit_size: int) -> np.ndarray:
         """Sum the features over each run of ``unit_size`` rows."""

@@ -10,12 +10,13 @@ from skhomog._compat import Stored
 from skhomog._design import Permuted, Units
 from skhomog._seeding import spawn_seeds
 from skhomog._tables import Encoded
-from skhomog._views import SHARPNESS, CoordinateMap, Dense, Evidence, Pool, Words
+from skhomog._views import CoordinateMap, Dense, Evidence, Pool, Words
 from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
 from skhomog.ranking._terms import Term, learn_designed_term, learn_term, merge_terms, term_scores
 
 # Past a tail probability of about 1e-4 a view is surely real, and its size matters instead.
 _CONVINCING_SURPRISE = 9.0
+_SHARPNESS = 0.8  # Higher than the test's: a score gains less from views that are barely real.
 _TREE_PRIOR = 15.0
 _MAX_CANDIDATES = 12
 _MAX_VALIDATION_ROWS = 20_000
@@ -113,7 +114,7 @@ def _evidence_shares(priors: np.ndarray, surprise: np.ndarray) -> np.ndarray:
     """Share the score among candidates, by their priors and their evidence."""
     capped = np.minimum(surprise, _CONVINCING_SURPRISE)
     size = np.maximum(surprise / _CONVINCING_SURPRISE, 1)
-    return softmax(np.log(priors * size**2) + SHARPNESS * capped)
+    return softmax(np.log(priors * size**2) + _SHARPNESS * capped)
 
 
 def _shares_with_trees(

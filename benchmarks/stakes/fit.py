@@ -1,0 +1,96 @@
+"""Choose the stakes that give the most power on the evidence that record.py stored.
+
+    python benchmarks/stakes/fit.py FOLDER
+
+It fits on two thirds of the problems, and prints the power on the others before and after, by kind
+of change. Then it fits on all, and prints lines for the table in skhomog/_views/_choices.py.
+"""
+
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from skhomog._views import SHARPNESS
+from skhomog._views._choices import STAKES, Stake
+
+NAMES = list(STAKES)
+SOFTNESS = 0.1  # of a rejection, in the units of the fused evidence
+EVEN_PULL = 3e-4  # on the log of each share, so that no bet starves for want of a problem
+TRAIT_PRICE = 1.2e-4  # of a unit of a trait's log factor, so that most stay at 1
+LOG_MAX_FACTOR = np.log(6)
+N_STEPS, RATE = 100, 0.12
+
+
+def load(folder):
+    """Return each draw's problem, its kind, its traits, and each bet's share and winnings."""
+    records = [pickle.loads(path.read_bytes()) for path in sorted(folder.glob("*.pickle"))]
+    draws = [(j, kind, x) for j, (kind, own) in enumerate(records) for x in own]
+    shares = np.zeros((len(draws), len(NAMES)), dtype=np.float32)
+    winnings = np.zeros((*shares.shape, draws[0][2][2].shape[1]), dtype=np.float32)
+    for line, (_, _, (_, bets, surprise, _)) in enumerate(draws):
+        for (name, share), own in zip(bets, surprise.astype(np.float32), strict=True):
+            if name in STAKES:
+                shares[line, NAMES.index(name)] += share
+                winnings[line, NAMES.index(name)] += share * np.exp(SHARPNESS * own)
+    problems, kinds, traits = zip(*((j, kind, (1, *x[0])) for j, kind, x in draws), strict=True)
+    return np.array(problems), np.array(kinds), np.array(traits, np.float32), shares, winnings
+
+
+def fuse(logs, traits, winnings):
+    stakes = np.exp(traits @ logs.T)
+    return stakes, (stakes[:, None] @ winnings)[:, 0]
+
+
+def rejects(logs, traits, winnings):
+    fused = fuse(logs, traits, winnings)[1]
+    return (fused >= fused[:, :1]).mean(axis=1) <= 0.05
+
+
+def slope(logs, traits, shares, winnings):
+    """Return the gradient of a smooth power: the observed evidence against the 5% line."""
+    stakes, fused = fuse(logs, traits, winnings)
+    n, lines = fused.shape[1], np.arange(len(fused))[:, None]
+    near = 1 + np.argsort(-fused[:, 1:], axis=1)[:, int(0.03 * n) : int(0.07 * n)]
+    contrast = np.zeros_like(fused)
+    contrast[:, 0], contrast[lines, near] = 1, -1 / near.shape[1]
+    chances = expit((contrast * np.log(fused)).sum(axis=1) / SOFTNESS)
+    moves = stakes * (winnings @ (contrast / fused)[..., None])[..., 0]
+    moves *= (chances * (1 - chances) / SOFTNESS)[:, None]
+    is_used, own = shares > 0, shares * stakes
+    moves += EVEN_PULL * (is_used - own * (is_used.sum(axis=1) / own.sum(axis=1))[:, None])
+    return moves.T @ traits / len(traits)
+
+
+def fit(logs, *evidence):
+    """Climb by Adam's rule, shrinking the traits' factors towards 1 at each step."""
+    mean, square = np.zeros((2, *logs.shape), np.float32)
+    for step in range(1, N_STEPS + 1):
+        gradient = slope(logs, *evidence)
+        mean, square = 0.8 * mean + 0.2 * gradient, 0.95 * square + 0.05 * gradient**2
+        size = RATE / (np.sqrt(square / (1 - 0.95**step)) + 2 * TRAIT_PRICE)
+        logs = logs + size * mean
+        shrunk = np.maximum(np.abs(logs) - size * TRAIT_PRICE, 0) * np.sign(logs)
+        logs[:, 1:] = shrunk[:, 1:].clip(-LOG_MAX_FACTOR, LOG_MAX_FACTOR)
+    return logs
+
+
+if __name__ == "__main__":
+    problems, kinds, traits, shares, winnings = load(Path(sys.argv[1]))
+    before = np.log([STAKES[name] for name in NAMES], dtype=np.float32)
+    start, is_seen = before.copy(), problems % 3 > 0
+    start[:, 0] = start[:, 0].clip(0)
+    after = fit(start, traits[is_seen], shares[is_seen], winnings[is_seen])
+    outcomes = np.array([rejects(x, traits[~is_seen], winnings[~is_seen]) for x in (before, after)])
+    for kind in np.unique(kinds):
+        own = outcomes[:, kinds[~is_seen] == kind]
+        print(f"{kind:<16}{own.shape[1]:>6} draws", own.mean(axis=1).round(2))
+    print(f"{'all':<16}{outcomes.shape[1]:>6} draws", outcomes.mean(axis=1).round(3))
+    for name, (usual, *factors) in zip(
+        NAMES, np.exp(fit(start, traits, shares, winnings)), strict=True
+    ):
+        pairs = zip(Stake._fields[1:], factors, strict=True)
+        told = "".join(f", {x}={float(f'{y:.2g}'):g}" for x, y in pairs if abs(np.log(y)) > 0.25)
+        print(f'    "{name}": Stake({float(f"{usual:.2g}"):g}{told}),')

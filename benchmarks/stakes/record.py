@@ -1,0 +1,61 @@
+"""Record every bet's evidence on random problems, for fit.py to choose the stakes on.
+
+    python benchmarks/stakes/record.py FOLDER [--problems 1000]
+
+Each problem is drawn several times. Its strength falls after a rejection and rises otherwise, so
+most draws are where power is near a half, and the stakes matter most.
+"""
+
+import argparse
+import pickle
+import warnings
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+from problems import generated, list_tables, real
+
+from skhomog._design import plain_design
+from skhomog._tables import TableEncoder, pool_samples, read_table
+from skhomog._views import Pool, build_views, sum_views, weigh_views
+
+N_PERMUTATIONS = 199
+STEPS = (1.8, 1.5, 1.3, 1.2, 1.2, 1.2, 1.2, 1.2)
+REAL_SHARE = 0.45
+
+
+def record(a, b, rng):
+    """Return the table's traits, the bets' names and shares, their surprises, and the p-value."""
+    X, y, _ = pool_samples(a, b)
+    table = read_table(X)
+    pool, units = Pool(TableEncoder(table).encode(table), rng), plain_design(y == 1).units(rng)
+    views = build_views(pool, rng)
+    (evidence,) = weigh_views(sum_views(pool, views, units, None), units, [N_PERMUTATIONS], rng)
+    bets, fused = [(bet.name, x.view.share) for x, bet in evidence.sources], evidence.fused()
+    surprise = evidence.surprise.clip(max=30).astype(np.float16)
+    return bets and views[0].traits, bets, surprise, np.mean(fused >= fused[0])
+
+
+def follow(seed, tables, folder):
+    rng, strength, draws = np.random.default_rng(seed), 1.0, []
+    with warnings.catch_warnings(action="ignore"):
+        kind, problem = real(rng, tables) if rng.random() < REAL_SHARE else generated(rng)
+        for step in STEPS:
+            draws.append(record(*problem(rng, strength), rng))
+            strength *= step if draws[-1][-1] > 0.05 else 1 / step
+            # A problem that no strength in reach makes hard, or makes possible, teaches little.
+            if len(draws) == 4 and len({x[-1] > 0.05 for x in draws}) == 1:
+                break
+    (folder / f"{seed}.pickle").write_bytes(pickle.dumps((kind, [x for x in draws if x[1]])))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--problems", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--n-jobs", type=int, default=2)
+    args = parser.parse_args()
+    args.folder.mkdir(exist_ok=True)
+    seeds, tables = range(args.first_seed, args.first_seed + args.problems), list_tables()
+    Parallel(args.n_jobs)(delayed(follow)(seed, tables, args.folder) for seed in seeds)
