@@ -34,7 +34,7 @@ def as_matrix(table: Any) -> np.ndarray:
     if isinstance(table, list | tuple) and len({np.shape(row) for row in table}) > 1:
         raise ValueError("The rows differ in length. Pass the same columns in every row.")
     values = np.asarray(unmask(table))
-    if values.dtype == object and any(isinstance(value, dict) for value in values.flat):
+    if values.ndim == 1 and any(isinstance(row, dict) for row in values):
         raise ValueError("The rows are dicts. Pass a data frame: pandas.DataFrame(rows).")
     if values.dtype.names:
         raise ValueError(

@@ -1,6 +1,7 @@
 """Put every column on a common scale, so that no view depends on units."""
 
 from collections.abc import Iterator
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -64,26 +65,32 @@ class CoordinateMap(Stored):
 
     def __call__(self, table: Encoded) -> Coordinates:
         """Map rows to coordinates. A missing value sits at the centre of its column."""
-        normal, scaled = np.empty((2, self.n_coordinates, len(table)), np.float32).transpose(
-            0, 2, 1
-        )
+        normal, scaled = np.empty((2, self.n_coordinates, len(table)), np.float32).mT
         for part, values in self._blocks(table.values):
-            centres, scales = self._centres[part, None], self._scales[part, None]
-            normal[:, part] = _interpolate(values, self._knots[part], self._scores[part]).T
-            reach = self._reach * scales
-            scaled[:, part] = ((values - centres).clip(-reach, reach) / scales).T
+            if self._is_indicator[part.start]:  # Mapping just its two values is far faster.
+                ends = self._map(part, np.tile([0.0, 1.0], (len(values), 1)))
+                mapped = [x[:, :1] * (1 - values) + x[:, 1:] * values for x in ends]
+            else:
+                mapped = self._map(part, values)
+            normal[:, part], scaled[:, part] = (x.T for x in mapped)
         normal[np.isnan(normal)] = scaled[np.isnan(scaled)] = 0
         return Coordinates(table, normal, scaled)
 
+    def _map(self, part: slice, values: np.ndarray) -> list[np.ndarray]:
+        centres, scales = self._centres[part, None], self._scales[part, None]
+        reach = self._reach * scales
+        normal = _interpolate(values, self._knots[part], self._scores[part])
+        return [normal, (values - centres).clip(-reach, reach) / scales]
+
     def _blocks(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """Yield the raw values of a few coordinates at a time, a line for each."""
-        width = max(_BLOCK_CELLS // len(X), 1)
-        for start in range(0, self.n_coordinates, width):
-            part = slice(start, start + width)
+        """Yield the raw values of a few coordinates of one kind at a time, a line for each."""
+        width, n_numeric = max(_BLOCK_CELLS // len(X), 1), int(np.sum(~self._is_indicator))
+        starts = [*range(0, n_numeric, width), *range(n_numeric, self.n_coordinates, width)]
+        for part in starmap(slice, pairwise([*starts, self.n_coordinates])):
             values = X.T[self._sources[part]].astype(float, order="C", copy=False)
-            is_indicator, levels = self._is_indicator[part], self._levels[part, None]
-            found, levels = values[is_indicator], levels[is_indicator]
-            values[is_indicator] = np.where(np.isnan(levels), np.isnan(found), found == levels)
+            if part.start >= n_numeric:
+                levels = self._levels[part, None]
+                values[:] = (values == levels) | (np.isnan(values) & np.isnan(levels))
             yield part, values.clip(-_HUGE, _HUGE, out=values)
 
 

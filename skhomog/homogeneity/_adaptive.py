@@ -68,7 +68,6 @@ class _Fused(NamedTuple):
     statistic: float
     pvalue: float
     floor: float
-    is_unbeaten: bool  # by any permutation
 
 
 class AdaptiveTest(BaseHomogeneityTest):
@@ -117,7 +116,7 @@ class AdaptiveTest(BaseHomogeneityTest):
     other. If each sample has 100 or more, 4% of the level then goes to two tests that can give
     p-values below the permutations' floor: boosted trees on a held-out half of up to 100,000 rows a
     side and 500 columns, and a rank test of the single strongest feature. The result's ``parts``
-    lists all three.
+    lists all three, with a p-value of 1 for any that was skipped as needless.
 
     Examples
     --------
@@ -239,12 +238,12 @@ class AdaptiveTest(BaseHomogeneityTest):
         if len(sizes) > 2 or not is_large:
             fused = self._fuse(all_sums, units, n_columns, 1.0, rng)
             return self._join(fused, [], units, design, cautions)
-        trees = trees_pvalue(encoded, drawn, rng)
-        fused = self._fuse(all_sums, units, n_columns, trees, rng)
-        feature = strongest_feature_pvalue(all_sums, units, rng) if fused.is_unbeaten else 1.0
-        parts = list(
-            map(Part, _LEVEL_SHARES, (fused.pvalue, trees, feature), _LEVEL_SHARES.values())
-        )
+        feature = strongest_feature_pvalue(all_sums, units, rng)
+        is_lowest = feature / _LEVEL_SHARES["strongest feature"] <= _SMALLEST_REPORTED
+        trees = 1.0 if is_lowest else trees_pvalue(encoded, drawn, rng)
+        fused = self._fuse(all_sums, units, n_columns, min(trees, feature), rng)
+        pvalues = fused.pvalue, trees, feature
+        parts = list(map(Part, _LEVEL_SHARES, pvalues, _LEVEL_SHARES.values()))
         return self._join(fused, parts, units, design, cautions)
 
     def _run_lazy(self, draws: Draws, rng: np.random.Generator) -> Run:
@@ -292,7 +291,7 @@ class AdaptiveTest(BaseHomogeneityTest):
             # On a log scale, or one huge value would make all the others look tied.
             if (pvalue := permutation_pvalue(np.log1p(fused))) > line:
                 break
-        return _Fused(fused[0], pvalue, 1 / (count + 1), pvalue == 1 / len(fused))
+        return _Fused(fused[0], pvalue, 1 / (count + 1))
 
     def _join(
         self,
@@ -302,7 +301,7 @@ class AdaptiveTest(BaseHomogeneityTest):
         design: Design,
         cautions: list[ReportWarning],
     ) -> Run:
-        statistic, pvalue, floor, _ = fused
+        statistic, pvalue, floor = fused
         if parts:
             pvalue, floor = join_parts(parts), floor / parts[0].share
             if pvalue < floor:

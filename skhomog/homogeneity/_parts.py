@@ -13,6 +13,7 @@ from skhomog.stats import mww_test
 
 # Of each sample. Thirty small trees gain little from more, and would take as long as all the views.
 _MAX_TREE_ROWS = 100_000
+_MIN_STRENGTH = 4.5  # A lower z is far from the level, once it is shared among the features.
 
 
 def trees_pvalue(encoded: Encoded, design: Design, rng: np.random.Generator) -> float:
@@ -36,11 +37,14 @@ def strongest_feature_pvalue(
     all_sums: list[ViewSums], units: Units, rng: np.random.Generator
 ) -> float:
     """Test the units on one feature, with Bonferroni's bound for having picked it."""
+    observed = next(units.contrasts(0, True, rng))[:, 0]
+    strengths = [np.abs(observed @ each.standardised) for each in all_sums]
+    if max((strength.max() for strength in strengths), default=0) < _MIN_STRENGTH:
+        return 1.0
     n_features = sum(each.standardised.shape[1] for each in all_sums)
     if not isinstance(units, Permuted) or units.strata is not None:
         sums = np.hstack([each.standardised for each in all_sums])
         return min(float(tail_bound(units, sums, rng).min()) * n_features, 1.0)
-    strengths = [np.abs(units.positive @ each.standardised) for each in all_sums]
     view = np.argmax([strength.max() for strength in strengths])
     sums = all_sums[view].standardised[:, strengths[view].argmax()]
     positive, negative = sums[units.positive], sums[~units.positive]
