@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
+from scipy.special import expit, log_expit
 from sklearn.utils.metaestimators import available_if
 
 from skhomog._compat import Stored
@@ -22,6 +22,7 @@ Learn: TypeAlias = Callable[[np.ndarray, np.ndarray], Score]  # and then their w
 _MAX_ROWS = 10_000  # of each class. Models of more would hardly change three numbers.
 _MIN_ROWS = 4  # of each class, to be worth halving
 _MIN_SLOPE = 1e-3  # It keeps the order of the scores.
+_N_SLOPES = 2
 _MAX_PIECES = 2**40
 _MIN_DISTINCT = 12
 _MAX_MIXED = 0.05  # of the rows, whose like is in the other class too
@@ -48,7 +49,13 @@ class Link(Stored):
         prior = float(np.log(totals[1] / totals[0]))
         basis = np.column_stack([np.full(len(scores), prior), scores.clip(max=0), scores.clip(0)])
         bounds = [(None, None), (_MIN_SLOPE, None), (_MIN_SLOPE, None)]
-        multiple, below, above = fit_bounded_logistic(basis, positive, bounds, weights).tolist()
+        fitted = fit_bounded_logistic(basis, positive, bounds, weights)
+        # Each slope gains about 1 in deviance by chance, so shrink by that share of the gain:
+        # J. van Houwelingen and S. le Cessie (1990), "Predictive value of statistical models".
+        flat, signed = np.array([1, _MIN_SLOPE, _MIN_SLOPE]), basis.T * np.where(positive, 1, -1)
+        gain = 2 * weights @ (log_expit(fitted @ signed) - log_expit(flat @ signed))
+        trust = 1 - _N_SLOPES / max(gain, _N_SLOPES)
+        multiple, below, above = (flat + trust * (fitted - flat)).tolist()
         return cls(multiple * prior, below / unit, above / unit)
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
