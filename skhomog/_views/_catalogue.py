@@ -98,11 +98,11 @@ def _linear_views(
 ) -> Iterator[View]:
     n_reference, n_coordinates = reference.normal.shape
     scales = ("normal", "scaled") if n_coordinates <= LIMITS.square_width else ("normal",)
-    if n_coordinates <= LIMITS.curve_width and differences is None:
+    has_curves = n_coordinates <= LIMITS.curve_width and differences is None
+    if has_curves and _count_varying(reference.normal):
         yield Curves(reference, graded)
     for scale in scales:
-        # Rare values may all lie outside the reference rows.
-        if np.count_nonzero(np.ptp(getattr(reference, scale), axis=0) > _MIN_RANGE) < 2:
+        if _count_varying(getattr(reference, scale)) < 2:
             continue
         whitened = Whitened(reference, scale, n_rows)
         if differences is None:
@@ -116,6 +116,11 @@ def _linear_views(
             yield Partials(residuals)
             if scale == "scaled":
                 yield Radius(reference, whitened.axes)
+
+
+def _count_varying(reference: np.ndarray) -> int:
+    """Count the coordinates that vary here, since rare values may all lie in other rows."""
+    return int(np.count_nonzero(np.ptp(reference, axis=0) > _MIN_RANGE))
 
 
 def _product_views(

@@ -34,7 +34,7 @@ class Stake(NamedTuple):
 
     def given(self, traits: Traits) -> float:
         """Return the stake for one table."""
-        return self.usual * math.prod(map(pow, self[1:], traits))
+        return self.usual * math.prod(getattr(self, x) ** y for x, y in traits._asdict().items())
 
 
 # benchmarks/stakes chose these, but for the last two groups, the crowded factors and the factors of

@@ -1,7 +1,5 @@
 """Views that undo the correlation between columns."""
 
-from abc import abstractmethod
-
 import numpy as np
 
 from skhomog._views._bets import Common, Dense, Sparse
@@ -36,10 +34,11 @@ class Linear(View):
     """Features that are some inputs times ``axes``. Summing the inputs first saves most work."""
 
     axes: np.ndarray
+    scale: str
 
-    @abstractmethod
     def inputs(self, rows: Coordinates) -> np.ndarray:
         """Return a matrix with a line for each row."""
+        return getattr(rows, self.scale)
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return self.sums(rows, 1)
@@ -65,9 +64,6 @@ class Whitened(Linear):
         self.bets = [Dense(name, emphasis, emphasis.mean() if spans_the_rows else 0)]
         if scale == "normal":
             self.bets.append(Sparse("one component", 1 / np.arange(1, len(emphasis) + 1)))
-
-    def inputs(self, rows: Coordinates) -> np.ndarray:
-        return getattr(rows, self.scale)
 
 
 class Curves(Linear, RankWaves):
@@ -132,6 +128,3 @@ class Partials(Linear):
     def __init__(self, residuals: Residuals) -> None:
         self.scale, self.axes = residuals.scale, residuals.weights
         self.bets = [Sparse(f"one partial {self.scale}")]
-
-    def inputs(self, rows: Coordinates) -> np.ndarray:
-        return getattr(rows, self.scale)

@@ -56,7 +56,7 @@ _MIN_UNITS_TO_STOP = 500  # With fewer, a first try costs about as much as it sa
 # A first p-value over both of these stands. One near 0.05 all but never gets there by chance.
 _CLEAR_PVALUE, _CLEAR_LEVELS = 0.25, 3
 # Another part's p-value under this, once divided by its share, is under any floor of permutations.
-_DECISIVE_PVALUE = 1e-7
+_DECISIVE_PVALUE = 1e-8
 # Rows of one sample for each of the other's. More would lower a mean's standard error by 0.1%.
 _MAX_IMBALANCE = 500
 _MIN_KEPT_ROWS = 50_000
@@ -280,12 +280,14 @@ class AdaptiveTest(BaseHomogeneityTest):
         Both p-values are valid, and the first is returned only if it is over a line. So one under
         the line is as rare as the second makes it, and one over the line as rare as the first does.
         """
-        counts = [count := self._count_permutations(n_columns)]
+        count = self._count_permutations(n_columns)
         line = max(_CLEAR_PVALUE, _CLEAR_LEVELS * self.alpha)
         if self.n_permutations == "auto" and other_pvalue < _DECISIVE_PVALUE:
             counts = [_N_FIRST_PERMUTATIONS]
         elif self.n_permutations == "auto" and line < 1 and len(units) >= _MIN_UNITS_TO_STOP:
             counts = [_N_FIRST_PERMUTATIONS, count]
+        else:
+            counts = [count]
         for evidence in weigh_views(all_sums, units, counts, rng):
             fused = evidence.fused()
             # On a log scale, or one huge value would make all the others look tied.

@@ -39,7 +39,8 @@ class HomogeneityResult(Stored):
         The smallest p-value that the test's count of permutations allows, or 0.
     parts : tuple
         If the level was shared between tests, the ``name``, ``pvalue`` and ``share`` of each.
-        The result's p-value is then the least of their ``pvalue / share``.
+        The result's p-value is then the least of their ``pvalue / share``. Once one is far lower
+        than another could go, that other is cut short, or skipped and given a p-value of 1.
     effective_size : tuple of float or None
         Under ``weights``, how many equally weighted rows each sample is worth.
     warnings : tuple of ReportWarning

@@ -26,7 +26,7 @@ def bin_columns(rows: Rows, places: list[int]) -> Binned:
     """Cut numbers at their fifths, and give the commonest levels a bin each."""
     values = np.ascontiguousarray(rows.values.T[places])
     ranks, bins = np.zeros_like(values), np.full(values.shape, N_BINS - 1)
-    for line, (place, present) in enumerate(zip(places, values == values, strict=True)):
+    for line, (place, present) in enumerate(zip(places, ~np.isnan(values), strict=True)):
         if len(numbers := values[line][present]):
             own = twice_ranks(numbers) / (2 * len(numbers))
             ranks[line][present], bins[line][present] = own - 0.5, own * (N_BINS - 1)

@@ -44,6 +44,12 @@ def test_a_clear_null_stops_early_and_pvalues_hold_at_every_level(monkeypatch, c
     assert counts == [500]
 
 
+def test_a_large_table_may_be_constant_but_for_one_row():
+    a, b = np.zeros((2, 20_000))
+    b[0] = 1
+    assert AdaptiveTest(random_state=0).test(a, b).pvalue == 1
+
+
 def test_a_far_larger_sample_is_thinned_at_random(rng, monkeypatch):
     monkeypatch.setattr(_adaptive, "_MIN_KEPT_ROWS", 0)
     a, b = np.sort(rng.normal(size=60_000)), rng.normal(size=30)
