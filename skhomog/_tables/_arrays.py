@@ -52,3 +52,10 @@ def as_matrix(table: Any) -> np.ndarray:
     if values.dtype in (np.float64, np.float32) and values.ndim == 2 and values.size:
         return values
     return check_array(values, dtype=[np.float64, np.float32], ensure_all_finite=False)
+
+
+def array_rows(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Select rows by position or by mask."""
+    # take is three times as fast as indexing, but first copies all of an array stored by column.
+    is_quick = array.flags.c_contiguous and rows.dtype != bool
+    return array.take(rows, axis=0) if is_quick else array[rows]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from skhomog._compat import Stored
-from skhomog._tables._arrays import as_matrix
+from skhomog._tables._arrays import array_rows, as_matrix
 from skhomog._tables._columns import Kind, column_kind, read_numbers
 from skhomog._tables._frames import as_frame, columns_of
 from skhomog._tables._prose import Vocabulary
@@ -38,7 +38,8 @@ class Encoded:
         return Encoded(wider, np.append(self.categorical, categorical), self.words)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Encoded":
-        return Encoded(self.values[rows], self.categorical, tuple(x[rows] for x in self.words))
+        values = self.values[rows] if isinstance(rows, slice) else array_rows(self.values, rows)
+        return Encoded(values, self.categorical, tuple(x[rows] for x in self.words))
 
 
 class TableEncoder(Stored):

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from skhomog._tables._alignment import stack_frames, suggest_name
-from skhomog._tables._arrays import unmask
+from skhomog._tables._arrays import array_rows, unmask
 from skhomog._tables._encoding import Encoded
 from skhomog._tables._frames import as_frame, column_of, keep_columns, with_columns
 
@@ -31,7 +31,7 @@ def take_rows(table: Any, rows: np.ndarray) -> Any:
     if isinstance(table, Encoded):
         return table[rows]
     if isinstance(table, np.ndarray):
-        return table.take(rows, axis=0) if table.flags.c_contiguous else table[rows]
+        return array_rows(table, rows)
     return _safe_indexing(table, rows)  # Documented as public, despite its name.
 
 

@@ -11,12 +11,14 @@ lie beside their originals, and each such pair of twins is joined.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import gammainc
 
 from skhomog._compat import Stored
+from skhomog._threads import map_in_threads
 
 _NARROW_TYPES = ("float16", "float32")
 _SPARE_BITS = {name: 52 - np.finfo(name).nmant for name in _NARROW_TYPES}
@@ -54,6 +56,13 @@ class RoundOff(Stored):
 
 def find_round_off(X: np.ndarray, columns: np.ndarray) -> dict[int, RoundOff]:
     """Return how to settle those of the given columns that need it."""
+    width = max(_BLOCK_CELLS // len(X), 1)
+    blocks = [columns[start : start + width] for start in range(0, len(columns), width)]
+    found = map_in_threads(partial(_examine, X), blocks)
+    return {column: settle for each in found for column, settle in each.items()}
+
+
+def _examine(X: np.ndarray, columns: np.ndarray) -> dict[int, RoundOff]:
     found = {}
     with np.errstate(all="ignore"):  # Infinite and missing values simply fail each comparison.
         for column, ordered, narrow_types in _suspects(X, columns):
@@ -73,19 +82,16 @@ def _suspects(X: np.ndarray, columns: np.ndarray) -> Iterator[tuple[int, np.ndar
 
     This looks at many columns at once, so that a wide table of clean ones costs little.
     """
-    width = max(_BLOCK_CELLS // len(X), 1)
-    for start in range(0, len(columns), width):
-        chosen = columns[start : start + width]
-        block = X.T[chosen].astype(float, order="C", copy=False)
-        block.sort()
-        pieces = [block[:, j : j + _BLOCK_CELLS + 1] for j in range(0, len(X), _BLOCK_CELLS)]
-        # For each narrow type and column: whether it has a witness, and a value off the grid.
-        fits = np.any([_grid_signs(piece) for piece in pieces], axis=0).all(axis=1)
-        is_doubtful, n_pairs, expected = np.sum([_twin_signs(piece) for piece in pieces], axis=0)
-        has_twins = (is_doubtful > 0) | _is_beyond_chance(n_pairs, expected)
-        for line in np.flatnonzero(has_twins | fits.any(axis=0)):
-            types = [name for name, fit in zip(_NARROW_TYPES, fits[:, line], strict=True) if fit]
-            yield int(chosen[line]), block[line], types
+    block = X.T[columns].astype(float, order="C", copy=False)
+    block.sort()
+    pieces = [block[:, j : j + _BLOCK_CELLS + 1] for j in range(0, len(X), _BLOCK_CELLS)]
+    # For each narrow type and column: whether it has a witness, and a value off the grid.
+    fits = np.any([_grid_signs(piece) for piece in pieces], axis=0).all(axis=1)
+    is_doubtful, n_pairs, expected = np.sum([_twin_signs(piece) for piece in pieces], axis=0)
+    has_twins = (is_doubtful > 0) | _is_beyond_chance(n_pairs, expected)
+    for line in np.flatnonzero(has_twins | fits.any(axis=0)):
+        types = [name for name, fit in zip(_NARROW_TYPES, fits[:, line], strict=True) if fit]
+        yield int(columns[line]), block[line], types
 
 
 def _grid_signs(ordered: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from skhomog._views._choices import COMMON_LEVELS, LIMITS
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._discrete import Levels, Repeats
 from skhomog._views._linear import Curves, Partials, Radius, Residuals, Whitened
-from skhomog._views._local import Bumps, Neighbourhoods, distance_form, lift
+from skhomog._views._local import Bumps, Neighbourhoods, distance_form
 from skhomog._views._marginal import Extremes, Location, Shape, Side, Spread, Tails, Values
 from skhomog._views._pool import Pool
 from skhomog._views._products import CurvedPairs, FactorPairs, Pairs, Triples, WavePairs
@@ -48,7 +48,7 @@ def _choose_views(pool: Pool, rng: np.random.Generator, matches: np.ndarray | No
         *_discrete_views(pool),
         *_linear_views(pool.reference, graded, n_rows, differences),
         *_product_views(pool.reference, graded, rng),
-        *_local_views(pool.reference.scaled, n_rows),
+        *_local_views(pool.reference, n_rows),
         *words,
     ]
 
@@ -142,15 +142,16 @@ def _product_views(
         )
 
 
-def _local_views(reference: np.ndarray, n_rows: int) -> Iterator[View]:
-    landmarks = reference[: np.clip(LIMITS.landmark_cells // n_rows, *choices.LANDMARKS)]
-    distances = distance_form(landmarks).T @ lift(reference).T
+def _local_views(reference: Coordinates, n_rows: int) -> Iterator[View]:
+    n_reference, n_coordinates = reference.scaled.shape
+    landmarks = reference.scaled[: np.clip(LIMITS.landmark_cells // n_rows, *choices.LANDMARKS)]
+    distances = distance_form(landmarks).T @ reference.lifted.T
     distances.sort()
-    is_vast = reference.shape[1] > LIMITS.detail_width
+    is_vast = n_coordinates > LIMITS.detail_width
     for n_cells in [choices.VAST_CELLS] if is_vast else choices.CELLS:
-        if len(reference) >= n_cells:
+        if n_reference >= n_cells:
             yield Neighbourhoods(
                 landmarks[: choices.LANDMARKS_PER_CELL * n_cells], distances, n_cells
             )
-    if len(reference) >= choices.BUMP_CELLS and not is_vast:
+    if n_reference >= choices.BUMP_CELLS and not is_vast:
         yield Bumps(landmarks[: LIMITS.bumps], distances, choices.BUMP_CELLS)

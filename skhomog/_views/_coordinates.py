@@ -1,14 +1,16 @@
 """Put every column on a common scale, so that no view depends on units."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise, starmap
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from skhomog._compat import Stored
 from skhomog._tables import Encoded
+from skhomog._threads import map_in_threads
 from skhomog._views._choices import COMMON_LEVELS, KNOTS, LIMITS
 
 _BLOCK_CELLS = 50_000  # what stays in cache
@@ -17,12 +19,21 @@ _DECILE_RANGE = 2.56  # standard deviations of a normal law
 _HUGE = 1e150  # stands in for infinity, whose differences are NaN
 
 
-class Coordinates(NamedTuple):
+@dataclass
+class Coordinates:
     """Rows as views see them. Common levels and missing values have 0/1 columns of their own."""
 
     table: Encoded
     normal: np.ndarray  # normal scores: ranks, spread like a standard normal variable
     scaled: np.ndarray  # robustly standardised values, which keep distances and linear relations
+    # Several views are built on the same waves, and the first leaves them here for the others.
+    known_waves: dict[Hashable, np.ndarray] = field(default_factory=dict)
+
+    @cached_property
+    def lifted(self) -> np.ndarray:
+        """The scaled rows with their squared norm and a 1. Squared distances are linear in it."""
+        norms = np.einsum("ij,ij->i", self.scaled, self.scaled)
+        return np.vstack([self.scaled.T, norms, np.ones_like(norms)]).T
 
 
 class CoordinateMap(Stored):
@@ -41,7 +52,9 @@ class CoordinateMap(Stored):
         )
 
         n_knots = np.clip(LIMITS.knots // max(self.n_coordinates, 1), *KNOTS)
-        fitted = [_fit_knots(block, n_knots) for _, block in self._blocks(X)]
+        fitted = map_in_threads(
+            lambda part: _fit_knots(self._read(X, part), n_knots), self._parts(len(X))
+        )
         # A table of ids alone has no coordinates at all.
         empty = np.empty((0, n_knots)), np.empty((0, n_knots)), np.empty(0, dtype=bool)
         parts = zip(*fitted or [empty], strict=True)
@@ -66,7 +79,8 @@ class CoordinateMap(Stored):
     def __call__(self, table: Encoded) -> Coordinates:
         """Map rows to coordinates. A missing value sits at the centre of its column."""
         normal, scaled = np.empty((2, self.n_coordinates, len(table)), np.float32).mT
-        for part, values in self._blocks(table.values):
+        for part in self._parts(len(table)):
+            values = self._read(table.values, part)
             if self._is_indicator[part.start]:  # Mapping just its two values is far faster.
                 ends = self._map(part, np.tile([0.0, 1.0], (len(values), 1)))
                 mapped = [x[:, :1] * (1 - values) + x[:, 1:] * values for x in ends]
@@ -82,16 +96,19 @@ class CoordinateMap(Stored):
         normal = _interpolate(values, self._knots[part], self._scores[part])
         return [normal, (values - centres).clip(-reach, reach) / scales]
 
-    def _blocks(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """Yield the raw values of a few coordinates of one kind at a time, a line for each."""
-        width, n_numeric = max(_BLOCK_CELLS // len(X), 1), int(np.sum(~self._is_indicator))
+    def _parts(self, n_rows: int) -> list[slice]:
+        """Cut the coordinates into a few of one kind at a time."""
+        width, n_numeric = max(_BLOCK_CELLS // n_rows, 1), int(np.sum(~self._is_indicator))
         starts = [*range(0, n_numeric, width), *range(n_numeric, self.n_coordinates, width)]
-        for part in starmap(slice, pairwise([*starts, self.n_coordinates])):
-            values = X.T[self._sources[part]].astype(float, order="C", copy=False)
-            if part.start >= n_numeric:
-                levels = self._levels[part, None]
-                values[:] = (values == levels) | (np.isnan(values) & np.isnan(levels))
-            yield part, values.clip(-_HUGE, _HUGE, out=values)
+        return list(starmap(slice, pairwise([*starts, self.n_coordinates])))
+
+    def _read(self, X: np.ndarray, part: slice) -> np.ndarray:
+        """Return the raw values of some coordinates, a line for each."""
+        values = X.T[self._sources[part]].astype(float, order="C", copy=False)
+        if self._is_indicator[part.start]:
+            levels = self._levels[part, None]
+            values[:] = (values == levels) | (np.isnan(values) & np.isnan(levels))
+        return values.clip(-_HUGE, _HUGE, out=values)
 
 
 def _fit_knots(values: np.ndarray, n_knots: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -122,7 +139,7 @@ def _interpolate(x: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> np.nd
         half = remaining // 2
         below += half * (knots.ravel()[half:].take(below, mode="clip") <= x)
         remaining -= half
-    left, right = knots.take(below), knots.take(below + 1)
-    share = (x.clip(left, right) - left) / np.maximum(right - left, 1 / _HUGE)
-    low = heights.take(below)
-    return low + share * (heights.take(below + 1) - low)
+    runs, rises = (np.diff(each, append=0) for each in (knots, heights))
+    slopes = rises / np.maximum(runs, 1 / _HUGE)
+    past = x.clip(knots[:, :1], knots[:, -1:]) - knots.take(below)
+    return heights.take(below) + past * slopes.take(below)

@@ -16,12 +16,6 @@ _PLATEAU_SHARE = 0.05  # of the landmarks have their nearest row within a bump's
 _FAINTEST = -30  # a bump's logarithm. Fainter ones would be subnormal numbers, which are slow.
 
 
-def lift(rows: np.ndarray) -> np.ndarray:
-    """Append each row's squared norm and a 1, which makes squared distances linear in it."""
-    norms = np.einsum("ij,ij->i", rows, rows)
-    return np.vstack([rows.T, norms, np.ones_like(norms)]).T
-
-
 def distance_form(landmarks: np.ndarray, offset: np.ndarray | float = 0) -> np.ndarray:
     """Return the matrix that takes lifted rows to squared distances, less ``offset``."""
     norms = np.einsum("ij,ij->i", landmarks, landmarks)
@@ -37,7 +31,7 @@ class Neighbourhoods(View):
         self.bets = [Dense(f"many of {n_cells} cells"), Sparse(f"one of {n_cells} cells")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        nearness = transform(lift(rows.scaled), self.form)
+        nearness = transform(rows.lifted, self.form)
         return np.clip(nearness, np.float32(0), np.float32(1), out=nearness)
 
 
@@ -54,7 +48,7 @@ class Bumps(View):
         self.bets = [Dense("many bumps", mass), Sparse("one bump", mass)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
-        exponents = transform(lift(rows.scaled), self.form)
+        exponents = transform(rows.lifted, self.form)
         np.clip(exponents, np.float32(_FAINTEST), np.float32(0), out=exponents)
         return np.exp(exponents, out=exponents)
 

@@ -109,6 +109,12 @@ class RankWaves(View):
 
     def waves(self, rows: Coordinates) -> np.ndarray:
         """Return cos(k pi rank) of every column for k = 1, then for k = 2, and so on."""
+        key, count = (self.columns.tobytes(), self.rank_curve), self.n_waves * len(self.columns)
+        if key not in rows.known_waves or rows.known_waves[key].shape[1] < count:
+            rows.known_waves[key] = self._make_waves(rows)
+        return rows.known_waves[key][:, :count]
+
+    def _make_waves(self, rows: Coordinates) -> np.ndarray:
         normal, (linear, cubic) = rows.normal[:, self.columns], self.rank_curve
         angles = np.pi / 2 * (1 + np.tanh(normal * (linear + cubic * normal**2)))
         # Chebyshev's recurrence is several times as fast as more cosines.

@@ -39,5 +39,6 @@ class Pool:
     def __getitem__(self, rows: np.ndarray) -> Coordinates:
         if self._places is None:
             return self.coordinates(self.table[rows])
-        places, (table, normal, scaled) = self._places[rows], self.reference
-        return Coordinates(table[places], *(x.T.take(places, axis=1).T for x in (normal, scaled)))
+        places, known = self._places[rows], self.reference
+        normal, scaled = (x.T.take(places, axis=1).T for x in (known.normal, known.scaled))
+        return Coordinates(known.table[places], normal, scaled)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from skhomog._design import MAX_Z_OF_ONE, Permuted, Signed, Units
+from skhomog._threads import map_in_threads
 from skhomog._views._coordinates import Coordinates
 from skhomog._views._pool import Pool
 from skhomog._views._view import View, add_runs
@@ -59,9 +59,7 @@ def add_up(
         return [add_runs(factors * view.features(mapped), lines.shape[1]) for view in views]
 
     chunks = [x for lines in all_lines for x in chunks_of(lines, -(-CHUNK_ROWS // lines.shape[1]))]
-    # Without a preference of our own, a caller's prefer="processes" clashes with the need.
-    parallel = Parallel(n_jobs, prefer="threads", require="sharedmem", return_as="generator")
-    return zip(chunks, parallel(map(delayed(sum_lines), chunks)), strict=True)
+    return zip(chunks, map_in_threads(sum_lines, chunks, n_jobs), strict=True)
 
 
 def sum_views(pool: Pool, views: list[View], units: Units, n_jobs: int | None) -> list[ViewSums]:

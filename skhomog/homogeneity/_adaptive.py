@@ -88,7 +88,8 @@ class AdaptiveTest(BaseHomogeneityTest):
         stops at 99 on 500 rows or more, if the p-value is then over 0.25, which keeps that valid,
         or if another part of the test has already gone far lower. At most 199,999.
     n_jobs : int, default=None
-        The number of threads that read large tables. It does not change the result.
+        The threads that sum the views of a large table. None is as many as NumPy's linear algebra
+        may use, up to 8. It does not change the result.
     random_state : int, RandomState, Generator or None, default=None
         Fixes the landmarks and the permutations.
 

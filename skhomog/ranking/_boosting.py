@@ -1,13 +1,12 @@
 """Boosted trees on an encoded table, for the interactions that no view spells out."""
 
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
-from threadpoolctl import ThreadpoolController
 
 from skhomog._cautions import ONE_MODEL_AT_A_TIME
+from skhomog._threads import thread_pools
 from skhomog.ranking._base import BaseRanker
 
 MAX_TREE_COLUMNS = 500
@@ -73,10 +72,4 @@ def _too_empty_to_bin(X: np.ndarray, categorical: np.ndarray) -> np.ndarray:
 def _threads_for(X: np.ndarray) -> Any:
     """Keep small tables on one thread: more would wait on BLAS's, which are still spinning."""
     limit = 1 if X.size < _MIN_CELLS_FOR_THREADS else None
-    return _thread_pools().limit(limits=limit, user_api="openmp")
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Search the loaded libraries once, since that takes longer than a small fit."""
-    return ThreadpoolController()
+    return thread_pools().limit(limits=limit, user_api="openmp")

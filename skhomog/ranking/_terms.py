@@ -108,9 +108,9 @@ def term_scores(terms: list[Term], coordinates: CoordinateMap, table: Encoded) -
     """Return a line for each row and a column for each term."""
     scores = np.empty((len(table), len(terms)))
     for chunk in gen_batches(len(table), CHUNK_ROWS):
-        part, normal, scaled = coordinates(table[chunk])
+        mapped = coordinates(table[chunk])
         # In double precision, or a score would depend on the rows scored beside it.
-        rows = Coordinates(part, normal.astype(float), scaled.astype(float))
+        rows = Coordinates(mapped.table, mapped.normal.astype(float), mapped.scaled.astype(float))
         for column, term in enumerate(terms):
             scores[chunk, column] = term.view.project(rows, term.weights)
     return scores + [term.intercept for term in terms]

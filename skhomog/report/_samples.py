@@ -82,7 +82,8 @@ def compare_samples(
         The level of the test, the chance of naming any pair that is alike, and that of naming any
         column that is alike in all the samples.
     n_jobs : int, default=None
-        The number of threads that read large tables. It does not change the result.
+        The threads that sum the views of a large table. None is as many as NumPy's linear algebra
+        may use, up to 8. It does not change the result.
     random_state : int, RandomState, Generator or None, default=None
         Fixes the whole report.
 
