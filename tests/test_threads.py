@@ -14,11 +14,18 @@ def blas_threads(_=None):
 
 
 def test_threads_replace_those_of_blas_and_give_them_back():
-    with threadpool_limits(2), ThreadPoolExecutor(3) as callers:
-        before = blas_threads()
+    with threadpool_limits(2):
+        assert map_in_threads(blas_threads, range(8)) == [{1}] * 8
+        assert blas_threads() == {2}
+
+
+def test_callers_in_several_threads_leave_blas_as_it_was():
+    # No limit is held here: threadpoolctl would then ignore those of other threads.
+    before = blas_threads()
+    with ThreadPoolExecutor(3) as callers:
         seen = list(callers.map(lambda _: map_in_threads(blas_threads, range(8)), range(6)))
-        assert blas_threads() == before
     assert seen == [[{1}] * 8] * 6
+    assert blas_threads() == before
 
 
 def test_a_limit_on_blas_keeps_the_work_in_the_callers_thread():
