@@ -137,5 +137,9 @@ def _low_thresholds(values: np.ndarray) -> np.ndarray:
         return ordered
     ranks = np.append(_END_RANKS, _SHARES * len(ordered)).astype(int).clip(max=len(ordered) - 1)
     width = float(np.ptp(ordered[[len(ordered) // 100, -1 - len(ordered) // 100]])) or 1.0
-    thresholds = np.append(ordered[ranks], ordered[0] - _OVERSHOOTS * width)
-    return np.unique(thresholds.round(_N_DIGITS - int(np.floor(np.log10(width)))))
+    # Faulty rows that were drawn would drag the overshoots with them. They lie before a wide gap.
+    end = ordered[: _END_RANKS[-1]]
+    starts = np.array([end[0], end[np.diff(end, prepend=end[0]).argmax()]])
+    thresholds = np.append(ordered[ranks], starts[:, None] - _OVERSHOOTS * width)
+    # From the bulk outwards: of rules that count the same rows, the first is reported.
+    return np.unique(thresholds.round(_N_DIGITS - int(np.floor(np.log10(width)))))[::-1]

@@ -101,6 +101,13 @@ def test_a_fault_too_rare_for_the_draw_is_found_and_named(lazy, rng, name, value
     assert words in found[0]["change"]
 
 
+def test_a_fault_that_the_draw_holds_is_told_from_the_ordinary_end(rng):
+    a, b = (pd.DataFrame({"x": x}) for x in rng.uniform(size=(2, 5000)))
+    b.loc[:39, "x"] = -5  # About four of these are drawn.
+    report = homogeneity_test(LAZY["dask"](a), b, random_state=0)
+    assert "as far as -5: 0 -> 40 of all the rows" in report.columns.change[0]
+
+
 def test_every_row_counts_in_a_faint_joint_change(rng):
     a, b = (pd.DataFrame(x, columns=["x", "y"]) for x in rng.normal(size=(2, 60_000, 2)))
     b["y"] += 0.04 * b.x
