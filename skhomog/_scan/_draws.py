@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from skhomog._scan._shuffle import Shuffle
+from skhomog._scan._shuffle import UNSTEADY_TABLE
 from skhomog._scan._sources import Source, column_names, open_source
 from skhomog._tables import NO_ROWS, check_known, take_rows
 
@@ -60,23 +60,25 @@ def draw_rows(a: Any, b: Any, exclude: list[Any], rng: np.random.Generator) -> D
     n_own = min(n_pooled // 2, _MAX_DRAWN_ROWS)
     if n_a + n_b <= 2 * n_pooled:
         n_pooled = n_own = n_a + n_b
-    from_a = int(np.sum(Shuffle.draw(n_a + n_b, rng).places(0, n_pooled) < n_a))
+    from_a = int(np.sum(rng.choice(n_a + n_b, n_pooled, replace=False) < n_a))
 
     draws = Draws(sources, [], [], [], [])
     for source, share in zip(sources, (from_a, n_pooled - from_a), strict=True):
-        work = partial(_draw_part, Shuffle.draw(source.n_rows, rng), max(share, n_own))
-        frames, positions, places = zip(*source.fold(work, add), strict=True)
+        drawn = rng.choice(source.n_rows, min(max(share, n_own), source.n_rows), replace=False)
+        turns = np.argsort(drawn)
+        frames, lengths = zip(*source.fold(partial(_draw_part, drawn[turns]), add), strict=True)
+        if sum(lengths) != source.n_rows:
+            raise ValueError(UNSTEADY_TABLE)
         draws.frames.append(_join(frames))
-        draws.positions.append(np.concatenate(positions))
-        draws.is_pooled.append(np.concatenate(places) < share)
-        draws.is_own.append(np.concatenate(places) < n_own)
+        draws.positions.append(drawn[turns])
+        draws.is_pooled.append(turns < share)
+        draws.is_own.append(turns < n_own)
     return draws
 
 
-def _draw_part(shuffle: Shuffle, count: int, partition: Any, start: int) -> list[tuple]:
-    places = shuffle.places(start, len(partition))
-    rows = np.flatnonzero(places < count)
-    return [(nw.from_native(partition)[rows].to_native(), start + rows, places[rows])]
+def _draw_part(positions: np.ndarray, partition: Any, start: int) -> list[tuple[Any, int]]:
+    first, last = positions.searchsorted([start, start + len(partition)])
+    return [(nw.from_native(partition)[positions[first:last] - start].to_native(), len(partition))]
 
 
 def _join(frames: tuple[Any, ...]) -> Any:

@@ -68,7 +68,9 @@ class _Partitions(Source):
         from dask import delayed
 
         # As a node of its own it is sent to each worker once, and again to one that replaces it.
-        shared = delayed(work, traverse=False)
+        shared = delayed(work, traverse=False).persist()
+        # While one worker unpacks it, the others would fill their memory with waiting partitions.
+        delayed(callable)(shared).compute()
         layout = zip(
             self.partitions, accumulate(self.lengths, initial=0), self.lengths, strict=False
         )
