@@ -1,4 +1,7 @@
-"""Print how often each test rejects on true nulls, at levels 0.05 and 0.01."""
+"""Print how often each test rejects on true nulls, at levels 0.05 and 0.01.
+
+With --strict, count the default test's rejections at level 0.001 instead.
+"""
 
 import argparse
 import io
@@ -94,11 +97,14 @@ NULLS = {
     "round-off in b": round_off,
     "10 against 10": normal(10, 10),
     "40 against 1000": normal(1000, 40, 2),
+    "200 against 20000": normal(20_000, 200, 2),
     "sorted": sorted_rows,
     "subjects": subjects,
     "2500 rows": normal(1250, 1250, 2),
     "2502 rows": normal(1251, 1251, 2),
 }
+STRICT_LEVEL = 0.001
+STRICT_NULLS = {"20 against 20": normal(20, 20, 2), "2600 rows": normal(1300, 1300, 1)}
 STUMP = DecisionTreeClassifier(max_depth=1)
 TESTS = {
     "adaptive": AdaptiveTest(),
@@ -112,38 +118,52 @@ TESTS = {
 
 
 def as_numbers(a, b):
-    """Encode mixed types for a scorer that needs numbers, from the pooled rows."""
-    pooled = pd.concat([a, b]).assign(day=lambda table: table.day.dt.day_of_year)
-    return np.split(pd.get_dummies(pooled).to_numpy(dtype=float), [len(a)])
+    """Encode frames for a scorer that needs numbers, from the pooled rows."""
+    pooled = pd.concat([a, b])
+    if "day" in pooled:
+        pooled = pooled.assign(day=pooled.day.dt.day_of_year)
+    if "text" in pooled:
+        pooled = pooled.assign(text=pooled.text.str.len())
+    return np.split(pd.get_dummies(pooled).fillna(-1).to_numpy(dtype=float), [len(a)])
 
 
-def one_pvalue(null, name, seed):
-    a, b, groups = NULLS[null](np.random.default_rng(seed))
-    if null == "mixed types" and name == "forward stump":
+def one_pvalue(draw, test, seed):
+    a, b, groups = draw(np.random.default_rng(seed))
+    if getattr(test, "estimator", None) is not None and isinstance(a, pd.DataFrame):
         a, b = as_numbers(a, b)
-    test = clone(TESTS[name]).set_params(random_state=np.random.default_rng([*seed, 1]))
-    if null == "free text" and name == "forward stump":
-        a, b = (side.assign(text=side.text.str.len()) for side in (a, b))
-    if name == "adaptive" and len(a) + len(b) > 1000:
-        test.set_params(n_permutations=299)  # As exact, and the study takes half the time.
+    test = clone(test).set_params(random_state=np.random.default_rng([*seed, 1]))
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return test.test(a, b, groups=groups).pvalue
 
 
+def pvalues_of(null, test, args):
+    draw = (NULLS | STRICT_NULLS)[null]
+    seeds = ([args.seed, zlib.crc32(null.encode()), run] for run in range(args.runs))
+    return np.array(Parallel(args.n_jobs)(delayed(one_pvalue)(draw, test, seed) for seed in seeds))
+
+
+def usual_levels(args):
+    yield "null", *args.tests
+    for null in args.nulls or NULLS:
+        all_pvalues = (pvalues_of(null, TESTS[name], args) for name in args.tests)
+        yield null, *(f"{np.mean(p <= 0.05):.3f} / {np.mean(p <= 0.01):.3f}" for p in all_pvalues)
+
+
+def strict_level(args):
+    yield "null", "runs", "rejections", "expected at most"
+    for null in args.nulls or STRICT_NULLS:
+        pvalues = pvalues_of(null, AdaptiveTest(alpha=STRICT_LEVEL), args)
+        yield null, args.runs, np.sum(pvalues <= STRICT_LEVEL), f"{args.runs * STRICT_LEVEL:g}"
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nulls", nargs="+", choices=NULLS, default=list(NULLS))
-    parser.add_argument("--tests", nargs="+", choices=TESTS, default=list(TESTS)[:3])
+    parser.add_argument("--strict", action="store_true")
+    parser.add_argument("--nulls", nargs="+", choices=NULLS | STRICT_NULLS)
+    parser.add_argument("--tests", nargs="+", choices=TESTS, default=list(TESTS))
     parser.add_argument("--runs", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--n-jobs", type=int, default=-1)
     args = parser.parse_args()
-    print(",".join(["null", *args.tests]))
-    for null in args.nulls:
-        seeds = [[args.seed, zlib.crc32(null.encode()), run] for run in range(args.runs)]
-        cells = []
-        for name in args.tests:
-            jobs = (delayed(one_pvalue)(null, name, seed) for seed in seeds)
-            pvalues = np.array(Parallel(n_jobs=args.n_jobs)(jobs))
-            cells.append(f"{np.mean(pvalues <= 0.05):.3f} / {np.mean(pvalues <= 0.01):.3f}")
-        print(",".join([null, *cells]), flush=True)
+    for line in (strict_level if args.strict else usual_levels)(args):
+        print(*line, sep=",", flush=True)
