@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from skhomog._compat import Stored
 from skhomog._wording import count_of, shorten
-from skhomog.report import OPENING, escape_text, plain_name, wrap
+from skhomog.report import escape_text, plain_name, wrap, write_box, write_page
 
 FORMAT_VERSION = 1
 _MAX_PRINTED = 6  # columns
@@ -74,6 +74,16 @@ class DriftStatus(Stored):
         columns = {"columns": list(map(plain_name, self.columns)), "changes": list(self.changes)}
         return {"format_version": FORMAT_VERSION, "state": self.state} | vars(self) | columns
 
+    def to_html(self) -> str:
+        """Return a page to save and send. It is one file, and loads nothing from elsewhere.
+
+        Returns
+        -------
+        str
+            An HTML document, in ASCII.
+        """
+        return write_page(self._repr_html_())
+
     def __repr__(self) -> str:
         changes = [line for text in self._changes() for line in wrap(text, "  ", 4)]
         return "\n".join([self._heading(), *changes, *wrap(self.note)])
@@ -81,11 +91,10 @@ class DriftStatus(Stored):
     def _repr_html_(self) -> str:
         items = "".join(f"<li>{escape_text(text)}</li>" for text in self._changes())
         parts = [
-            f"<p><strong>{self._heading()}</strong></p>",
             f"<ul>{items}</ul>" * bool(items),
             f'<p style="opacity:0.75">{escape_text(self.note)}</p>' * bool(self.note),
         ]
-        return "".join([OPENING, *parts, "</div>"])
+        return write_box(self._heading(), self.alarm, parts)
 
     def _heading(self) -> str:
         text = f"{self.state.capitalize()} at batch {self.batch:,} ({count_of(self.n_rows, 'row')})"

@@ -24,10 +24,10 @@ def draw_samples(
     """Draw histograms, or bars for each value if they are few. ``write`` labels the ticks."""
     values = np.unique(np.concatenate(samples))
     if np.isfinite(values).sum() <= n_bins:
-        _draw_each_value(ax, samples, labels, values, write or _tick_labels)
+        _draw_each_value(ax, samples, labels, values, write or tick_labels)
         ax.set_xlabel(f"{name} (distinct values, in order)")
     else:
-        scale, note = drawable_scale(np.array(_bulk_range(samples)))
+        scale, note = drawable_scale(np.array(bulk_range(samples)))
         _draw_histograms(ax, [each / scale for each in samples], labels, n_bins, write)
         ax.set_xlabel(name + note)
     ax.set_ylabel("Share of the sample")
@@ -59,7 +59,7 @@ def _draw_each_value(
 def _draw_histograms(
     ax: Any, samples: list[np.ndarray], labels: list[str], n_bins: int, write: TickWriter | None
 ) -> None:
-    low, high = _bulk_range(samples)
+    low, high = bulk_range(samples)
     edges, width = np.linspace(low, high, n_bins + 1, retstep=True)
     for scores, label, color in zip(samples, labels, _COLORS, strict=True):
         shares = np.histogram(scores, edges)[0] / len(scores)
@@ -74,7 +74,7 @@ def _draw_histograms(
             heights = [is_beyond.mean() for is_beyond in are_beyond]
             places = [place - width / 2, place + width / 2]
             ax.bar(places, heights, width, color=_COLORS, hatch="///", edgecolor="white")
-            caption = _tick_labels(beyond[:1])[0] if np.isinf(beyond).all() else name
+            caption = tick_labels(beyond[:1])[0] if np.isinf(beyond).all() else name
             ax.annotate(
                 caption, (place, max(heights)), (0, 2), textcoords="offset points", ha="center"
             )
@@ -83,7 +83,7 @@ def _draw_histograms(
         ax.set_xticks(ticks, write(ticks))
 
 
-def _bulk_range(samples: list[np.ndarray]) -> tuple[float, float]:
+def bulk_range(samples: list[np.ndarray]) -> tuple[float, float]:
     """Return a range that covers each sample but for outliers that would squash the rest."""
     finite = [scores[np.isfinite(scores)] for scores in samples]
     deciles = [
@@ -97,7 +97,7 @@ def _bulk_range(samples: list[np.ndarray]) -> tuple[float, float]:
     return pooled.min(), pooled.max()
 
 
-def _tick_labels(values: np.ndarray) -> list[str]:
+def tick_labels(values: np.ndarray) -> list[str]:
     """Write distinct values with the fewest digits that tell them apart."""
     for digits in range(3, 18):
         labels = [f"{value:.{digits}g}" for value in values]

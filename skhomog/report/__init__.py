@@ -4,8 +4,8 @@ Only the names in ``__all__`` are public. The others are for the rest of the pac
 """
 
 from skhomog.report._homogeneity import homogeneity_test
-from skhomog.report._html import OPENING, escape_text
 from skhomog.report._json import plain_name
+from skhomog.report._markup import escape_text, write_box, write_page
 from skhomog.report._report import HomogeneityReport
 from skhomog.report._samples import compare_samples
 from skhomog.report._samples_report import SamplesReport

@@ -10,8 +10,8 @@ import numpy as np
 from skhomog._wording import shorten
 from skhomog.plot import import_pyplot, plain_text
 from skhomog.report._comparison import Comparison
-from skhomog.report._html import CELL, OPENING, WARNING, escape_text
 from skhomog.report._json import FORMAT_VERSION, finite_or_none, plain_name, with_plain_columns
+from skhomog.report._markup import CELL, escape_text, write_box, write_warning
 from skhomog.report._text import wrap, write_column_pvalue
 
 _MAX_COLUMNS = {"text": 15, "html": 60, "figure": 30}
@@ -69,21 +69,15 @@ def write_html(comparison: Comparison) -> str:
         + "</tr>"
         for row, tag in zip_longest(cells, ["th"], fillvalue="td")
     ]
-    return "\n".join(
-        [
-            OPENING,
-            f'<p style="font-size:1.25em"><strong>{escape_text(comparison.verdict())}</strong></p>',
-            f'<p style="opacity:0.75">{escape_text(comparison.setting())}</p>',
-            *(
-                f'<p style="{WARNING}"><code>{each.code}</code> {escape_text(each.message)}</p>'
-                for each in comparison.result.warnings
-            ),
-            f"<p>{escape_text(comparison.pairs_sentence(_MAX_PAIRS))}</p>",
-            '<table style="border-collapse:collapse">',
-            *rows,
-            f"</table><p>{note}</p></div>",
-        ]
-    )
+    parts = [
+        f'<p style="opacity:0.75">{escape_text(comparison.setting())}</p>',
+        *map(write_warning, comparison.result.warnings),
+        f"<p>{escape_text(comparison.pairs_sentence(_MAX_PAIRS))}</p>",
+        '<table style="border-collapse:collapse">',
+        *rows,
+        f"</table><p>{note}</p>",
+    ]
+    return write_box(comparison.verdict(), comparison.result.reject, parts)
 
 
 def write_dict(comparison: Comparison) -> dict[str, Any]:

@@ -1,8 +1,9 @@
-"""The report as HTML for notebooks. It takes its colours from the page, and runs no script."""
-
-from html import escape
+"""The report as HTML."""
 
 from skhomog._wording import shorten
+from skhomog.report._charts import write_charts, write_shares_as_bars
+from skhomog.report._markup import CELL, escape_text, write_box, write_warning
+from skhomog.report._panels import Panel
 from skhomog.report._summary import (
     DRIVERS_HEADING,
     JOINT_HEADING,
@@ -13,68 +14,81 @@ from skhomog.report._summary import (
 from skhomog.report._text import write_column_pvalue
 
 _MAX_COLUMNS = 20
-CELL = "text-align:left;padding:0.2em 1em 0.2em 0;overflow-wrap:anywhere"
-_NAME = "text-align:left;padding:0.2em 1em 0.2em 0;white-space:pre"
+_NAME = f"{CELL};white-space:pre-wrap;min-width:7em"
 _NUMBER = "text-align:right;padding:0.2em 1em 0.2em 0;white-space:nowrap"
-WARNING = "border-left:4px solid #e69f00;padding-left:0.7em"
-# The classes keep MathJax from reading a name with dollar signs as a formula.
-OPENING = (
-    '<div class="skhomog-report tex2jax_ignore mathjax_ignore" '
-    'style="font-family:sans-serif;line-height:1.4;max-width:56em">'
-)
+_BARS = f"{CELL};min-width:11em"
 
 
-def write_html(summary: Summary) -> str:
+def write_html(summary: Summary, panels: list[Panel]) -> str:
     """Write the report."""
-    lead, *others = map(escape_text, summary.opening())
+    lead, *others = summary.opening()
+    is_alert = summary.sign_off.word != "within" if summary.sign_off else summary.reject
     parts = [
-        OPENING,
-        f'<p style="font-size:1.25em"><strong>{lead}</strong></p>',
-        *(f"<p>{text}</p>" for text in others),
+        *(f"<p>{escape_text(text)}</p>" for text in others),
         f'<p style="opacity:0.75">{escape_text(summary.setting())}</p>',
-        *(
-            f'<p style="{WARNING}"><code>{each.code}</code> {escape_text(each.message)}</p>'
-            for each in summary.warnings
-        ),
+        *map(write_warning, summary.warnings),
         *_list(ROWS_HEADING, summary.row_lines()),
         *_list(DRIVERS_HEADING, summary.driver_lines()),
-        f"<p><strong>{escape_text(summary.columns_heading())}</strong></p>",
+        _heading(summary.columns_heading()),
+        *write_charts(panels),
+        *_columns(summary),
+        *_subgroups(summary),
+        *_list(JOINT_HEADING, [each.change for each in summary.joint]),
     ]
-    if differing := summary.differing:
-        parts += ['<table style="border-collapse:collapse">']
-        measure = summary.column_size(differing[0])[0].replace("gap", "Gap")
-        parts += [_row("th", "Column", "Adjusted p", measure, "Change")]
-        parts += [
-            _row(
-                "td",
-                shorten(x.column, 60),
-                write_column_pvalue(x.pvalue),
-                summary.column_size(x)[1],
-                x.change,
-            )
-            for x in differing[:_MAX_COLUMNS]
+    return write_box(lead, is_alert, parts)
+
+
+def _columns(summary: Summary) -> list[str]:
+    if not (differing := summary.differing):
+        return []
+    measure = summary.column_size(differing[0])[0].replace("gap", "Gap")
+    rows = [
+        [
+            escape_text(shorten(x.column, 60)),
+            escape_text(write_column_pvalue(x.pvalue)),
+            summary.column_size(x)[1],
+            escape_text(x.change),
         ]
-        parts += ["</table>"]
-        if (n_more := len(differing) - _MAX_COLUMNS) > 0:
-            parts += [f"<p>And {n_more:,} more in <code>report.columns</code>.</p>"]
-    parts += _list(SUBGROUPS_HEADING, summary.subgroup_lines())
-    parts += _list(JOINT_HEADING, [each.change for each in summary.joint])
-    return "\n".join([*parts, "</div>"])
+        for x in differing[:_MAX_COLUMNS]
+    ]
+    parts = _table({"Column": _NAME, "Adjusted p": _NUMBER, measure: _NUMBER, "Change": CELL}, rows)
+    if (n_more := len(differing) - _MAX_COLUMNS) > 0:
+        parts.append(f"<p>And {n_more:,} more in <code>report.columns</code>.</p>")
+    return parts
+
+
+def _subgroups(summary: Summary) -> list[str]:
+    if not (subgroups := summary.subgroups):
+        return []
+    largest = max(max(x.share_a, x.share_b) for x in subgroups)
+    rows = [
+        [
+            escape_text(x.rule),
+            escape_text(write_column_pvalue(x.pvalue)),
+            write_shares_as_bars((x.share_a, x.share_b), largest),
+        ]
+        for x in subgroups
+    ]
+    styles = {"Rule": CELL, "Adjusted p": _NUMBER, "Share of the rows": _BARS}
+    return [_heading(SUBGROUPS_HEADING), *_table(styles, rows)]
+
+
+def _heading(text: str) -> str:
+    return f'<p style="margin-top:1.5em"><strong>{escape_text(text)}</strong></p>'
 
 
 def _list(heading: str, texts: list[str]) -> list[str]:
     items = "".join(f"<li>{escape_text(text)}</li>" for text in texts)
-    return [f"<p><strong>{heading}</strong></p>", f"<ul>{items}</ul>"] if texts else []
+    return [_heading(heading), f"<ul>{items}</ul>"] if texts else []
 
 
-def _row(tag: str, *texts: str) -> str:
-    cells = (
-        f'<{tag} style="{style}">{escape_text(text)}</{tag}>'
-        for text, style in zip(texts, (_NAME, _NUMBER, _NUMBER, CELL), strict=True)
-    )
-    return f'<tr style="border-bottom:1px solid #8884">{"".join(cells)}</tr>'
+def _table(styles: dict[str, str], rows: list[list[str]]) -> list[str]:
+    """Lay out cells that are markup already, under headings that each have a style."""
 
+    def line(tag: str, cells: list[str]) -> str:
+        pairs = zip(styles.values(), cells, strict=True)
+        inner = "".join(f'<{tag} style="{style}">{cell}</{tag}>' for style, cell in pairs)
+        return f'<tr style="border-bottom:1px solid #8884">{inner}</tr>'
 
-def escape_text(text: str) -> str:
-    """Keep a user's text from being read as markup."""
-    return escape(text).replace(" -&gt; ", " &rarr; ")
+    lines = [line("th", list(styles)), *(line("td", cells) for cells in rows)]
+    return ['<table style="border-collapse:collapse">', *lines, "</table>"]

@@ -26,7 +26,7 @@ _MAX_PANELS = 3
 _MAX_VALUES = 2000
 _MAX_POINTS = 400
 _MAX_LEVELS = 8
-_N_BINS = 24
+N_BINS = 24
 _DAY = 86_400
 
 
@@ -57,32 +57,36 @@ class Panel(Stored):
             ax.set(xlabel=labels[0] + notes[0], ylabel=labels[1] + notes[1])
         elif self.form == "changes":
             scale, note = drawable_scale(self.b)
-            ax.hist(self.b / scale, min(_N_BINS, len(self.b)), color="C2", alpha=0.6)
+            ax.hist(self.b / scale, min(N_BINS, len(self.b)), color="C2", alpha=0.6)
             ax.axvline(0, color="grey", linestyle=":")
             ax.set(xlabel=labels[0] + note, ylabel="Count")
         elif self.form == "counts":
             self._draw_counts(ax)
         elif self.form == "dates":
-            draw_samples(ax, [self.a, self.b], ["a", "b"], _N_BINS, labels[0], _date_ticks)
+            draw_samples(ax, [self.a, self.b], ["a", "b"], N_BINS, labels[0], date_ticks)
             for label in ax.get_xticklabels():
                 label.set(rotation=30, size="small", horizontalalignment="right")
         else:
-            draw_samples(ax, [self.a, self.b], ["a", "b"], _N_BINS, labels[0])
+            draw_samples(ax, [self.a, self.b], ["a", "b"], N_BINS, labels[0])
         lines = textwrap.wrap(self.title, 38, max_lines=3, break_on_hyphens=False)
         ax.set_title("\n".join(map(plain_text, lines)), fontsize="medium")
 
     def _draw_counts(self, ax: Any) -> None:
-        # Bins that hold unequally many whole numbers would show peaks that are not there.
-        low, high = min(self.a[0], self.b[0]), max(self.a[-1], self.b[-1])
-        width = np.ceil((high - low + 1) / (1.5 * _N_BINS))
-        edges = np.arange(low - 0.5, high + width, width)
+        edges = count_edges(self.a, self.b)
         for values, color in (self.a, "C0"), (self.b, "C1"):
             shares = np.histogram(values, edges)[0] / len(values)
             ax.stairs(shares, edges, fill=True, facecolor=(color, 0.4), edgecolor=color)
         ax.set(xlabel=plain_text(self.labels[0]), ylabel="Share of the sample")
 
 
-def _date_ticks(seconds: np.ndarray) -> list[str]:
+def count_edges(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return bins that hold equally many whole numbers. Others would show false peaks."""
+    low, high = min(a[0], b[0]), max(a[-1], b[-1])
+    width = np.ceil((high - low + 1) / (1.5 * N_BINS))
+    return np.arange(low - 0.5, high + width, width)
+
+
+def date_ticks(seconds: np.ndarray) -> list[str]:
     """Write dates as days or as seconds, if that still tells the ticks apart."""
     step = np.diff(seconds).min(initial=np.inf)
     unit = next((unit for unit in (_DAY, 1) if step >= unit), 1e-6)
@@ -160,15 +164,16 @@ def _column_panel(column: Column, finding: ColumnFinding, is_b: np.ndarray) -> P
         return Panel(
             "levels", title, ["present", "missing"], *(np.array([1 - x, x]) for x in rates)
         )
-    distinct, counts = column.tally(is_b)
-    a, b = (_thinned(distinct, side) for side in (counts.negatives, counts.positives))
+    values, counts = column.tally(is_b)
+    in_both = np.array([counts.negatives, counts.positives])
+    a, b = (_thinned(values, side) for side in in_both)
     distinct = np.unique(np.concatenate([a, b]))
     if len(distinct) <= _MAX_LEVELS:
-        a, b = ((side == distinct[:, None]).mean(axis=1) for side in (a, b))
+        a, b = in_both[:, np.isin(values, distinct)] / column.totals(is_b)[:, None]
         return Panel("levels", title, write_exactly(column, distinct.tolist()), a, b)
     form = "dates" if column.is_date else "values"
     if not column.is_date and (np.rint(distinct) == distinct).all():
-        form = "counts" if distinct[-1] < distinct[0] + 5 * _N_BINS else form
+        form = "counts" if distinct[-1] < distinct[0] + 5 * N_BINS else form
     unit = {Kind.DURATION: " (seconds)", Kind.PROSE: " (characters)"}.get(column.kind, "")
     return Panel(form, title, [name + unit], a, b)
 

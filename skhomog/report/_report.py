@@ -12,6 +12,7 @@ from skhomog._validation import check_fraction
 from skhomog.report._figure import draw_figure
 from skhomog.report._html import write_html
 from skhomog.report._json import write_dict
+from skhomog.report._markup import write_page
 from skhomog.report._panels import Panel
 from skhomog.report._summary import Summary
 from skhomog.report._text import write_text
@@ -205,6 +206,16 @@ class HomogeneityReport(Stored):
         """
         return write_dict(self._summary)
 
+    def to_html(self) -> str:
+        """Return a page to save and send. It is one file, and loads nothing from elsewhere.
+
+        Returns
+        -------
+        str
+            An HTML document, in ASCII.
+        """
+        return write_page(self._repr_html_())
+
     def plot(self) -> Any:
         """Draw the ROC curve, the scores and the leading columns. This needs matplotlib.
 
@@ -220,4 +231,4 @@ class HomogeneityReport(Stored):
         return write_text(self._summary)
 
     def _repr_html_(self) -> str:
-        return write_html(self._summary)
+        return write_html(self._summary, self._panels)

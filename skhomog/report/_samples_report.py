@@ -9,6 +9,7 @@ from skhomog._compat import Stored
 from skhomog._tables import as_table
 from skhomog.report._comparison import Comparison
 from skhomog.report._comparison_views import draw_balance, write_dict, write_html, write_text
+from skhomog.report._markup import write_page
 
 
 class SamplesReport(Stored):
@@ -98,6 +99,16 @@ class SamplesReport(Stored):
             Built-in types only, with no NaN or infinity.
         """
         return write_dict(self._comparison)
+
+    def to_html(self) -> str:
+        """Return a page to save and send. It is one file, and loads nothing from elsewhere.
+
+        Returns
+        -------
+        str
+            An HTML document, in ASCII.
+        """
+        return write_page(self._repr_html_())
 
     def plot(self) -> Any:
         """Draw each column's standardised differences between samples. This needs matplotlib.
