@@ -13,7 +13,7 @@ from skhomog._explain._levels import telling_words
 from skhomog._explain._phrases import write_dates, write_exactly, write_shares
 from skhomog._explain._sampling import Sampling
 from skhomog._explain._scoring import find_telling_rows, join_scores, row_labels
-from skhomog._explain._standouts import STANDOUT_SHARE, add_standouts
+from skhomog._explain._standouts import STANDOUT_SHARE, add_standouts, seemingly_empty
 from skhomog._explain._subgroups import Subgroup, find_subgroups
 from skhomog._explain._table import Column, Words, list_columns
 from skhomog._explain._verdict import Verdict, check_tolerance, judge_gaps, match_tolerance

@@ -7,9 +7,20 @@ from collections import Counter
 from enum import Enum, auto
 from typing import Any, NamedTuple, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
-from skhomog._tables import RARE, Encoded, Kind, TableEncoder, as_frame, column_of, read_text
+from skhomog._tables import (
+    RARE,
+    Encoded,
+    Kind,
+    Table,
+    TableEncoder,
+    columns_of,
+    is_blank,
+    read_numbers,
+    read_text,
+)
 from skhomog.stats import fisher_log_pvalues
 
 # Thresholds lie at these ranks from each end, since a few of the drawn rows may be faulty too; at
@@ -18,6 +29,8 @@ _END_RANKS = np.array([0, 1, 2, 3, 5, 7, 11, 16, 24, 40, 100, 300])
 _SHARES = np.array([0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5])
 _OVERSHOOTS = np.array([0.05, 0.3, 2])
 _N_DIGITS = 3  # of that width, to which a threshold is rounded so that it can be printed
+_N_END_DIGITS = 6  # the same near an end, where rounding past a natural bound would hide a fault
+_MAX_FAULT_SHARE = 0.001  # Commoner rows are in the draw, which describes them better.
 _MAX_READ = 1000  # rare values of a partition
 _MAX_EXAMPLES = 20
 
@@ -30,21 +43,30 @@ class Rule(Enum):
     ABOVE = auto()
     LEVEL = auto()
     RARE = auto()  # a level that the drawn rows held once, or never
+    WORD = auto()  # text among numbers or dates
+
+
+class Counted(NamedTuple):
+    """A rule, and its rows in each sample. The p-value allows for the column's other rules."""
+
+    rule: Rule
+    value: Any  # the threshold, the level, or any example of a rare level or a word
+    furthest: float  # of the values past a threshold
+    counts: tuple[int, int]
+    log_pvalue: float
 
 
 class Standout(NamedTuple):
-    """A column's rule that differs most. The p-value allows for its other rules."""
+    """What all the rows show of a column."""
 
     column: Any
-    log_pvalue: float
-    rule: Rule
-    value: Any  # the threshold, the level, or any example of a rare one
-    counts: tuple[int, int]
-    furthest: float  # of the values past a threshold
+    strongest: Counted
+    fault: Counted | None  # the strongest that only a few rows of one sample meet
+    is_empty: bool
 
 
 class Tally(NamedTuple):
-    """Some rows' counts, extremes and rare levels, with an entry for each column."""
+    """Some rows' counts, extremes, and rare levels or words, with an entry for each column."""
 
     counts: list[np.ndarray]
     ends: np.ndarray  # the lowest value, and minus the highest
@@ -63,40 +85,41 @@ class Tally(NamedTuple):
 class Census:
     """The rules of each column."""
 
-    def __init__(self, encoder: TableEncoder, pooled: Encoded) -> None:
-        self.names, self.kinds, self.levels = encoder.names, encoder.kinds, encoder.levels
+    def __init__(self, table: Table, encoder: TableEncoder, pooled: Encoded) -> None:
+        self.names, self.kinds, self.sources = table.names, table.kinds, table.sources
+        self.levels = encoder.levels
         self.thresholds = {
             place: (_low_thresholds(values), -_low_thresholds(-values))
             for place, values in enumerate(pooled.values.T[: len(self.names)])
             if place not in self.levels
         }
 
-    def count(self, partition: Any, encoded: Encoded) -> Tally:
+    def count(self, frame: nw.DataFrame, encoded: Encoded) -> Tally:
         """Count a partition's rows, in the order of ``_rules``."""
-        frame, n_columns = as_frame(partition), len(self.names)
-        assert frame is not None
+        columns, n_columns = columns_of(frame), len(self.names)
         tally = Tally([], np.full((n_columns, 2), np.nan), [Counter() for _ in self.names])
         for place, values in enumerate(encoded.values.T[:n_columns]):
-            column, present = column_of(frame, self.names[place]), np.sort(values)
+            column, present = columns[self.sources[place]], np.sort(values)
             present = present[: present.searchsorted(np.nan)]
+            n_missing, others = len(values) - len(present), Counter[str]()
+            counts: list[Any]
             if self.kinds[place] is Kind.EMPTY:  # Among the drawn rows, at least.
-                counts: list[Any] = [column.null_count()]
+                counts = [_count_missing(column), 0]
             elif place in self.levels:
+                others = _count_texts(column[np.flatnonzero(values == RARE)[:_MAX_READ]])
                 codes = (present - RARE).astype(int)
-                counts = [
-                    len(values) - len(present),
-                    np.bincount(codes, None, 1 + len(self.levels[place])),
-                ]
-                text = read_text(column[np.flatnonzero(values == RARE)[:_MAX_READ]])
-                tally.examples[place].update(
-                    dict(zip(text.names[:_MAX_EXAMPLES], text.counts.tolist(), strict=False))
-                )
+                counts = [n_missing, np.bincount(codes, minlength=1 + len(self.levels[place]))]
             else:
+                if not column.dtype.is_numeric():
+                    unread = _count_texts(column[np.flatnonzero(np.isnan(values))])
+                    others = Counter({x: n for x, n in unread.items() if not is_blank(x)})
                 low, high = self.thresholds[place]
                 above = len(present) - present.searchsorted(high, "right")
-                counts = [len(values) - len(present), present.searchsorted(low), above]
+                n_words = others.total()
+                counts = [n_missing - n_words, n_words, present.searchsorted(low), above]
                 tally.ends[place] = (present[0], -present[-1]) if len(present) else np.nan
             tally.counts.append(np.hstack(counts))
+            tally.examples[place].update(dict(others.most_common(_MAX_EXAMPLES)))
         return tally
 
     def judge(self, tallies: list[Tally], sizes: list[int]) -> list[Standout]:
@@ -105,41 +128,62 @@ class Census:
         for place, name in enumerate(self.names):
             in_a, in_b = (each.counts[place].astype(float) for each in tallies)
             totals = (np.full(len(in_a), float(n)) for n in (sizes[1], sum(sizes)))
-            log_pvalues = fisher_log_pvalues(in_b, in_a + in_b, *totals)
-            best = int(log_pvalues.argmin())
-            rule, value = self._rules(place)[best]
-            if rule is Rule.RARE:
-                value = next((x for x, n in both.examples[place].most_common(1) if n > 1), None)
-            low, minus_high = both.ends[place].tolist()
-            log_pvalue = min(float(log_pvalues[best] + np.log(len(in_a))), 0.0)
-            counts, furthest = (
-                (int(in_a[best]), int(in_b[best])),
-                low if rule is Rule.BELOW else -minus_high,
-            )
-            standouts.append(Standout(name, log_pvalue, rule, value, counts, furthest))
+            log_pvalues = fisher_log_pvalues(in_b, in_a + in_b, *totals) + np.log(len(in_a))
+            counted = [
+                Counted(rule, value, furthest, (int(a), int(b)), min(float(log_pvalue), 0.0))
+                for (rule, value, furthest), a, b, log_pvalue in zip(
+                    self._rules(place, both), in_a, in_b, log_pvalues, strict=True
+                )
+            ]
+            counted.sort(key=lambda each: each.log_pvalue)
+            faults = (each for each in counted if _is_fault(each.counts, sizes))
+            is_empty = both.counts[place][0] == sum(sizes)
+            standouts.append(Standout(name, counted[0], next(faults, None), bool(is_empty)))
         return standouts
 
-    def _rules(self, place: int) -> list[tuple[Rule, Any]]:
+    def _rules(self, place: int, both: Tally) -> list[tuple[Rule, Any, float]]:
+        """List a column's rules, each with its value and the furthest value that meets it."""
+        example = next((x for x, n in both.examples[place].most_common(1) if n > 1), None)
+        missing = Rule.MISSING, None, np.nan
         if place in self.levels:
-            levels = [(Rule.LEVEL, level) for level in self.levels[place]]
-            return [(Rule.MISSING, None), (Rule.RARE, None), *levels]
+            levels = [(Rule.LEVEL, level, np.nan) for level in self.levels[place]]
+            return [missing, (Rule.RARE, example, np.nan), *levels]
         low, high = (each.tolist() for each in self.thresholds[place])
+        lowest, minus_highest = both.ends[place].tolist()
         return [
-            (Rule.MISSING, None),
-            *((Rule.BELOW, x) for x in low),
-            *((Rule.ABOVE, x) for x in high),
+            missing,
+            (Rule.WORD, example, np.nan),
+            *((Rule.BELOW, x, lowest) for x in low),
+            *((Rule.ABOVE, x, -minus_highest) for x in high),
         ]
+
+
+def _count_missing(column: nw.Series) -> int:
+    """Count NaN too, which polars tells from null."""
+    is_number = column.dtype.is_numeric()
+    return int(np.isnan(read_numbers(column)).sum()) if is_number else column.null_count()
+
+
+def _count_texts(column: nw.Series) -> Counter[str]:
+    text = read_text(column)
+    return Counter(dict(zip(text.names, text.counts.tolist(), strict=True)))
+
+
+def _is_fault(counts: tuple[int, int], sizes: list[int]) -> bool:
+    return not min(counts) and 0 < np.divide(counts, sizes).max() <= _MAX_FAULT_SHARE
 
 
 def _low_thresholds(values: np.ndarray) -> np.ndarray:
     ordered = np.sort(values[np.isfinite(values)])
     if not len(ordered):
         return ordered
-    ranks = np.append(_END_RANKS, _SHARES * len(ordered)).astype(int).clip(max=len(ordered) - 1)
     width = float(np.ptp(ordered[[len(ordered) // 100, -1 - len(ordered) // 100]])) or 1.0
+    scale = int(np.floor(np.log10(width)))
     # Faulty rows that were drawn would drag the overshoots with them. They lie before a wide gap.
     end = ordered[: _END_RANKS[-1]]
     starts = np.array([end[0], end[np.diff(end, prepend=end[0]).argmax()]])
-    thresholds = np.append(ordered[ranks], starts[:, None] - _OVERSHOOTS * width)
+    inner = ordered[(_SHARES * len(ordered)).astype(int)]
+    rough = np.append(inner, starts[:, None] - _OVERSHOOTS * width).round(_N_DIGITS - scale)
+    fine = ordered[_END_RANKS.clip(max=len(ordered) - 1)].round(_N_END_DIGITS - scale)
     # From the bulk outwards: of rules that count the same rows, the first is reported.
-    return np.unique(thresholds.round(_N_DIGITS - int(np.floor(np.log10(width)))))[::-1]
+    return np.union1d(rough, fine)[::-1]

@@ -8,8 +8,15 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from skhomog._scan._shuffle import UNSTEADY_TABLE
-from skhomog._scan._sources import Source, column_names, open_source
-from skhomog._tables import NO_ROWS, check_known, take_rows
+from skhomog._scan._sources import Source, column_names, is_polars, open_source
+from skhomog._tables import (
+    NO_ROWS,
+    check_known,
+    check_same_names,
+    digits_as_numbers,
+    pool_samples,
+    take_rows,
+)
 
 # Of the pooled rows that the views come from. A thousandth of them is still over a hundred.
 MAX_POOLED_ROWS = 2**17
@@ -44,13 +51,24 @@ class Draws(NamedTuple):
 
     def samples(self) -> list[Any]:
         """Return each sample's own draw."""
-        return list(map(take_rows, self.frames, map(np.flatnonzero, self.is_own)))
+        if self.is_whole:
+            return self.frames
+        return digits_as_numbers(*map(take_rows, self.frames, map(np.flatnonzero, self.is_own)))
+
+    def pooled(self) -> Any:
+        """Return the draw from all the rows."""
+        X = pool_samples(*digits_as_numbers(*self.frames))[0]
+        return take_rows(X, np.flatnonzero(np.concatenate(self.is_pooled)))
 
 
 def draw_rows(a: Any, b: Any, exclude: list[Any], rng: np.random.Generator) -> Draws:
     """Read two frames twice: to count their rows, and to draw some."""
-    names = column_names(a)
-    check_known(exclude, [*names, *column_names(b)])
+    names, names_b = column_names(a), column_names(b)
+    check_known(exclude, [*names, *names_b])
+    # Before any row is read, since a pass may take hours.
+    check_same_names(*([x for x in own if x not in exclude] for own in (names, names_b)))
+    if is_polars(a) != is_polars(b):
+        raise ValueError("Only one sample is a polars frame. Read both with one library.")
     sources = [open_source(table, exclude) for table in (a, b)]
     for side, source in zip("ab", sources, strict=True):
         if not source.n_rows:

@@ -22,6 +22,11 @@ def is_lazy(table: Any) -> bool:
     return nw.dependencies.is_dask_dataframe(table) or nw.dependencies.is_polars_lazyframe(table)
 
 
+def is_polars(table: Any) -> bool:
+    """Tell whether a table is a polars frame, lazy or not."""
+    return nw.dependencies.is_polars_lazyframe(table) or nw.dependencies.is_polars_dataframe(table)
+
+
 def column_names(table: Any) -> list[Any]:
     """Return the names of a lazy or an ordinary frame's columns."""
     if nw.dependencies.is_polars_lazyframe(table):

@@ -18,9 +18,7 @@ from skhomog._tables import (
     TableEncoder,
     as_frame,
     keep_columns,
-    pool_samples,
     read_table,
-    take_rows,
 )
 from skhomog._views import CoordinateMap, Pool, View, ViewSums, add_up, build_views, with_spares
 
@@ -51,21 +49,26 @@ class _Reading:
     coordinates: CoordinateMap
     views: list[View]
     census: Census
+    n_jobs: int | None
 
     def sum(self, shuffle: Shuffle, size: int, n_bundles: int, partition: Any, start: int) -> _Sums:
         frame = as_frame(partition)
         assert frame is not None
-        partition = keep_columns(frame, self.names).to_native()
-        encoded = self.encoder.transform(partition)
+        frame = keep_columns(frame, self.names)
+        encoded = self.encoder.transform(frame.to_native())
         bundles = np.minimum(shuffle.places(start, len(encoded)) // size, n_bundles)
         by_view: list[np.ndarray] = []
-        for lines, sums in add_up(
-            lambda x: self.coordinates(encoded[x]), self.views, group_lines(bundles)
-        ):
+        pieces = add_up(
+            lambda x: self.coordinates(encoded[x]),
+            self.views,
+            group_lines(bundles),
+            n_jobs=self.n_jobs,
+        )
+        for lines, sums in pieces:
             by_view = by_view or [np.zeros((n_bundles + 1, x.shape[1]), np.float32) for x in sums]
             for total, own in zip(by_view, sums, strict=True):
                 total[bundles[lines[:, 0]]] = own
-        return _Sums(len(encoded), by_view, self.census.count(partition, encoded))
+        return _Sums(len(encoded), by_view, self.census.count(frame, encoded))
 
 
 def _merge(one: _Sums, other: _Sums) -> _Sums:
@@ -73,14 +76,15 @@ def _merge(one: _Sums, other: _Sums) -> _Sums:
     return _Sums(one.n_rows + other.n_rows, by_view, one.tally.merge(other.tally))
 
 
-def sum_partitions(draws: Draws, rng: np.random.Generator) -> Totals:
+def sum_partitions(draws: Draws, n_jobs: int | None, rng: np.random.Generator) -> Totals:
     """Choose views from the pooled draw, and read both samples through them once."""
-    X = take_rows(pool_samples(*draws.frames)[0], np.flatnonzero(np.concatenate(draws.is_pooled)))
-    table = read_table(X)
+    table = read_table(draws.pooled())
     encoder = TableEncoder(table)
     pool = Pool(encoder.encode(table), rng)
-    views, census = build_views(pool, rng), Census(encoder, pool.table)
-    reading = _Reading(list(X.columns), encoder, pool.coordinates, views, census)
+    views, census = build_views(pool, rng), Census(table, encoder, pool.table)
+    reading = _Reading(
+        list(draws.frames[0].columns), encoder, pool.coordinates, views, census, n_jobs
+    )
 
     size, counts = count_bundles(draws.sizes, _N_BUNDLES)
     sides = []

@@ -1,5 +1,6 @@
 """Align, pool, read and encode tables, without looking at which sample a row is from."""
 
+from skhomog._tables._alignment import check_same_names, digits_as_numbers
 from skhomog._tables._arguments import (
     number_periods,
     number_samples,
@@ -21,6 +22,7 @@ from skhomog._tables._encoding import (
 from skhomog._tables._frames import (
     as_frame,
     column_of,
+    columns_of,
     keep_columns,
     name_other_columns,
     with_columns,

@@ -24,8 +24,7 @@ def stack_frames(a: nw.DataFrame, b: nw.DataFrame) -> Any:
         )
     if not a.columns:
         raise ValueError("The samples have no columns to compare. Keep at least one.")
-    _check_names(a.columns, b.columns, "a", "b")
-    _check_names(b.columns, a.columns, "b", "a")
+    check_same_names(a.columns, b.columns)
     b, schema_b = keep_columns(b, a.columns), b.schema
     retyped = {
         name: _reconcile(name, column_of(a, name), column_of(b, name))
@@ -42,6 +41,31 @@ def stack_frames(a: nw.DataFrame, b: nw.DataFrame) -> Any:
     if any(isinstance(name, str) for name in stacked.columns):
         stacked.columns = list(map(str, stacked.columns))  # scikit-learn refuses mixed names.
     return stacked
+
+
+def check_same_names(a: list[Any], b: list[Any]) -> None:
+    """Refuse samples of which one has a column that the other lacks."""
+    _check_names(a, b, "a", "b")
+    _check_names(b, a, "b", "a")
+
+
+def digits_as_numbers(a: Any, b: Any) -> list[Any]:
+    """Read text as numbers, where all of it parses and the other frame has numbers there.
+
+    This is for rows drawn from larger tables, which may lack the words that made a column text.
+    """
+    frames = [nw.from_native(x, eager_only=True) for x in (a, b)]
+
+    def retyped(own: nw.DataFrame, other: nw.DataFrame) -> Any:
+        numbers, other_schema = {}, other.schema
+        for name, dtype in own.schema.items():
+            if dtype == nw.String and other_schema[name].is_numeric():
+                text = read_text(column_of(own, name))
+                if not np.isnan(values := parse_text(text.names, Kind.NUMBER)).any():
+                    numbers[name] = text.per_row(values)
+        return with_columns(own, numbers)
+
+    return [retyped(*frames), retyped(*frames[::-1])]
 
 
 def suggest_name(name: Any, names: list[Any]) -> str:

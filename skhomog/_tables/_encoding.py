@@ -9,7 +9,7 @@ from scipy import sparse
 
 from skhomog._compat import Stored
 from skhomog._tables._arrays import array_rows, as_matrix
-from skhomog._tables._columns import Kind, column_kind, read_numbers
+from skhomog._tables._columns import Kind, column_kind, read_numbers, values_kind
 from skhomog._tables._frames import as_frame, columns_of
 from skhomog._tables._prose import Vocabulary
 from skhomog._tables._reading import Table, settle_columns
@@ -86,7 +86,9 @@ class TableEncoder(Stored):
 
     def _read_values(self, column: nw.Series, position: int, texts: dict[int, Text]) -> np.ndarray:
         """Read numbers or dates, and add the column to ``texts`` if they come as text."""
-        if column_kind(column) is not Kind.LEVEL:
+        # As in pooling, categories of numbers or dates agree with plain ones.
+        kind = values_kind(column) if column.dtype == nw.Categorical else column_kind(column)
+        if kind is not Kind.LEVEL:
             return read_numbers(column)
         texts[position] = text = read_text(column)
         values = parse_text(text.names, self.kinds[position])

@@ -253,10 +253,11 @@ class AdaptiveTest(BaseHomogeneityTest):
             return self._run(X, y, Arguments())
         table, design = read_table(X), plain_design(y == 1)
         self._check(X, design)
-        all_sums, units, standouts = sum_partitions(draws, rng)
+        all_sums, units, standouts = sum_partitions(draws, self.n_jobs, rng)
         has_trees = min(draws.sizes) >= _MIN_UNITS_FOR_TREES
         trees = trees_pvalue(TableEncoder(table).encode(table), design, rng) if has_trees else 1.0
-        rules = min(len(standouts) * math.exp(min(each.log_pvalue for each in standouts)), 1.0)
+        least = math.exp(min(each.strongest.log_pvalue for each in standouts))
+        rules = min(len(standouts) * least, 1.0)
         fused = self._fuse(all_sums, units, len(table.names), min(trees, rules), rng)
         pvalues = fused.pvalue, trees, rules
         parts = list(map(Part, _LAZY_LEVEL_SHARES, pvalues, _LAZY_LEVEL_SHARES.values()))

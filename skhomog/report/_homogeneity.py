@@ -26,6 +26,7 @@ from skhomog._explain import (
     measure_gaps,
     near_copy_warnings,
     row_labels,
+    seemingly_empty,
     weigh_columns,
 )
 from skhomog._scan import is_lazy
@@ -146,6 +147,7 @@ def homogeneity_test(
         findings = [replace(x, gap=y.size) for x, y in zip(findings, gaps.parts, strict=False)]
     cautions = add_text_cautions(test, table, design, result.warnings)
     misread = {name for each in cautions for name in each.columns}
+    misread |= seemingly_empty(columns, standouts or [])
     cautions += group_warnings(design)
     cautions += column_warnings(columns, findings, design, misread)
     cautions += near_copy_warnings(columns, design, cautions, gap_rng)

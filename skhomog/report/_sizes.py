@@ -8,7 +8,7 @@ from skhomog._wording import list_names
 _MAX_GROWTH = 1000  # Past it, the guess is that no sample will do.
 
 
-def write_gap(gaps: Gaps, reject: bool) -> str:
+def write_gap(gaps: Gaps, reject: bool, is_drawn: bool) -> str:
     """State the table's gap and the rule that reaches it, and the best rule of one column."""
     low, high = gaps.limits().max(axis=1)
     largest, digits = gaps.largest, 0 if high - low > 0.1 else 1 if high > 0.01 else 2
@@ -19,6 +19,8 @@ def write_gap(gaps: Gaps, reject: bool) -> str:
     text = f"Gap {largest.size:.{digits}%} ({_percent(1 - gaps.alpha)} interval {interval})"
     if not largest.size:
         return f"{text}: no rule tells the samples' rows apart."
+    if not ends[0] and reject and is_drawn:  # Their leading rule would then be noise.
+        return f"{text}: too small to measure on the drawn rows."
     if not ends[0]:
         cause = "too small to measure" if reject else "chance may explain it"
         return f"{text}: {cause}. The rule that differs most: {largest.rule}."

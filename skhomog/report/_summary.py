@@ -70,7 +70,7 @@ class Summary(Stored):
         """Return the leading sentence, and then those on the outcome and its size."""
         lines = [
             self.verdict(),
-            *([write_gap(self.gaps, self.reject)] if self.gaps else []),
+            *([write_gap(self.gaps, self.reject, bool(self.n_drawn))] if self.gaps else []),
             self.size(),
         ]
         if self.sign_off and self.gaps and self.n_units:
@@ -98,7 +98,8 @@ class Summary(Stored):
             validity += (
                 " The test and the columns' tests counted every row. The AUC, the gap and the "
                 f"other figures come from a random {self.n_drawn[0]:,} rows of a and "
-                f"{self.n_drawn[1]:,} of b, unless they say otherwise."
+                f"{self.n_drawn[1]:,} of b, unless they say otherwise. So does what is "
+                "called new, or past a sample's end."
             )
         return f"a: {sizes[0]}; b: {sizes[1]}{columns}. {method}{validity}"
 
@@ -197,7 +198,7 @@ class Summary(Stored):
         return "No single column stands out."
 
 
-ROWS_HEADING = "The most telling rows (report.scores ranks them all):"
+ROWS_HEADING = "The most telling rows (report.scores has more):"
 DRIVERS_HEADING = "What accounts for the shift, and for how much of it:"
 SUBGROUPS_HEADING = "Subgroups that grew or shrank (found on some rows, confirmed on the others):"
 JOINT_HEADING = "How columns move together (exploratory, with no error control):"

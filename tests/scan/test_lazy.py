@@ -108,6 +108,69 @@ def test_a_fault_that_the_draw_holds_is_told_from_the_ordinary_end(rng):
     assert "as far as -5: 0 -> 40 of all the rows" in report.columns.change[0]
 
 
+def test_a_fault_is_named_beside_a_drift(rng):
+    a, b = (pd.DataFrame({"x": rng.normal(mean, size=60_000)}) for mean in (0, 0.5))
+    b.loc[:39, "x"] = -999
+    change = homogeneity_test(LAZY["dask"](a), b, random_state=0).columns.change[0]
+    assert change.startswith("higher: median")
+    assert "as far as -999: 0 -> 40 of all the rows" in change
+
+
+def test_a_threshold_is_not_rounded_past_a_natural_bound(rng):
+    a, b = (pd.DataFrame({"x": x.clip(1)}) for x in rng.integers(-300, 30_000, (2, 60_000)))
+    b.loc[:39, "x"] = 0
+    report = homogeneity_test(LAZY["dask"](a), b, random_state=0)
+    assert "below 1, as far as 0: 0 -> 40" in report.columns.change[0]
+    assert "The rule that differs most" not in " ".join(str(report).split())
+
+
+@pytest.mark.parametrize("lazy", LAZY.values(), ids=LAZY)
+def test_words_too_rare_for_the_draw_are_named(lazy, rng):
+    a, b = (pd.DataFrame({"age": x}) for x in rng.integers(18, 80, (2, 100_000)))
+    b = b.astype(str)
+    b.loc[:19, "age"] = "unknown"
+    report = homogeneity_test(lazy(a), lazy(b), random_state=0)
+    assert report.columns["change"][0].startswith("words, such as 'unknown': 0 -> 20")
+
+
+def test_a_column_that_only_the_draw_finds_empty_is_not_called_so(rng):
+    a = sales(rng, 100_000).assign(note=np.nan, spare=np.nan)
+    b = sales(rng, 100_000).assign(note=[1] * 25 + [np.nan] * 99_975, spare=np.nan)
+    report = homogeneity_test(LAZY["dask"](a), b, random_state=0)
+    assert report.columns.column[report.columns.differs].tolist() == ["note"]
+    assert [(x.code, x.columns) for x in report.warnings] == [("empty_column", ("spare",))]
+
+
+def test_a_rare_flag_is_named_by_its_value():
+    a, b = (pd.DataFrame({"is_test": np.arange(60_000) < n}) for n in (0, 30))
+    report = homogeneity_test(LAZY["dask"](a), b, random_state=0)
+    assert report.columns.change[0].startswith("'True': 0 -> 30")
+
+
+@pytest.mark.parametrize("kind", [bool, int, "datetime64[s]", "timedelta64[s]"])
+def test_categories_agree_with_their_plain_values(kind, rng):
+    a, b = (pd.DataFrame({"x": x.astype(kind), 0: x}) for x in rng.integers(2, size=(2, 3000)))
+    test, lazy = AdaptiveTest(random_state=0), LAZY["dask"]
+    assert test.test(lazy(a.astype({"x": "category"})), b) == test.test(lazy(a), b)
+
+
+def test_nan_and_null_are_both_blank_in_an_empty_polars_column(rng):
+    a, b = (
+        pl.LazyFrame({"x": rng.normal(size=3000), "e": pl.Series([blank] * 3000, dtype=float)})
+        for blank in (None, np.nan)
+    )
+    assert AdaptiveTest(random_state=0).test(a, b).pvalue > 0.001
+
+
+def test_mismatched_tables_are_refused_before_they_are_read(rng):
+    table = LAZY["dask"](sales(rng, 50))
+    unreadable = table.map_partitions(lambda x: 1 / 0, meta=table)
+    with pytest.raises(ValueError, match="Did you mean 'prices'"):
+        AdaptiveTest().test(unreadable, table.rename(columns={"price": "prices"}))
+    with pytest.raises(ValueError, match="Only one sample is a polars frame"):
+        AdaptiveTest().test(unreadable, LAZY["polars"](sales(rng, 50)))
+
+
 def test_every_row_counts_in_a_faint_joint_change(rng):
     a, b = (pd.DataFrame(x, columns=["x", "y"]) for x in rng.normal(size=(2, 60_000, 2)))
     b["y"] += 0.04 * b.x
