@@ -18,7 +18,7 @@ import pandas as pd
 
 FILE_ROWS, N_COLUMNS = 500_000, 10
 # Millions of rows a side, and workers. With none, polars reads the files.
-CASES = (2, 2), (20, 2)
+CASES = (2, 2), (20, 2), (20, 1), (2, 0)
 
 
 def paths(folder, side, millions):

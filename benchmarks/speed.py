@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +57,7 @@ def by_hand(X: np.ndarray, y: np.ndarray) -> float:
 def core() -> None:
     y, scores = rng.integers(0, 2, 10**6), rng.normal(size=10**6)
     name = "rank_auc_score to roc_auc_score, 1,000,000 scores"
-    compare(name, 1 / 3, lambda: rank_auc_score(y, scores), lambda: roc_auc_score(y, scores))
+    compare(name, 1 / 3, lambda: rank_auc_score(y, scores), lambda: roc_auc_score(y, scores), 9)
     a, b = rng.normal(size=(2, 400))
     compare(
         "mww_test to SciPy's exact method, 400 a side",
@@ -88,6 +89,21 @@ def hyppo() -> None:
     compare("AdaptiveTest to hyppo's MMD, 1,000 x 10", 1, adaptive(a, b), lambda: MMD().test(a, b))
 
 
+def compressed() -> None:
+    from goodpoints.ctt import ctt
+
+    a, b = samples(131_072, 20)
+    name = "AdaptiveTest to goodpoints' ctt with g=2, 131,072 x 20"
+    bandwidth = np.sqrt(2 * a.shape[1])  # The typical distance between rows.
+    compare(name, 1, adaptive(a, b), lambda: ctt(a, b, g=2, lam=bandwidth), repeats=5)
+
+
+def threads() -> None:
+    a, b = samples(500_000, 20)
+    two, one = (partial(AdaptiveTest(n_jobs=n, random_state=0).test, a, b) for n in (2, 1))
+    compare("AdaptiveTest with n_jobs=2 to n_jobs=1, 500,000 x 20", 1, two, one)
+
+
 def large() -> None:
     a, b = samples(100_000, 20)
     name = "AdaptiveTest to boosted_c2st, 100,000 x 20"
@@ -105,7 +121,7 @@ def memory() -> None:
     print(f'"{name}",{peak:.0f} MB,{allowed:.0f} MB,{peak / allowed:.2g},1')
 
 
-PARTS = {part.__name__: part for part in (core, small, hyppo, large, memory)}
+PARTS = {part.__name__: part for part in (core, small, hyppo, compressed, threads, large, memory)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
