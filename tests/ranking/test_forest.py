@@ -1,9 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from joblib import parallel_config
 from numpy.testing import assert_array_equal
-from scipy.stats import norm
 
+from skhomog import ScoreBasedMWWTest, estimate_power
 from skhomog.datasets import sample_truncated_gaussians
 from skhomog.metrics import RankAUCScorer
 from skhomog.ranking import RankingForest, TreeRank
@@ -33,12 +35,11 @@ def test_forest_ranks_better_than_a_tree():
     assert auc(forest, *test) > auc(TreeRank().fit(*train), *test) + 0.02
 
 
+@pytest.mark.simulation
 def test_defaults_reach_the_papers_power_on_its_hardest_example():
-    forests = [RankingForest(random_state=k).fit(*example(3, 1000, k)) for k in range(8)]
-    aucs = [auc(forest, *example(3, 4000, 100 + k)) for k, forest in enumerate(forests)]
-    # The normal power of the rank-sum test on 500 rows a side, given each scorer's AUC.
-    power = norm.cdf((np.array(aucs) - 0.5) * np.sqrt(6 * 500) - norm.isf(0.05))
-    assert power.mean() > 0.45
+    test = ScoreBasedMWWTest(RankingForest(), train_size=0.6)
+    sampler = partial(sample_truncated_gaussians, 2500, example=3)
+    assert estimate_power(test, sampler, n_runs=12, random_state=0).rate >= 0.73  # as printed
 
 
 def test_nodes_draw_their_own_columns():
