@@ -19,7 +19,24 @@ ONE_MODEL_AT_A_TIME = threading.RLock()
 
 @dataclass(frozen=True)
 class ReportWarning(Stored):
-    """A reason for care, with a stable ``code``, the ``columns`` concerned and a ``message``."""
+    """A reason for care. It is an entry of ``warnings``, and not a Python warning.
+
+    Attributes
+    ----------
+    code : str
+        Its kind, which stays the same in later releases; see :ref:`warning-codes`.
+    columns : tuple
+        The columns concerned, if any.
+    message : str
+        The cause and the remedy.
+
+    Examples
+    --------
+    >>> from skhomog import homogeneity_test
+    >>> (warning,) = homogeneity_test([0.0] * 20, [1.0] * 20, random_state=0).warnings
+    >>> warning.code, warning.columns
+    ('separating_column', (0,))
+    """
 
     code: str
     columns: tuple[Any, ...]

@@ -209,5 +209,5 @@ def _weight_cautions(
 
 
 def _effective_size(weights: np.ndarray) -> float:
-    """Return Kish's effective size."""
+    """Return the effective size of L. Kish (1965), "Survey Sampling"."""
     return float(weights.sum() ** 2 / (weights @ weights))

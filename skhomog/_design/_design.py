@@ -1,4 +1,10 @@
-"""A design: what each row's place in a study is, and what follows for its null."""
+"""A design: what each row's place in a study is, and what follows for its null.
+
+References
+----------
+R. Shah and J. Peters (2020), "The hardness of conditional independence testing and the generalised
+    covariance measure", Annals of Statistics 48, for the product of residuals.
+"""
 
 from dataclasses import dataclass, fields, replace
 from typing import Self

@@ -1,4 +1,9 @@
-"""Test sums of features under any design of two samples."""
+"""Test sums of features under any design of two samples.
+
+References
+----------
+W. Hoeffding (1963), "Probability inequalities for sums of bounded random variables", JASA 58.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

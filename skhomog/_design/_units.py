@@ -2,6 +2,11 @@
 
 A statistic sums features over each unit, aligns the sums, and multiplies them by *contrasts*: a
 column for each labelling, and a matrix of those for each sample (one for two samples).
+
+References
+----------
+R. Liu (1988), "Bootstrap procedures under some non-i.i.d. models", Annals of Statistics 16, for
+    random signs.
 """
 
 from abc import ABC, abstractmethod

@@ -37,14 +37,10 @@ def add_standouts(
             aspect = Aspect.MISSING if strongest.rule is Rule.MISSING else Aspect.SHAPE
             finding = replace(finding, change=_describe(strongest, column, sizes), aspect=aspect)
         # A drift of the whole column must not hide a few impossible values.
-        if (
-            fault
-            and fault.log_pvalue <= fault_line
-            and not (is_census_alone and fault is strongest)
-        ):
-            finding = replace(
-                finding, change=f"{finding.change}; {_describe(fault, column, sizes)}"
-            )
+        is_told = is_census_alone and fault is strongest
+        if fault and fault.log_pvalue <= fault_line and not is_told:
+            change = f"{finding.change}; {_describe(fault, column, sizes)}"
+            finding = replace(finding, change=change)
         joined.append(
             replace(finding, pvalue=max(pvalue, SMALLEST_PVALUE), differs=pvalue <= alpha)
         )

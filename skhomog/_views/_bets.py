@@ -1,6 +1,12 @@
 """Bets on how a view's standardised differences ``z``, a line per feature, make one statistic.
 
 Each also gives the direction in which to score rows: its estimate of the true differences.
+
+References
+----------
+P. O'Brien (1984), "Procedures for comparing samples with multiple endpoints", Biometrics 40.
+J. Wakefield (2009), "Bayes factors for genome-wide association studies", Genetic Epidemiology 33,
+    for the Bayes factor of a z under a normal prior.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,11 @@
-"""Measure each view's statistics against the same permutations of the labels."""
+"""Measure each view's statistics against the same permutations of the labels.
+
+References
+----------
+F. Biggs, A. Schrab and A. Gretton (2023), "MMD-FUSE", NeurIPS 36, for a soft maximum of statistics
+    that were chosen without the labels.
+V. Vovk and R. Wang (2020), "Combining p-values via averaging", Biometrika 107.
+"""
 
 from collections.abc import Iterator
 from itertools import compress

@@ -2,6 +2,12 @@
 
 The bets are those of Shiryaev and Roberts, with a stake of 1 / horizon for each start. By Ville's
 inequality, a channel's winnings ever reach a line with a chance of at most one over that line.
+
+References
+----------
+S. Roberts (1966), "A comparison of some control chart procedures", Technometrics 8.
+J. Shin, A. Ramdas and A. Rinaldo (2024), "E-detectors: a nonparametric framework for sequential
+    change detection", New England Journal of Statistics in Data Science 2.
 """
 
 from dataclasses import dataclass, field

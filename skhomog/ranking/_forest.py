@@ -1,4 +1,9 @@
-"""Bagged TreeRank."""
+"""Bagged TreeRank.
+
+References
+----------
+S. Clémençon, M. Depecker and N. Vayatis (2013), "Ranking forests", JMLR 14.
+"""
 
 from collections.abc import Callable
 from functools import partial

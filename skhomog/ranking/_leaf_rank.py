@@ -3,6 +3,11 @@
 The trees of all the cells at one depth grow together, a layer at a time, so the number of NumPy
 calls does not grow with the number of cells. Arrays of masses have the class on their first axis,
 negative then positive.
+
+References
+----------
+S. Clémençon, M. Depecker and N. Vayatis (2011), "Adaptive partitioning schemes for bipartite
+    ranking", Machine Learning 83.
 """
 
 from collections.abc import Iterator, Sequence

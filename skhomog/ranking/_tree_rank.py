@@ -1,4 +1,10 @@
-"""TreeRank as an estimator."""
+"""TreeRank as an estimator.
+
+References
+----------
+S. Clémençon and N. Vayatis (2009), "Tree-based ranking methods", IEEE Transactions on Information
+    Theory 55.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,4 +1,13 @@
-"""Combine p-values, or adjust them for their number."""
+"""Combine p-values, or adjust them for their number.
+
+References
+----------
+T. Lipták (1958), "On the combination of independent tests", for the weighted form of Stouffer's
+    sum.
+S. Holm (1979), "A simple sequentially rejective multiple test procedure", Scandinavian Journal of
+    Statistics 6.
+J. Shaffer (1986), "Modified sequentially rejective multiple test procedures", JASA 81.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -1,4 +1,12 @@
-"""A confidence interval for an AUC that holds up near 1, where DeLong's collapses."""
+"""A confidence interval for an AUC that holds up near 1, where DeLong's collapses.
+
+References
+----------
+J. Hanley and B. McNeil (1982), "The meaning and use of the area under a receiver operating
+    characteristic (ROC) curve", Radiology 143.
+R. Newcombe (2006), "Confidence intervals for an effect size measure based on the Mann-Whitney
+    statistic. Part 2", Statistics in Medicine 25, whose method 5 this extends.
+"""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass

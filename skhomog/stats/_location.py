@@ -1,4 +1,10 @@
-"""Two-sided rank tests of many columns, in bounded time."""
+"""Two-sided rank tests of many columns, in bounded time.
+
+References
+----------
+W. Hoeffding (1963), "Probability inequalities for sums of bounded random variables", JASA 58, whose
+    Theorem 4 carries Chernoff's bound over to draws without replacement.
+"""
 
 import math
 

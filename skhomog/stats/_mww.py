@@ -1,4 +1,10 @@
-"""The Mann-Whitney-Wilcoxon test, exact given the ties."""
+"""The Mann-Whitney-Wilcoxon test, exact given the ties.
+
+References
+----------
+H. Mann and D. Whitney (1947), "On a test of whether one of two random variables is stochastically
+    larger than the other", Annals of Mathematical Statistics 18.
+"""
 
 from dataclasses import dataclass, field, fields
 from typing import Any

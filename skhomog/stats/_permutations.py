@@ -1,4 +1,10 @@
-"""Permutation p-values."""
+"""Permutation p-values.
+
+References
+----------
+B. Phipson and G. Smyth (2010), "Permutation p-values should never be zero", Statistical
+    Applications in Genetics and Molecular Biology 9, for counting the observed labels.
+"""
 
 from collections.abc import Callable
 

@@ -1,4 +1,10 @@
-"""The AUC within strata or under weights, from each row's share of the pairs that it wins."""
+"""The AUC within strata or under weights, from each row's share of the pairs that it wins.
+
+References
+----------
+P. van Elteren (1960), "On the combination of independent two-sample tests of Wilcoxon", Bulletin of
+    the International Statistical Institute 37.
+"""
 
 import numpy as np
 from scipy.stats import rankdata

@@ -1,4 +1,10 @@
-"""Two samples of scores, reduced to their order."""
+"""Two samples of scores, reduced to their order.
+
+References
+----------
+E. DeLong, D. DeLong and D. Clarke-Pearson (1988), "Comparing the areas under two or more correlated
+    receiver operating characteristic curves", Biometrics 44.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -2,6 +2,11 @@
 
 Take each ball independently with chance expit(intercept + slope * value). Given the number taken,
 a draw's chance differs from the urn's by a factor that depends on its sum alone.
+
+References
+----------
+I. Skovgaard (1987), "Saddlepoint expansions for conditional distributions", Journal of Applied
+    Probability 24.
 """
 
 from dataclasses import dataclass
