@@ -4,6 +4,7 @@
 
 It writes 3.2 GB of files to the folder, and results/large.csv. Each worker has one thread. The peak
 is that of the largest process, the caller included. With a size, it runs that case on those files.
+Last, it plants a few impossible values in the smaller case, and prints what the report names.
 """
 
 import csv
@@ -19,6 +20,7 @@ import pandas as pd
 FILE_ROWS, N_COLUMNS = 500_000, 10
 # Millions of rows a side, and workers. With none, polars reads the files.
 CASES = (2, 2), (20, 2), (20, 1), (2, 0)
+N_FAULTS = 60
 
 
 def paths(folder, side, millions):
@@ -59,6 +61,20 @@ def run(folder, millions, n_workers):
         return f"{outcome},{max(peak(), *client.run(peak).values()):.2f}"
 
 
+def name_faults(folder, millions):
+    import polars
+
+    from skhomog import homogeneity_test
+
+    a, b = (polars.scan_parquet(paths(folder, side, millions)) for side in "ab")
+    spacing = millions * 10**6 // N_FAULTS
+    is_faulty = polars.col("index") % spacing == spacing - 1
+    b = b.with_row_index().with_columns(x3=polars.when(is_faulty).then(-999).otherwise("x3"))
+    report = homogeneity_test(a, b.drop("index"), random_state=0)
+    named = [(x["column"], x["change"]) for x in report.to_dict()["columns"] if x["differs"]]
+    return f"{N_FAULTS} faults in {millions} million rows: p = {report.pvalue:.2g}, {named}"
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     if sys.argv[2:]:
@@ -74,3 +90,4 @@ if __name__ == "__main__":
         print(*rows[-1], sep=" | ", flush=True)
     with (Path(__file__).parent / "results" / "large.csv").open("w") as file:
         csv.writer(file, lineterminator="\n").writerows(rows)
+    print(name_faults(folder, min(CASES)[0]))

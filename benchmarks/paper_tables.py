@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from scipy.stats import binomtest, norm
+from sklearn.linear_model import LogisticRegression
 
 from skhomog import (
     KFDATest,
@@ -63,6 +64,7 @@ def first_table(measure):
             "Training, test rows": f"{n_train}, {n_test}",
             "LDA-Student": measure(LDAStudentTest(train_size=share), all_rows, lda),
             "MWW, TreeRank": measure(ranked(TreeRank()), all_rows, mww),
+            "MWW, logistic leaves": measure(ranked(TreeRank(LogisticRegression())), all_rows, mww),
             "MWW, RankingForest": measure(ranked(RankingForest()), all_rows, mww),
             "MMD, test rows": measure(kernel, test_rows, mmd),
             "MMD, all rows": measure(kernel, all_rows, mmd),

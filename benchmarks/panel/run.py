@@ -11,11 +11,12 @@ from pathlib import Path
 
 import more_problems
 import numpy as np
+import pandas as pd
 import problems
 import published
 import real
 from joblib import Parallel, delayed
-from rivals import RIVALS
+from rivals import RIVALS, as_numbers
 
 
 def adaptive(a: np.ndarray, b: np.ndarray, rng: np.random.Generator) -> float:
@@ -48,6 +49,8 @@ PROBLEMS = {name: draw for panel in PANELS.values() for name, draw in panel.item
 
 def one_pvalue(problem: str, test: str, seed: list[int]) -> float:
     a, b = PROBLEMS[problem](np.random.default_rng(seed))
+    if test in RIVALS and test != "per_column" and isinstance(a, pd.DataFrame):
+        a, b = as_numbers(a, b)
     return TESTS[test](a, b, np.random.default_rng([*seed, 1]))
 
 

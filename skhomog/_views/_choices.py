@@ -138,6 +138,10 @@ class Limits(NamedTuple):
     reference_rows: int = 4096
     wide_reference_rows: int = 1024  # past square_width, where it is their square that is held
     knots: int = 150_000  # quantiles, over all columns
+    # Rows that quantiles are taken from: the larger of these. A value that repeats often enough to
+    # tell two samples apart still repeats in that share.
+    sorted_rows: int = 100_000
+    sorted_share: float = 0.25
 
 
 LIMITS = Limits()

@@ -37,9 +37,9 @@ class Coordinates:
 
 
 class CoordinateMap(Stored):
-    """Learn each column's distribution from all the pooled rows; their order does not matter."""
+    """Learn each column's distribution from the pooled rows; their order does not matter."""
 
-    def __init__(self, X: np.ndarray, categorical: np.ndarray) -> None:
+    def __init__(self, X: np.ndarray, categorical: np.ndarray, rng: np.random.Generator) -> None:
         # Coordinate j reads column _sources[j]: as it is, or as the indicator of _levels[j].
         numeric = np.flatnonzero(~categorical)
         incomplete = np.flatnonzero(np.isnan(X.max(axis=0)))
@@ -52,8 +52,11 @@ class CoordinateMap(Stored):
         )
 
         n_knots = np.clip(LIMITS.knots // max(self.n_coordinates, 1), *KNOTS)
+        share = max(LIMITS.sorted_rows / len(X), LIMITS.sorted_share)
+        drawn = np.flatnonzero(rng.random(len(X)) < share) if share < 1 else None
         fitted = map_in_threads(
-            lambda part: _fit_knots(self._read(X, part), n_knots), self._parts(len(X))
+            lambda part: _fit_knots(_sorted(self._read(X, part), drawn), n_knots),
+            self._parts(len(X)),
         )
         # A table of ids alone has no coordinates at all.
         empty = np.empty((0, n_knots)), np.empty((0, n_knots)), np.empty(0, dtype=bool)
@@ -111,9 +114,19 @@ class CoordinateMap(Stored):
         return values.clip(-_HUGE, _HUGE, out=values)
 
 
+def _sorted(values: np.ndarray, drawn: np.ndarray | None) -> np.ndarray:
+    """Sort each line, or its drawn values. Both ends are kept, so that no rare fault is clipped."""
+    if drawn is None:
+        return np.sort(values)
+    ordered = np.sort(values.take(drawn, axis=1))
+    last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=1) - 1, 1)
+    ordered[:, 0] = np.fmin.reduce(values, axis=1)
+    ordered[np.arange(len(values)), last] = np.fmax.reduce(values, axis=1)
+    return ordered
+
+
 def _fit_knots(values: np.ndarray, n_knots: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return some order statistics of each line, their normal scores, and whether it has ties."""
-    values.sort()
+    """Return some order statistics of sorted lines, their normal scores, and which have ties."""
     n_rows = values.shape[1]
     n_present = np.maximum(n_rows - np.isnan(values).sum(axis=1, keepdims=True), 1)
     places = np.arange(n_rows) + 0.5

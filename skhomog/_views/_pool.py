@@ -18,7 +18,7 @@ class Pool:
 
     def __init__(self, table: Encoded, rng: np.random.Generator) -> None:
         self.table = table
-        self.coordinates = CoordinateMap(table.values, table.categorical)
+        self.coordinates = CoordinateMap(table.values, table.categorical, rng)
         is_wide = self.coordinates.n_coordinates > LIMITS.square_width
         limit = LIMITS.wide_reference_rows if is_wide else LIMITS.reference_rows
         chosen = rng.choice(len(table), min(len(table), limit), replace=False)

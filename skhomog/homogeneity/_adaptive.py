@@ -54,7 +54,7 @@ _MIN_UNITS_FOR_TREES = 100
 _N_FIRST_PERMUTATIONS = 99
 _MIN_UNITS_TO_STOP = 500  # With fewer, a first try costs about as much as it saves.
 # A first p-value over both of these stands. One near 0.05 all but never gets there by chance.
-_CLEAR_PVALUE, _CLEAR_LEVELS = 0.25, 3
+_CLEAR_PVALUE, _CLEAR_LEVELS = 0.15, 3
 # Another part's p-value under this, once divided by its share, is under any floor of permutations.
 _DECISIVE_PVALUE = 1e-8
 # Rows of one sample for each of the other's. More would lower a mean's standard error by 0.1%.
@@ -85,7 +85,7 @@ class AdaptiveTest(BaseHomogeneityTest):
         The level of the test.
     n_permutations : int or "auto", default="auto"
         ``"auto"`` is 999 (399 past 5,000 columns), or about ``10 / alpha`` if that is more. It
-        stops at 99 on 500 rows or more, if the p-value is then over 0.25, which keeps that valid,
+        stops at 99 on 500 rows or more, if the p-value is then over 0.15, which keeps that valid,
         or if another part of the test has already gone far lower. At most 199,999.
     n_jobs : int, default=None
         The threads that sum the views of a large table. None is as many as NumPy's linear algebra

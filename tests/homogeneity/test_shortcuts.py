@@ -36,8 +36,8 @@ def test_a_clear_null_stops_early_and_pvalues_hold_at_every_level(monkeypatch, c
     nulls = np.random.default_rng(0).normal(size=(200, 2, 20, 1))
     pvalues = np.array([AdaptiveTest(random_state=j).test(*x).pvalue for j, x in enumerate(nulls)])
     assert counts.count(99) == 200
-    assert 25 <= counts.count(999) <= 75
-    for level in 0.1, 0.25, 0.3, 0.6:
+    assert 15 <= counts.count(999) <= 45
+    for level in 0.1, 0.15, 0.2, 0.6:
         assert np.mean(pvalues <= level) <= level + 3 * np.sqrt(level * (1 - level) / 200)
     counts.clear()
     AdaptiveTest(n_permutations=500).test(*nulls[0])

@@ -21,11 +21,25 @@ def test_normal_scores_are_those_of_the_mid_ranks(n_rows, error, rng):
     X = np.column_stack([rng.standard_cauchy(n_rows), rng.poisson(2, n_rows), np.ones(n_rows)])
     expected = stats.norm.ppf((stats.rankdata(X[:, :2], axis=0) - 0.5) / n_rows)
     table = Encoded(X, np.zeros(3, dtype=bool))
-    assert CoordinateMap(X, table.categorical)(table).normal == pytest.approx(expected, abs=error)
+    normal = CoordinateMap(X, table.categorical, rng)(table).normal
+    assert normal == pytest.approx(expected, abs=error)
+
+
+def test_a_column_too_long_to_sort_whole_keeps_its_rare_values(rng):
+    X = np.zeros((500_000, 4))
+    X[:, 0], X[:, 3] = rng.normal(size=len(X)), np.nan
+    X[7, 1], X[8, 2], X[9:11, 3] = 1, -1, (2, 3)
+    table = Encoded(X, np.zeros(4, dtype=bool))
+    coordinates = CoordinateMap(X, table.categorical, rng)
+    normal = coordinates(table).normal
+    assert np.quantile(np.abs(normal[:, 0] - X[:, 0]), 0.99) < 0.05
+    assert normal[7, 1] > 4 > -4 > normal[8, 2]
+    assert normal[9, 3] < normal[10, 3]
+    assert coordinates.tied_columns.tolist() == [1, 2]
 
 
 def test_coordinates_ignore_row_order(pool, rng):
-    shuffled = CoordinateMap(rng.permutation(pool.table.values), pool.table.categorical)
+    shuffled = CoordinateMap(rng.permutation(pool.table.values), pool.table.categorical, rng)
     assert (shuffled(pool.table).normal == pool.coordinates(pool.table).normal).all()
 
 
