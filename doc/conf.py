@@ -1,5 +1,7 @@
 """Sphinx settings. The build needs no network, so it links to no other project's pages."""
 
+from sphinx_gallery.sorting import ExplicitOrder
+
 import skhomog
 
 project = "skhomog"
@@ -24,11 +26,16 @@ html_show_sourcelink = False
 html_theme_options = {"navigation_with_keys": False, "show_toc_level": 2}
 html_sidebars = {"index": [], "api": ["sidebar-nav-bs"]}
 
+# One example for each of the guide's jobs, in its order.
+JOBS = (
+    "drift_between_months repeated_subjects sign_off_a_migration error_on_new_data monitor_a_year "
+    "compare_models sample_size files_larger_than_memory"
+)
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "auto_examples",
     "ignore_pattern": r"quickstart\.py",
-    "within_subsection_order": "FileNameSortKey",
+    "within_subsection_order": ExplicitOrder([*(f"plot_{job}.py" for job in JOBS.split()), "*"]),
     "download_all_examples": False,
     "write_computation_times": False,
     "show_signature": False,

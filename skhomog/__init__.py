@@ -11,7 +11,7 @@ from skhomog.report import compare_samples, homogeneity_test
 from skhomog.simulation import estimate_level, estimate_power, power_curve
 from skhomog.weighting import importance_weights
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AdaptiveRanker",

@@ -36,7 +36,7 @@ class HomogeneityResult(Stored):
     assumes : str
         What the p-value assumes.
     pvalue_floor : float
-        The smallest p-value that the test's count of permutations allows, or 0.
+        The smallest p-value that the test could give, or 0. A p-value that equals it is a bound.
     parts : tuple
         If the level was shared between tests, the ``name``, ``pvalue`` and ``share`` of each.
         The result's p-value is then the least of their ``pvalue / share``. Once one is far lower
