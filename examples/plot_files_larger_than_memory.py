@@ -3,8 +3,8 @@ Can a few bad rows be found in files too large to load?
 =======================================================
 
 A year of flights is dealt at random into two folders of Parquet files, each sorted by date. In the
-second, forty flights get an air time of -1. These files are small, so that the example is quick, but
-no step holds more than a partition and a sample.
+second, forty flights get an air time of -1. These files are small, so that the example is quick,
+but no step holds more than a partition and a sample.
 """
 
 from pathlib import Path
@@ -31,5 +31,5 @@ _ = report.plot()
 
 # %%
 # Every row counted in the test, so the forty are named. They are too few to move the AUC or to show
-# in the figure, which come from a sample. To use a cluster, start a ``distributed.Client`` first and
-# leave the call as it is.
+# in the figure, which come from a sample. To use a cluster, start a ``distributed.Client`` first
+# and leave the call as it is.

@@ -3,8 +3,8 @@ How many rows do I need?
 ========================
 
 We plan to compare two clinics' diabetes patients on five measures, and would not want to miss a
-difference of 7 mm Hg in blood pressure. How many patients from each give an 80% chance of finding it?
-An earlier study shows how such patients vary.
+difference of 7 mm Hg in blood pressure. How many patients from each give an 80% chance of finding
+it? An earlier study shows how such patients vary.
 """
 
 import matplotlib.pyplot as plt
