@@ -113,6 +113,8 @@ def _with_subjects(design: Design, strata: np.ndarray | None, rng: np.random.Gen
         where = "both samples" if design.n_samples == 2 else "several samples"
         clauses.append(f"{n_paired:,} of them in {where}")
         matches = np.where(is_paired & is_drawn, design.clusters, -1)
+        if terms.unit == "subject":
+            terms = replace(terms, assumes=f"{terms.assumes}, whose sets of rows could be swapped")
     return replace(
         design,
         terms=replace(terms, detail=", ".join(filter(None, clauses))),

@@ -116,6 +116,6 @@ def _describe(clusters: np.ndarray, labels: np.ndarray, is_cramped: bool) -> Tim
     message = (
         f"One sample spans only {count_of(fewest, 'block')} of time, which {cause}. The p-value "
         "can be too small, and a trend or a slow cycle counts as a difference. Compare longer "
-        "periods."
+        "periods; if the series has seasons or a trend, that helps only once you subtract them."
     )
     return TimeBlocks(clusters, detail, (ReportWarning("few_blocks", (), message),))

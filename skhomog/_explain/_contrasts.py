@@ -131,4 +131,7 @@ def leaning_contrast(aspect: Aspect, leanings: np.ndarray, is_b: np.ndarray) -> 
     This finds small changes in many levels or words, and new ones that are each too rare to show.
     """
     sets = np.array([leanings > 0, leanings < 0])
-    return Contrast(aspect, 0.4, sets[:, is_b].sum(1), sets.sum(1), int(is_b.sum()), len(is_b))
+    in_b, counts, n_b = sets[:, is_b].sum(1), sets.sum(1), int(is_b.sum())
+    # In a table and its copy, what one half has too much of the other lacks. That is no change.
+    is_as_learned = np.sign(in_b * len(is_b) - counts * n_b) == [1, -1]
+    return Contrast(aspect, 0.4, in_b * is_as_learned, counts * is_as_learned, n_b, len(is_b))

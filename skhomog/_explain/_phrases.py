@@ -17,8 +17,8 @@ _MAX_DISTORTION = 0.25  # of the change between two rounded values
 
 def write_shares(in_a: float, in_b: float) -> str:
     """Write a change of share, with digits enough to show it and to tell it from none or all."""
+    shares = [0.0, 1.0, round(in_a, 12), round(in_b, 12)]  # A sum of weights can just miss 1.
     for digits in range(5):
-        shares = [0.0, 1.0, in_a, in_b]
         texts = [f"{share:.{digits}%}" for share in shares]
         if len(set(texts)) == len(set(shares)) and abs(in_a - in_b) * 10**digits >= 0.03:
             break

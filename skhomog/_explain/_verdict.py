@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from skhomog._compat import Stored
+from skhomog._design import Design
 from skhomog._explain._gap import Gap, Gaps
 from skhomog._validation import check_fraction
 from skhomog._wording import list_names
@@ -23,7 +24,8 @@ class Verdict(Stored):
     word: Literal["within", "beyond", "undecided"]
     tolerance: float | dict[Any, float]
     culprits: list[Gap]  # that are beyond, or else not surely within; the worst first
-    growth: float | None  # the factor by which the samples should grow, if it is undecided
+    growth: float | None  # the factor by which the samples should grow, if that would settle it
+    unmatched: float = 0.0  # the share of rows that no gap counts, if that alone leaves it open
 
     def needed(self, n_units: tuple[int, ...]) -> tuple[int, ...]:
         """Return sizes that would settle it. A sample that is large enough need not grow."""
@@ -65,7 +67,7 @@ def match_tolerance(tolerance: Any, names: list[Any], left_out: list[Any]) -> An
     return {name: tolerance[name] for name in names}
 
 
-def judge_gaps(gaps: Gaps, tolerance: float | dict[Any, float]) -> Verdict:
+def judge_gaps(gaps: Gaps, tolerance: float | dict[Any, float], design: Design) -> Verdict:
     """Decide. Each of "within" and "beyond" is wrong with a chance of at most half the level."""
     allowed = np.array([_allowed(tolerance, part) for part in gaps.parts])
     low, high = gaps.limits()
@@ -76,9 +78,19 @@ def judge_gaps(gaps: Gaps, tolerance: float | dict[Any, float]) -> Verdict:
     if (low > allowed).any():
         return Verdict("beyond", tolerance, worst(low - allowed, low > allowed), None)
     if (high < allowed).all():
+        if (unmatched := _unmatched_share(design)) >= allowed.max():
+            return Verdict("undecided", tolerance, [], None, unmatched)
         return Verdict("within", tolerance, [], None)
     growth = _growth(gaps, low, high, allowed)
     return Verdict("undecided", tolerance, worst(high - allowed, high >= allowed), growth)
+
+
+def _unmatched_share(design: Design) -> float:
+    """Return the largest share of a sample that lies in given strata which the other lacks."""
+    if design.covariates is None or design.weights is None:
+        return 0.0
+    counts = np.bincount(design.labels, design.weights == 0)
+    return float((counts / np.bincount(design.labels)).max())
 
 
 def _allowed(tolerance: float | dict[Any, float], gap: Gap) -> float:

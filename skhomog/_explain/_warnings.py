@@ -152,15 +152,18 @@ def _is_id(column: Column, is_b: np.ndarray, is_named_so: bool) -> bool:
     return column.kind is Kind.LEVEL or all(x.max() < x.min() + 2 * len(x) for x in sides)
 
 
-def auc_warnings(held_out: ScoreBasedResult) -> Iterator[ReportWarning]:
+def auc_warnings(held_out: ScoreBasedResult, design: Design) -> Iterator[ReportWarning]:
     """Warn if the model ranks held-out rows the wrong way round, beyond doubt."""
     if held_out.auc_interval(0.999)[1] < 0.5:
+        remedy = "pass the pairs' ids as groups"
+        if design.terms.unit == "subject":
+            remedy = "check that groups gives partners the same id"
         yield ReportWarning(
             "auc_below_half",
             (),
             f"The AUC of {held_out.auc:.2f} is well below 0.5, which happens when rows of a have "
             "copies or close partners in b. The test assumes independent samples, and can miss a "
-            "difference between paired ones: pass the pairs' ids as groups.",
+            f"difference between paired ones: {remedy}.",
         )
 
 

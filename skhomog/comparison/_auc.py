@@ -11,10 +11,12 @@ from skhomog._cautions import ReportWarning, warn_of
 from skhomog._compat import Stored
 from skhomog._tables import number_subjects
 from skhomog._validation import check_fraction, check_scores
+from skhomog._wording import shorten
 from skhomog.metrics import positive_mask
 from skhomog.stats import SMALLEST_PVALUE, placements, result_repr
 
 _MIN_UNITS = 10  # of each class, for the difference to be near normal
+_REVERSAL_Z = 3  # standard errors under 0.5, which a useless score passes once in 700
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,7 +97,8 @@ def compare_auc(
     y_true : array-like of shape (n_rows,)
         Any two labels.
     score_a, score_b : array-like of shape (n_rows,)
-        Each model's scores, higher for the positive label. Ties count half.
+        Each model's scores, higher for the positive label. Ties count half. Rows are matched by
+        position, and not by index.
     pos_label : label, default=None
         The positive label. By default, the greater of the two.
     groups : array-like of shape (n_rows,), default=None
@@ -140,6 +143,7 @@ def compare_auc(
     difference = auc_a - auc_b if abs(auc_a - auc_b) > 1e-14 else 0.0
     statistic = difference / error if error else difference and float(np.sign(difference) * np.inf)
     cautions = _cautions(int(n_units), unit, is_degenerate=not error and bool(difference))
+    cautions += _reversal_cautions(max(auc_a, auc_b), positive, y_true)
     warn_of(cautions)
     pvalue = max(float(2 * ndtr(-abs(statistic))), SMALLEST_PVALUE)
     assumes = f"many independent {unit}s, from which neither model learned"
@@ -166,3 +170,16 @@ def _cautions(n_units: int, unit: str, is_degenerate: bool) -> tuple[ReportWarni
         return ()
     message = f"{cause}, so the p-value can be too small and the interval too short. Collect more."
     return (ReportWarning("small_effective_size", (), message),)
+
+
+def _reversal_cautions(auc: float, positive: np.ndarray, y_true: Any) -> tuple[ReportWarning, ...]:
+    """Warn if even the better score ranks backwards, since the worse model then seems to win."""
+    n, m = positive.sum(), (~positive).sum()
+    if auc >= 0.5 - _REVERSAL_Z * np.sqrt((n + m + 1) / (12 * n * m)):
+        return ()
+    label = shorten(np.ravel(y_true)[positive.argmax()])
+    message = (
+        f"Both AUCs are well below 0.5, with {label!r} as the positive label. If higher scores "
+        "mean the other label, pass that as pos_label: the difference then changes its sign."
+    )
+    return (ReportWarning("auc_below_half", (), message),)

@@ -151,7 +151,7 @@ def homogeneity_test(
     cautions += group_warnings(design)
     cautions += column_warnings(columns, findings, design, misread)
     cautions += near_copy_warnings(columns, design, cautions, gap_rng)
-    cautions += auc_warnings(held_out.result)
+    cautions += auc_warnings(held_out.result, design)
     if any(each.code == "repeated_rows" for each in cautions):  # It names the cause better.
         cautions = [each for each in cautions if each.code != "dependent_rows"]
 
@@ -184,7 +184,7 @@ def homogeneity_test(
         is_paired=design.paired_share >= 0.5 and design.weights is None,
         columns=findings,
         gaps=gaps,
-        sign_off=None if tolerance is None or gaps is None else judge_gaps(gaps, tolerance),
+        sign_off=judge_gaps(gaps, tolerance, design) if gaps and tolerance is not None else None,
         joint=leads.joint,
         drivers=leads.drivers,
         subgroups=leads.subgroups,

@@ -6,12 +6,14 @@ from skhomog._explain import Gaps, Verdict
 from skhomog._wording import list_names
 
 _MAX_GROWTH = 1000  # Past it, the guess is that no sample will do.
+_WIDE_INTERVAL = 0.1  # One that starts at 0 and is wider says nothing of the gap being small.
 
 
-def write_gap(gaps: Gaps, reject: bool, is_drawn: bool) -> str:
+def write_gap(gaps: Gaps, reject: bool, unit: str, is_drawn: bool) -> str:
     """State the table's gap and the rule that reaches it, and the best rule of one column."""
     low, high = gaps.limits().max(axis=1)
-    largest, digits = gaps.largest, 0 if high - low > 0.1 else 1 if high > 0.01 else 2
+    is_wide = high - low > _WIDE_INTERVAL
+    largest, digits = gaps.largest, 0 if is_wide else 1 if high > 0.01 else 2
     # Outwards, so that the printed ends agree with the verdict.
     scale = 10 ** (digits + 2)
     ends = math.floor(low * scale) / scale, min(math.ceil(high * scale) / scale, 1)
@@ -22,7 +24,8 @@ def write_gap(gaps: Gaps, reject: bool, is_drawn: bool) -> str:
     if not ends[0] and reject and is_drawn:  # Their leading rule would then be noise.
         return f"{text}: too small to measure on the drawn rows."
     if not ends[0]:
-        cause = "too small to measure" if reject else "chance may explain it"
+        cause = f"the {unit}s are too few to measure it" if is_wide else "too small to measure"
+        cause = cause if reject else "chance may explain it"
         return f"{text}: {cause}. The rule that differs most: {largest.rule}."
     text += (
         f": at least {ends[0]:.{digits}%} of the rows would have to change. The rule that differs "
@@ -35,7 +38,13 @@ def write_gap(gaps: Gaps, reject: bool, is_drawn: bool) -> str:
 
 
 def write_sign_off(
-    verdict: Verdict, gaps: Gaps, n_units: tuple[int, ...], unit: str, is_given: bool
+    verdict: Verdict,
+    gaps: Gaps,
+    n_units: tuple[int, ...],
+    unit: str,
+    *,
+    is_given: bool,
+    is_drawn: bool,
 ) -> list[str]:
     """Give the verdict in a sentence, and then what it rests on."""
     named = "each column's tolerance"
@@ -43,6 +52,12 @@ def write_sign_off(
         named = f"the tolerance of {_percent(verdict.tolerance)}"
     if verdict.word == "within":
         return [f"Within {named}.", _write_scope(gaps, is_given)]
+    if not verdict.culprits:
+        return [
+            f"Undecided at {named}.",
+            f"The shared strata are within it, but {verdict.unmatched:.0%} of one sample's rows "
+            "lie in strata that the other lacks. Give coarser columns, or check those rows apart.",
+        ]
     names = [part.column for part in verdict.culprits if part.column is not None]
     where = "a model's score of the rows"
     if names:
@@ -52,6 +67,8 @@ def write_sign_off(
         limit = f"That passes {_percent(verdict.allowed(worst))} by more than chance."
         return [f"Beyond {named}, in {where}.", f"Rows where {worst.clearest}. {limit}"]
     remedy = _write_remedy(verdict, gaps, n_units, unit)
+    if is_drawn:
+        remedy += f" The gap reads {max(n_units):,} rows of a lazy table: more must be in memory."
     return [f"Undecided at {named}.", f"The gap may be over it or under it, in {where}. {remedy}"]
 
 
@@ -75,7 +92,7 @@ def _write_remedy(verdict: Verdict, gaps: Gaps, n_units: tuple[int, ...], unit: 
                 f"{part.changed[0]:.0%} of the rows. List it in exclude if that is meant."
             )
     if unit == "block":
-        return "A series has too few independent blocks to settle so small a tolerance."
+        return "The series has too few independent blocks to settle it."
     if verdict.growth > _MAX_GROWTH and gaps.limits()[0].any():
         return "It is so near the tolerance that more rows would hardly settle it."
     a, b = (f"{float(f'{n:.2g}'):,.0f}" for n in verdict.needed(n_units))

@@ -68,19 +68,17 @@ class Summary(Stored):
 
     def opening(self) -> list[str]:
         """Return the leading sentence, and then those on the outcome and its size."""
-        lines = [
-            self.verdict(),
-            *([write_gap(self.gaps, self.reject, bool(self.n_drawn))] if self.gaps else []),
-            self.size(),
-        ]
-        if self.sign_off and self.gaps and self.n_units:
-            return [
-                *write_sign_off(
-                    self.sign_off, self.gaps, self.n_units, self.unit, bool(self.given)
-                ),
-                *lines,
-            ]
-        return lines
+        if not self.gaps:
+            return [self.verdict(), self.size()]
+        is_drawn = bool(self.n_drawn)
+        gap = write_gap(self.gaps, self.reject, self.unit, is_drawn)
+        if self.unit == "subject" and not self.reject and self.gaps.limits()[0].any():
+            gap += " The gap counts every row, and the test only those that it can match."
+        lines = [self.verdict(), gap, self.size()]
+        if not (self.sign_off and self.n_units):
+            return lines
+        facts = self.sign_off, self.gaps, self.n_units, self.unit
+        return [*write_sign_off(*facts, is_given=bool(self.given), is_drawn=is_drawn), *lines]
 
     def verdict(self) -> str:
         """State the outcome."""

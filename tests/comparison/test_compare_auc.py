@@ -62,3 +62,13 @@ def test_few_positives_and_no_variance_warn():
 def test_bad_input(arguments, message):
     with pytest.raises(ValueError, match=message):
         compare_auc(*arguments)
+
+
+def test_scores_for_the_other_label_are_warned_of(rng):
+    y = np.repeat(["churned", "stayed"], 100)
+    scores = rng.normal(size=(2, 200)) + (y == "churned")
+    with pytest.warns(UserWarning, match="auc_below_half.*'stayed'.*pos_label"):
+        backwards = compare_auc(y, *scores)
+    meant = compare_auc(y, *scores, pos_label="churned")
+    assert meant.difference == pytest.approx(-backwards.difference)
+    assert not meant.warnings

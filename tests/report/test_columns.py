@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import hypergeom, mannwhitneyu
 
+from skhomog import homogeneity_test
 from skhomog.stats._combining import holm
 from skhomog.stats._fisher import fisher_log_pvalues
 from skhomog.stats._location import location_log_pvalues
@@ -115,3 +116,10 @@ def test_kinds_of_change(explain, rng, change, words):
 )
 def test_changes_of_levels(explain, a, b, words):
     assert explain(pd.DataFrame({"c": a}), pd.DataFrame({"c": b})).columns["change"][0] == words
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_copy_has_no_changed_column_however_many_its_levels(seed, rng):
+    table = pd.DataFrame({"state": rng.integers(50, size=2000).astype(str)}).radd("s")
+    report = homogeneity_test(table, table.copy(), random_state=seed)
+    assert report.columns.pvalue.tolist() == [1]

@@ -224,3 +224,30 @@ def test_no_auc_is_printed_for_a_handful_of_subjects(rng):
     report = homogeneity_test(a, b + 3, groups=(ids, ids + 6), random_state=0)
     assert report.reject
     assert "AUC" not in str(report) + report._repr_html_()
+
+
+@pytest.mark.parametrize(("n_new", "verdict"), [(50, "within"), (1000, "undecided")])
+def test_a_large_stratum_that_was_not_compared_is_not_signed_off(n_new, verdict, rng):
+    a, b = (
+        pd.DataFrame({"area": rng.choice(["x", "y"], 4000), "minutes": rng.normal(size=4000)})
+        for _ in "ab"
+    )
+    b.loc[: n_new - 1, ["area", "minutes"]] = "new", 0.0
+    report = homogeneity_test(a, b, given="area", tolerance=0.1, random_state=0)
+    assert json.loads(json.dumps(report.to_dict()))["verdict"] == verdict
+    assert ("25% of one sample's rows" in str(report)) == (verdict == "undecided")
+
+
+def test_a_gap_with_wide_limits_is_not_called_small(rng):
+    before, ids = rng.normal(size=20), np.arange(20)
+    report = homogeneity_test(before, before + 0.5, groups=(ids, ids), random_state=0)
+    assert report.reject
+    assert "the subjects are too few to measure it" in str(report)
+    assert "could be swapped" in report.assumes
+
+
+def test_a_gap_from_subjects_that_the_test_left_out_is_explained(rng):
+    a = pd.DataFrame({"id": range(600), "left": rng.random(600) < 0.3})
+    report = homogeneity_test(a, a[~a.left], groups="id", tolerance=0.05, random_state=0)
+    assert (report.verdict, report.reject) == ("beyond", False)
+    assert "The gap counts every row" in str(report)

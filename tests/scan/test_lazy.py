@@ -268,3 +268,9 @@ def test_a_worker_that_dies_leaves_the_result_unchanged(rng, tmp_path):
         broken = test.test(a, b.map_partitions(die_in_the_last_pass, meta=b))
         assert (tmp_path / "reads").read_text() == "...."
         assert broken == test.test(a, b.map_partitions(lambda x: x, meta=b))
+
+
+def test_advice_to_get_more_rows_says_that_a_draw_would_not_grow(rng):
+    a, b = (LAZY["polars"](sales(rng)) for _ in "ab")
+    report = homogeneity_test(a, b, tolerance=0.02, random_state=0)
+    assert "reads 500 rows of a lazy table" in " ".join(str(report).split())
