@@ -22,7 +22,11 @@ from skhomog.stats import TIE_TOLERANCE, in_batches
 
 # Below 1, so that several views with fair evidence outweigh one that is lucky.
 SHARPNESS = 0.6
-_BATCH_CELLS = 2_500_000
+_BATCH_CELLS = 2_500_000  # that a batch of labellings may hold, so that memory stays small
+# Ranks cannot tell a narrow win from a rout, so the top share follows an exponential tail. Its
+# decay is read from the wider share, which is large enough to be steady.
+_TOP_SHARE, _WIDER_SHARE = 0.02, 0.1
+_LUMP_SHARE = 0.05  # of the labellings, over which the rise to the third best is spread
 
 
 class Evidence(NamedTuple):
@@ -91,13 +95,15 @@ def _surprise(statistics: np.ndarray) -> np.ndarray:
         return statistics
     statistics = _join_near_ties(statistics)
     surprise = -np.log(rankdata(-statistics, "max", axis=1) / statistics.shape[1])
-    # Ranks cannot tell a narrow win from a rout, so the top 2% follow an exponential tail.
     n = statistics.shape[1]
-    q90, q98, third = np.quantile(statistics, [0.9, 0.98, max(1 - 2 / n, 0)], axis=1)[..., None]
+    places = [1 - _WIDER_SHARE, 1 - _TOP_SHARE, max(1 - 2 / n, 0)]
+    wider, top, third = np.quantile(statistics, places, axis=1)[..., None]
     # On a lumpy statistic the quantiles may coincide, and its top lump must not look remote.
-    decay = np.maximum((q98 - q90) / np.log(5), (third - q98) / np.log1p(n / 20))
-    beyond = np.log(50) + (statistics - q98) / np.where(decay > 0, decay, 1)
-    return np.where((statistics > q98) & (decay > 0), beyond, surprise)
+    decay = np.maximum(
+        (top - wider) / np.log(_WIDER_SHARE / _TOP_SHARE), (third - top) / np.log1p(n * _LUMP_SHARE)
+    )
+    beyond = (statistics - top) / np.where(decay > 0, decay, 1) - np.log(_TOP_SHARE)
+    return np.where((statistics > top) & (decay > 0), beyond, surprise)
 
 
 def _join_near_ties(statistics: np.ndarray) -> np.ndarray:

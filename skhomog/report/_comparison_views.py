@@ -11,7 +11,15 @@ from skhomog._wording import shorten
 from skhomog.plot import import_pyplot, plain_text
 from skhomog.report._comparison import Comparison
 from skhomog.report._json import FORMAT_VERSION, finite_or_none, plain_name, with_plain_columns
-from skhomog.report._markup import CELL, escape_text, write_box, write_warning
+from skhomog.report._markup import (
+    CELL,
+    NAME,
+    NUMBER,
+    escape_text,
+    write_box,
+    write_table,
+    write_warning,
+)
 from skhomog.report._text import wrap, write_column_pvalue
 
 _MAX_COLUMNS = {"text": 15, "html": 60, "figure": 30}
@@ -32,7 +40,7 @@ def _grid(comparison: Comparison, form: str) -> tuple[list[list[str]], str]:
             shorten(x.column, 14 if form == "text" else 60),
             *x.summaries[:n_shown],
             "" if math.isnan(x.std_diff) else f"{x.std_diff:.2f}",
-            write_column_pvalue(x.pvalue) + "*" * x.differs,
+            write_column_pvalue(x.pvalue, len(comparison.pairs)) + "*" * x.differs,
         ]
         for x in lines
     ]
@@ -63,19 +71,14 @@ def write_text(comparison: Comparison) -> str:
 def write_html(comparison: Comparison) -> str:
     """Write the same for a notebook."""
     cells, note = _grid(comparison, "html")
-    rows = [
-        '<tr style="border-bottom:1px solid #8884">'
-        + "".join(f'<{tag} style="{CELL}">{escape_text(cell)}</{tag}>' for cell in row)
-        + "</tr>"
-        for row, tag in zip_longest(cells, ["th"], fillvalue="td")
-    ]
+    headings, *rows = (list(map(escape_text, row)) for row in cells)
+    styles = [NAME, *[CELL] * (len(headings) - 3), NUMBER, NUMBER]
     parts = [
         f'<p style="opacity:0.75">{escape_text(comparison.setting())}</p>',
         *map(write_warning, comparison.result.warnings),
         f"<p>{escape_text(comparison.pairs_sentence(_MAX_PAIRS))}</p>",
-        '<table style="border-collapse:collapse">',
-        *rows,
-        f"</table><p>{note}</p>",
+        *write_table(headings, styles, rows),
+        f"<p>{note}</p>",
     ]
     return write_box(comparison.verdict(), comparison.result.reject, parts)
 

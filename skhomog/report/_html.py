@@ -2,7 +2,15 @@
 
 from skhomog._wording import shorten
 from skhomog.report._charts import write_charts, write_shares_as_bars
-from skhomog.report._markup import CELL, escape_text, write_box, write_warning
+from skhomog.report._markup import (
+    CELL,
+    NAME,
+    NUMBER,
+    escape_text,
+    write_box,
+    write_table,
+    write_warning,
+)
 from skhomog.report._panels import Panel
 from skhomog.report._summary import (
     DRIVERS_HEADING,
@@ -14,8 +22,6 @@ from skhomog.report._summary import (
 from skhomog.report._text import write_column_pvalue
 
 _MAX_COLUMNS = 20
-_NAME = f"{CELL};white-space:pre-wrap;min-width:7em"
-_NUMBER = "text-align:right;padding:0.2em 1em 0.2em 0;white-space:nowrap"
 _BARS = f"{CELL};min-width:11em"
 
 
@@ -51,7 +57,9 @@ def _columns(summary: Summary) -> list[str]:
         ]
         for x in differing[:_MAX_COLUMNS]
     ]
-    parts = _table({"Column": _NAME, "Adjusted p": _NUMBER, measure: _NUMBER, "Change": CELL}, rows)
+    parts = write_table(
+        ["Column", "Adjusted p", measure, "Change"], [NAME, NUMBER, NUMBER, CELL], rows
+    )
     if (n_more := len(differing) - _MAX_COLUMNS) > 0:
         parts.append(f"<p>And {n_more:,} more in <code>report.columns</code>.</p>")
     return parts
@@ -69,8 +77,8 @@ def _subgroups(summary: Summary) -> list[str]:
         ]
         for x in subgroups
     ]
-    styles = {"Rule": CELL, "Adjusted p": _NUMBER, "Share of the rows": _BARS}
-    return [_heading(SUBGROUPS_HEADING), *_table(styles, rows)]
+    table = write_table(["Rule", "Adjusted p", "Share of the rows"], [CELL, NUMBER, _BARS], rows)
+    return [_heading(SUBGROUPS_HEADING), *table]
 
 
 def _heading(text: str) -> str:
@@ -80,15 +88,3 @@ def _heading(text: str) -> str:
 def _list(heading: str, texts: list[str]) -> list[str]:
     items = "".join(f"<li>{escape_text(text)}</li>" for text in texts)
     return [_heading(heading), f"<ul>{items}</ul>"] if texts else []
-
-
-def _table(styles: dict[str, str], rows: list[list[str]]) -> list[str]:
-    """Lay out cells that are markup already, under headings that each have a style."""
-
-    def line(tag: str, cells: list[str]) -> str:
-        pairs = zip(styles.values(), cells, strict=True)
-        inner = "".join(f'<{tag} style="{style}">{cell}</{tag}>' for style, cell in pairs)
-        return f'<tr style="border-bottom:1px solid #8884">{inner}</tr>'
-
-    lines = [line("th", list(styles)), *(line("td", cells) for cells in rows)]
-    return ['<table style="border-collapse:collapse">', *lines, "</table>"]

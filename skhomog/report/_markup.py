@@ -6,6 +6,8 @@ from html import escape
 from skhomog._cautions import ReportWarning
 
 CELL = "text-align:left;padding:0.2em 1em 0.2em 0;overflow-wrap:anywhere"
+NAME = f"{CELL};white-space:pre-wrap;min-width:7em"
+NUMBER = "text-align:right;padding:0.2em 1em 0.2em 0;white-space:nowrap"
 # The classes keep MathJax from reading a name with dollar signs as a formula.
 _OPENING = (
     '<div class="skhomog-report tex2jax_ignore mathjax_ignore" '
@@ -32,6 +34,18 @@ def write_warning(warning: ReportWarning) -> str:
         '<p style="border-left:4px solid #e69f00;padding-left:0.7em">'
         f"<code>{warning.code}</code> {escape_text(warning.message)}</p>"
     )
+
+
+def write_table(headings: list[str], styles: list[str], rows: list[list[str]]) -> list[str]:
+    """Lay out headings and cells that are markup already, with a style for each column."""
+
+    def line(tag: str, cells: list[str]) -> str:
+        pairs = zip(styles, cells, strict=True)
+        inner = "".join(f'<{tag} style="{style}">{cell}</{tag}>' for style, cell in pairs)
+        return f'<tr style="border-bottom:1px solid #8884">{inner}</tr>'
+
+    lines = [line("th", headings), *(line("td", cells) for cells in rows)]
+    return ['<table style="border-collapse:collapse">', *lines, "</table>"]
 
 
 def write_page(box: str) -> str:

@@ -26,9 +26,10 @@ def write_text(summary: Summary) -> str:
     return "\n".join(lines)
 
 
-def write_column_pvalue(pvalue: float) -> str:
-    """Write a p-value for a table."""
-    return f"<{SMALLEST_PVALUE:g}" if pvalue <= SMALLEST_PVALUE else f"{pvalue:.2g}"
+def write_column_pvalue(pvalue: float, n_pairs: int = 1) -> str:
+    """Write a p-value for a table. Its floor grows with the pairs that it was adjusted for."""
+    floor = SMALLEST_PVALUE * n_pairs
+    return f"<{floor:g}" if pvalue <= floor else f"{pvalue:.2g}"
 
 
 def _lines(summary: Summary, n_shown: int) -> list[str]:
