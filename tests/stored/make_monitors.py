@@ -28,7 +28,7 @@ def go_on(monitor):
 
 if __name__ == "__main__":
     folder = Path(__file__).parent / sys.argv[1]
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     reference = pd.concat([batch(-j).assign(week=j) for j in range(26)])
     for mode, options, periods in ("periods", {}, "week"), ("rows", {"exclude": "week"}, None):
         monitor = DriftMonitor(tolerance=0.05, random_state=0, **options).fit(reference, periods)

@@ -33,7 +33,8 @@ def build(rng):
     }
     for name, design in designs.items():
         yield f"{name}_report", skhomog.homogeneity_test(a, b, random_state=0, **design)
-    yield "samples_report", skhomog.compare_samples({"a": a, "b": b, "c": c}, random_state=0)
+    arms = pd.concat([a, b, c]).assign(arm=np.repeat(list("abc"), 150))
+    yield "samples_report", skhomog.compare_samples(arms, by="arm", random_state=0)
     yield "weights", skhomog.importance_weights(*numbers, random_state=0)
     y = np.repeat([0, 1], 150)
     X = np.column_stack([[*a.price, *b.price], rng.normal(size=300)])

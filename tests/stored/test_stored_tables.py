@@ -17,6 +17,10 @@ RELEASE_COMMITS = {"0.1.0": "0746f74"}
 observe = runpy.run_path(str(HERE / "make_tables.py"))["observe"]
 
 
+def name_of(path):
+    return f"{path.parents[1].name}-{path.stem}"
+
+
 @pytest.fixture
 def assert_unchanged(assert_holds):
     def check(path):
@@ -29,12 +33,12 @@ def assert_unchanged(assert_holds):
     return check
 
 
-@pytest.mark.parametrize("path", PICKLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", PICKLES, ids=name_of)
 def test_same_answers(path, assert_unchanged):
     assert_unchanged(path)
 
 
-@pytest.mark.parametrize("path", [x for x in PICKLES if "report" in x.stem], ids=lambda x: x.stem)
+@pytest.mark.parametrize("path", [x for x in PICKLES if "report" in x.stem], ids=name_of)
 def test_reports_still_show(path):
     report = pickle.loads(path.read_bytes())
     for warning in report.warnings:
