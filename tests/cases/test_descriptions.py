@@ -101,6 +101,7 @@ TIMETABLE = ["carrier", "flight", "origin", "dest", "sched_dep_time", "distance"
     "columns", [slice(None), TIMETABLE, ["carrier", "origin", "dest", "distance", "hour"]]
 )
 @pytest.mark.parametrize("month", [1, 7])
+@pytest.mark.simulation
 def test_a_timetable_has_no_subjects(compare, load, columns, month):
     flights = load("nycflights13/flights")
     a, b = (

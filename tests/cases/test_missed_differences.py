@@ -137,6 +137,7 @@ def test_a_few_rows_far_apart(compare, seed, n_rows, shift):
 
 
 @pytest.mark.parametrize("is_frame", [False, True])
+@pytest.mark.simulation
 def test_a_wide_table_points_to_its_rows(compare, rng, is_frame):
     a, b = rng.normal(size=(2, 300, 120))
     b[:60] += 1

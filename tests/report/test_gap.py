@@ -141,6 +141,7 @@ def test_spoiled_diamonds_are_beyond(diamonds, spoil, column):
         assert_within_tolerance(diamonds[:4000], spoil(diamonds[4000:8000]), 0.05)
 
 
+@pytest.mark.simulation
 def test_sound_diamonds_are_within_unless_they_are_few(diamonds):
     assert_within_tolerance(diamonds[:4000], diamonds[:4000].copy(), 0.05)
     report = assert_within_tolerance(diamonds[:20_000], diamonds[20_000:40_000], 0.05)
@@ -211,6 +212,7 @@ def test_bad_tolerances(explain, normal, options, message):
         explain(normal(100), normal(100), **options)
 
 
+@pytest.mark.simulation
 def test_the_auc_of_few_rows_is_steady(rng):
     a, b = rng.normal(size=(2, 150, 5))
     reports = [homogeneity_test(a, b + 0.15, random_state=seed) for seed in range(12)]

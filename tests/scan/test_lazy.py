@@ -91,6 +91,7 @@ FAULTS = {
 
 @pytest.mark.parametrize("lazy", LAZY.values(), ids=LAZY)
 @pytest.mark.parametrize(("name", "value", "words"), FAULTS.values(), ids=FAULTS)
+@pytest.mark.simulation
 def test_a_fault_too_rare_for_the_draw_is_found_and_named(lazy, rng, name, value, words):
     a, b = sales(rng, 60_000), sales(rng, 60_000)
     b.loc[30_000:30_039, name] = value

@@ -104,6 +104,7 @@ def test_results_do_not_depend_on_the_batches():
     assert_array_equal(few.pvalues, many.pvalues[:20])
 
 
+@pytest.mark.simulation
 def test_dask_worker_processes_give_the_same_results(tmp_path):
     with (
         LocalCluster(
