@@ -149,7 +149,8 @@ def biases(rng, table, outcome):
     weights += rival_weights(
         make_pipeline(StandardScaler(), LogisticRegression(max_iter=300)), X, y
     )
-    weights += rival_weights(HistGradientBoostingClassifier(early_stopping=True), X, y)
+    boosting = HistGradientBoostingClassifier(early_stopping=True, random_state=0)
+    weights += rival_weights(boosting, X, y)
     return [abs(np.average(outcome[a], weights=x) - outcome[b].mean()) for x in weights]
 
 
