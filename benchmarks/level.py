@@ -19,6 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from skhomog import AdaptiveTest, ScoreBasedMWWTest
+from skhomog._tables import pool_samples, read_table
 
 
 def normal(n, m, d=3):
@@ -76,6 +77,33 @@ def round_off(rng):
     return a, pd.read_csv(io.StringIO(b.to_csv(index=False, float_format="%.15g"))), None
 
 
+def moments(rng, n):
+    """Office hours on weekdays, to the minute."""
+    days = 7 * rng.integers(52, size=n) + rng.integers(5, size=n)
+    minutes = 1440 * days + rng.normal(13 * 60, 120, n).round()
+    return pd.Timestamp("2024-01-01") + pd.to_timedelta(minutes, "min")
+
+
+def dates(rng):
+    """Timestamps, of which b's lost their nanoseconds, beside times of day and short durations."""
+    when = moments(rng, 120) + pd.to_timedelta(rng.integers(10**9, size=120), "ns")
+    wait = pd.to_timedelta(rng.integers(100, 900, 120), "ns")
+    table = pd.DataFrame({"when": when, "clock": moments(rng, 120).time, "wait": wait})
+    return table[:50], table[50:].assign(when=when[50:].as_unit("ms")), None
+
+
+def written(rng):
+    """Amounts and dates as text, in one notation in a and another in b."""
+    paid, when = rng.lognormal(7, 1, 120), moments(rng, 120)
+    german = str.maketrans(",.", ".,")
+    a = {
+        "paid": [f"{x:,.2f} €".translate(german) for x in paid[:50]],
+        "when": when[:50].astype(str),
+    }
+    b = {"paid": [f"€{x:,.2f}" for x in paid[50:]], "when": when[50:].strftime("%d/%m/%Y %H:%M")}
+    return pd.DataFrame(a), pd.DataFrame(b), None
+
+
 def sorted_rows(rng):
     return *(rows[np.argsort(rows[:, 0])] for rows in rng.normal(size=(2, 40, 3))), None
 
@@ -95,6 +123,8 @@ NULLS = {
     "mixed types": mixed_types,
     "free text": free_text,
     "round-off in b": round_off,
+    "dates and times": dates,
+    "numbers and dates as text": written,
     "10 against 10": normal(10, 10),
     "40 against 1000": normal(1000, 40, 2),
     "200 against 20000": normal(20_000, 200, 2),
@@ -122,6 +152,8 @@ def as_numbers(a, b):
     pooled = pd.concat([a, b])
     if "day" in pooled:
         pooled = pooled.assign(day=pooled.day.dt.day_of_year)
+    if "when" in pooled:  # Such a scorer is given what the default one reads.
+        return np.split(read_table(pool_samples(a, b)[0]).values, [len(a)])
     if "text" in pooled:
         pooled = pooled.assign(text=pooled.text.str.len())
     return np.split(pd.get_dummies(pooled).fillna(-1).to_numpy(dtype=float), [len(a)])

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import assert_all_finite, column_or_1d
 
+_MAX_COUNT = 10**12  # Nothing that is counted here comes near it, and arithmetic on it is safe.
+
 
 def check_option(name: str, value: Any, options: Collection[str]) -> None:
     """Refuse a value that is not among the named options."""
@@ -17,14 +19,16 @@ def check_option(name: str, value: Any, options: Collection[str]) -> None:
 
 def check_fraction(name: str, value: Any) -> None:
     """Refuse a value that is not strictly between 0 and 1."""
-    if not (isinstance(value, Real) and 0 < float(value) < 1):
+    if not (isinstance(value, Real) and 0 < value < 1):
         raise ValueError(f"{name} must be a number strictly between 0 and 1; got {value!r}.")
 
 
 def check_count(name: str, value: Any, minimum: int = 1) -> None:
-    """Refuse a value that is not an integer of at least ``minimum``."""
+    """Refuse a value that is not an integer of at least ``minimum``, or is absurdly large."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
         raise ValueError(f"{name} must be an integer of at least {minimum}; got {value!r}.")
+    if int(value) > _MAX_COUNT:
+        raise ValueError(f"{name} is limited to {_MAX_COUNT:,}. Pass a smaller number.")
 
 
 def as_labels(y: ArrayLike, warn: bool = False) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 State: TypeAlias = dict[str, Any]
 
 # Release 0.1.0 wrote no version, which is read as 1.
-STATE_VERSION = 2
+STATE_VERSION = 3
 
 # Where a release had a class, and where it is now.
 MOVED = {
@@ -74,6 +74,13 @@ ADDED: dict[int, dict[str, State]] = {
         "TableEncoder": {"round_off": {}, "rare_code": None, "stray_words": {}, "vocabularies": {}},
         "Tails": {"cap": 1.5},
     },
+    3: {
+        "DriftMonitor": {"_calendar": []},
+        "Gap": {"scatter": None},
+        "Summary": {"near_copies": None, "has_sought_subgroups": None},
+        "Reader": {"notations": {}, "centres": {}},
+        "TableEncoder": {"notations": {}, "calendar": []},
+    },
 }
 
 
@@ -92,11 +99,20 @@ def _word_rows_per_subject(state: State) -> None:
     state["detail"] = f"on {n:,} row{'s' * (n != 1)} of each subject" if state["n_subjects"] else ""
 
 
+def _word_unmatched_share(state: State) -> None:
+    share = state.pop("unmatched")
+    state["obstacle"] = (
+        f"The shared strata are within it, but {share:.0%} of one sample's rows lie in strata that "
+        "the other lacks. Give coarser columns, or check those rows apart."
+    ) * bool(share)
+
+
 # Likewise, functions that edit an older state in place, where a fixed value will not do.
 REWRITTEN: dict[int, dict[str, Callable[[State], None]]] = {
     2: {
         "BaseHomogeneityTest": _note_exactness,
         "Summary": _word_rows_per_subject,
         "View": _rename_poolings,
-    }
+    },
+    3: {"Verdict": _word_unmatched_share},
 }

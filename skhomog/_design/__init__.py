@@ -4,6 +4,7 @@ from skhomog._design._bundles import count_bundles
 from skhomog._design._choosing import Arguments, choose_design
 from skhomog._design._dealing import deal_labels
 from skhomog._design._design import Adjusted, Design, Terms, Weighted, plain_design
+from skhomog._design._order import find_dependence
 from skhomog._design._splits import Split, check_sample_sizes, deal_blocks, forward_splits
 from skhomog._design._sums import SumTails, standardised_sums, sum_tails, tail_bound
 from skhomog._design._units import (
@@ -33,6 +34,7 @@ __all__ = [
     "count_bundles",
     "deal_blocks",
     "deal_labels",
+    "find_dependence",
     "forward_splits",
     "group_lines",
     "plain_design",

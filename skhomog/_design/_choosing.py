@@ -17,6 +17,7 @@ from skhomog._design._given import (
     regression_inputs,
     strata_overlap,
 )
+from skhomog._design._order import Dependence, find_dependence
 from skhomog._design._subjects import draw_subjects
 from skhomog._design._time import cut_blocks
 from skhomog._tables import (
@@ -28,7 +29,7 @@ from skhomog._tables import (
     steady_features,
     take_rows,
 )
-from skhomog._wording import count_of
+from skhomog._wording import count_of, list_names
 from skhomog.stats import estimate_propensity
 
 # Below these, or past the share, a weighted sum may be too far from normal.
@@ -38,7 +39,10 @@ _MAX_ROW_SHARE = 0.05
 
 
 class Arguments(NamedTuple):
-    """What a user says of the design, with a value for each row, or None."""
+    """What a user says of the design, with a value for each row, or None.
+
+    A ``time`` of False says that the order of the rows means nothing.
+    """
 
     groups: Any = None
     given: Any = None
@@ -46,13 +50,18 @@ class Arguments(NamedTuple):
     weights: Any = None
 
     @property
-    def passed(self) -> dict[str, Any]:
+    def stated(self) -> dict[str, Any]:
         """The arguments that are not None."""
         return {name: value for name, value in self._asdict().items() if value is not None}
 
+    @property
+    def passed(self) -> dict[str, Any]:
+        """The arguments that have a value for each row."""
+        return {name: value for name, value in self.stated.items() if value is not False}
+
     def take(self, rows: np.ndarray) -> "Arguments":
         """Return the arguments of some rows."""
-        return Arguments(**{name: take_rows(x, rows) for name, x in self.passed.items()})
+        return self._replace(**{name: take_rows(x, rows) for name, x in self.passed.items()})
 
     def check(self) -> None:
         """Refuse a combination that has no valid test."""
@@ -69,10 +78,13 @@ class Arguments(NamedTuple):
 def choose_design(
     labels: np.ndarray, table: Table | None, arguments: Arguments, rng: np.random.Generator
 ) -> Design:
-    """Return the design of rows with these labels. Only approximate ones use the table's values."""
+    """Return the design of rows with these labels. Only approximate ones use the table's values.
+
+    Rows that nothing is said of are independent, unless their order shows otherwise.
+    """
     arguments.check()
     design = _choose(labels, table, arguments, rng)
-    if not (n_unused := int(np.sum(~design.is_compared))) or arguments.time is not None:
+    if not (n_unused := int(np.sum(~design.is_compared))) or design.terms.unit == "block":
         return design
     detail = f"{design.terms.detail}, without {count_of(n_unused, 'row')} that had no counterpart"
     return replace(design, terms=replace(design.terms, detail=detail))
@@ -82,12 +94,14 @@ def _choose(
     labels: np.ndarray, table: Table | None, arguments: Arguments, rng: np.random.Generator
 ) -> Design:
     design = Design(labels, int(labels.max()) + 1)
-    if arguments.time is not None:
-        return _in_time(design, table, read_times(arguments.time, len(labels)), rng)
-    if arguments.groups is not None:
+    if "time" in arguments.passed:
+        design = _in_blocks(design, table, read_times(arguments.time, len(labels)))
+    elif arguments.groups is not None:
         terms = Terms(assumes="independent subjects", unit="subject")
-        subjects = number_subjects(arguments.groups, len(labels))
+        subjects = number_subjects(arguments.groups, labels)
         design = replace(design, terms=terms, clusters=subjects)
+    elif table and arguments.time is None and (dependence := find_dependence(table, labels)):
+        design = _in_order(design, table, dependence, has_gaps=not arguments.passed)
     if arguments.given is not None:
         return _given(design, table, arguments.given, rng)
     if arguments.weights is not None:
@@ -125,9 +139,30 @@ def _with_subjects(design: Design, strata: np.ndarray | None, rng: np.random.Gen
     )
 
 
-def _in_time(
-    design: Design, table: Table | None, times: np.ndarray, rng: np.random.Generator
-) -> Design:
+def _in_order(design: Design, table: Table, dependence: Dependence, has_gaps: bool) -> Design:
+    """Take the order of the rows for their time. Weights and regressions need every row."""
+    design = _in_blocks(design, table, dependence.times)
+    assert design.clusters is not None
+    clusters, order = design.clusters.copy(), np.argsort(dependence.times, kind="stable")
+    if not has_gaps:
+        clusters[order] = np.maximum.accumulate(clusters[order]).clip(0)
+    message = (
+        f"Rows resemble their neighbours in column {list_names(dependence.columns)}, and sorting "
+        "does not explain it. So they were compared in blocks, as a series is, and the p-value is "
+        "approximate. Pass time or groups if they have any, or time=False if they are independent."
+    )
+    if design.terms.cautions:
+        message += " The blocks are few, so a trend or a slow cycle can count as a difference."
+    terms = replace(
+        design.terms,
+        detail=design.terms.detail.replace("of time", "of neighbouring rows"),
+        cautions=(ReportWarning("dependent_rows", (), message),),
+        is_inferred=True,
+    )
+    return replace(design, terms=terms, clusters=clusters)
+
+
+def _in_blocks(design: Design, table: Table | None, times: np.ndarray) -> Design:
     if table is None:
         raise ValueError(
             "time needs a table, from whose columns it chooses blocks. For other rows, pass "
@@ -138,7 +173,7 @@ def _in_time(
         channels[design.labels == sample] -= channels[design.labels == sample].mean(axis=0)
     clusters, detail, cautions = cut_blocks(times, design.labels, channels)
     terms = Terms(False, "a steady process with short memory", "block", detail, cautions=cautions)
-    return _with_subjects(replace(design, terms=terms, clusters=clusters), None, rng)
+    return replace(design, terms=terms, clusters=clusters)
 
 
 def _given(design: Design, table: Table | None, given: Any, rng: np.random.Generator) -> Design:
@@ -151,7 +186,10 @@ def _given(design: Design, table: Table | None, given: Any, rng: np.random.Gener
         terms = replace(
             design.terms,
             detail=f"within {strata.max() + 1:,} {'strata' if strata.any() else 'stratum'}",
-            cautions=(*overlap_cautions(strata_overlap(strata, design.labels)),),
+            cautions=(
+                *design.terms.cautions,
+                *overlap_cautions(strata_overlap(strata, design.labels)),
+            ),
         )
         weights = balance_strata(strata, design.is_b) if design.n_samples == 2 else None
         return _with_subjects(replace(design, terms=terms, weights=weights), strata, rng)
@@ -167,7 +205,7 @@ def _given(design: Design, table: Table | None, given: Any, rng: np.random.Gener
     overlap = np.mean(propensity * (1 - propensity)) / design.is_b.var()
     return replace(
         adjusted,
-        terms=replace(terms, cautions=(*overlap_cautions(overlap),)),
+        terms=replace(terms, cautions=(*terms.cautions, *overlap_cautions(overlap))),
         weights=np.where(design.is_b, 1 - propensity, propensity),
         inputs=inputs,
         fitted=fitted,
@@ -177,31 +215,34 @@ def _given(design: Design, table: Table | None, given: Any, rng: np.random.Gener
 
 def _weighted(design: Design, weights: np.ndarray) -> Design:
     sides = [design.labels == sample for sample in range(design.n_samples)]
-    sizes = tuple(_effective_size(weights[side]) for side in sides)
+    # However alike a subject's rows are, it is worth at least one row of their whole weight.
+    clusters = np.arange(len(design)) if design.clusters is None else design.clusters
+    sizes = tuple(_effective_size(np.bincount(clusters[side], weights[side])) for side in sides)
+    worth = " and ".join(f"{size:,.0f}" for size in sizes)
     unit = None if weights.all() else np.where(weights > 0, np.arange(len(design)), -1)
     terms = replace(
         design.terms,
         is_exact=False,
         assumes=f"{design.terms.assumes}, with weights that are not extreme",
-        detail=f"weighted, as if on {' and '.join(f'{size:,.0f}' for size in sizes)} rows",
+        detail=f"weighted, with effective sample sizes of {worth} {design.terms.unit}s",
         effective_size=sizes,
-        cautions=(*_weight_cautions(weights, sides, design.clusters),),
+        cautions=(*design.terms.cautions, *_weight_cautions(weights, sides, design)),
     )
     return Weighted(design.labels, design.n_samples, terms, design.clusters, unit, weights=weights)
 
 
 def _weight_cautions(
-    weights: np.ndarray, sides: list[np.ndarray], subjects: np.ndarray | None
+    weights: np.ndarray, sides: list[np.ndarray], design: Design
 ) -> Iterator[ReportWarning]:
     n_rows = min(_effective_size(weights[side]) for side in sides)
     share = max(weights[side].max() / weights[side].sum() for side in sides)
     n_subjects = np.inf
-    if subjects is not None:
+    if (subjects := design.clusters) is not None:
         n_subjects = min(_effective_size(np.bincount(subjects[x], weights[x])) for x in sides)
     if n_rows < _MIN_EFFECTIVE_ROWS:
         cause = f"One sample's weights leave it worth only {n_rows:.0f} rows"
     elif n_subjects < _MIN_EFFECTIVE_SUBJECTS:
-        cause = f"One sample's weights leave it worth only {n_subjects:.0f} subjects"
+        cause = f"One sample's weights leave it worth only {n_subjects:.0f} {design.terms.unit}s"
     elif share > _MAX_ROW_SHARE:
         cause = f"One row has {share:.0%} of its sample's weight"
     else:

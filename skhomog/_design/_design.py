@@ -39,6 +39,7 @@ class Terms:
     detail: str = ""  # how the rows were used, as a clause
     effective_size: tuple[float, ...] | None = None
     cautions: tuple[ReportWarning, ...] = ()
+    is_inferred: bool = False  # from the order of the rows, and not from an argument
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,19 @@ class Design:
             return np.bincount(self.labels[self.drawn], minlength=self.n_samples)
         cells = np.unique((self.clusters * self.n_samples + self.labels)[self.drawn])
         return np.bincount(cells % self.n_samples, minlength=self.n_samples)
+
+    def are_shared(self, rows: np.ndarray, values: np.ndarray, n_values: int) -> np.ndarray:
+        """Tell for each value whether several subjects have it, given the rows that have each.
+
+        Unless subjects are known, one row in each sample may be the same subject.
+        """
+        if self.clusters is None or self.terms.unit != "subject":
+            cells = values.astype(int) * self.n_samples + self.labels[rows]
+            counts = np.bincount(cells, minlength=n_values * self.n_samples)
+            return counts.reshape(n_values, self.n_samples).max(axis=1, initial=0) > 1
+        n_subjects = self.clusters.max() + 1
+        cells = np.unique(values.astype(int) * n_subjects + self.clusters[rows])
+        return np.bincount(cells // n_subjects, minlength=n_values) > 1
 
     def check_sizes(self, minimum: int) -> None:
         """Refuse a sample with too few of them."""
@@ -261,6 +275,8 @@ def check_smallest(smallest: int, minimum: int, unit: str) -> None:
         raise ValueError(
             f"One sample has only {count_of(smallest, unit)}, and this test needs at least "
             f"{minimum} in each. Collect more{', or lower n_splits' * bool(minimum > 2)}."
+            + " If the rows are independent, pass time=False."
+            * (unit == "block")
         )
 
 

@@ -72,7 +72,7 @@ def _blank_sign(column: Column, aspect: Aspect, effect: float, feature: np.ndarr
     ends = [np.quantile(x[is_finite], [0.01, 0.99]) for x in (column.values, feature)]
     scale = np.ptp(ends[0]) / (np.ptp(ends[1]) or 1)
     words, unit = ("lower", "higher"), " seconds" * (column.kind is Kind.DURATION)
-    if column.is_date:
+    if column.is_moment:
         words, unit = ("earlier", "later"), " seconds"
     elif column.kind is Kind.PROSE:
         words, unit = ("shorter", "longer"), " characters"

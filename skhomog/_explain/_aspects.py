@@ -18,6 +18,8 @@ class Aspect(StrEnum):
     MANY_LEVELS = auto()
     WORDS = auto()
     JOINT = auto()
+    HOUR = auto()
+    WEEKDAY = auto()
 
 
 class Sign(NamedTuple):

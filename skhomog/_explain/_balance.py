@@ -73,20 +73,19 @@ def _of_levels(column: Column, codes: np.ndarray, weights: np.ndarray | None) ->
     assert column.levels is not None
     shares = np.bincount(codes.astype(int), weights, len(column.levels))
     shares = shares / shares.sum()
-    # A level seen once may identify a person.
-    n_named = len(shares) if column.text is None else np.count_nonzero(column.text.counts > 1)
-    shown = sorted(range(min(n_named, _MAX_SHOWN)), key=column.levels.__getitem__)
+    n_repeated = len(shares) if column.text is None else np.count_nonzero(column.text.counts > 1)
+    named = range(n_repeated) if column.is_named is None else np.flatnonzero(column.is_named)
+    shown = sorted(named[:_MAX_SHOWN], key=column.levels.__getitem__)
     names = write_exactly(column, list(map(float, shown)))
     parts = [f"{name} {_percent(shares[j])}" for name, j in zip(names, shown, strict=True)]
     if len(shown) < len(shares):
-        parts.append(
-            f"{'others' if shown else 'all distinct:'} {_percent(shares[len(shown) :].sum())}"
-        )
+        rest = "others" if shown else "withheld:" if n_repeated else "all distinct:"
+        parts.append(f"{rest} {_percent(np.delete(shares, shown).sum())}")
     text = ", ".join(parts)
     if len(shares) <= 2 and column.kind is Kind.LEVEL:
         share = float(shares[column.levels.index(max(column.levels))])
         return SampleSummary(text, share, share * (1 - share))
-    n_compared = min(n_named, _MAX_COMPARED)
+    n_compared = min(n_repeated, _MAX_COMPARED)
     return SampleSummary(text, shares=np.append(shares[:n_compared], shares[n_compared:].sum()))
 
 

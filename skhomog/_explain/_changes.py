@@ -9,12 +9,14 @@ from skhomog._explain._phrases import write_exactly, write_shares
 from skhomog._explain._table import Column
 from skhomog._tables import Kind
 
+_TOLD_APART = (Aspect.MISSING, Aspect.WORDS, Aspect.HOUR, Aspect.WEEKDAY)
+
 
 def describe_change(column: Column, is_b: np.ndarray, signs: list[Sign]) -> list[Change]:
     """Describe what changed in the values, the words and the missing rate, clearest first."""
     parts: dict[Aspect | None, list[Sign]] = {}
     for sign in sorted(signs, key=lambda each: each.log_pvalue):
-        part = sign.aspect if sign.aspect in (Aspect.MISSING, Aspect.WORDS) else None
+        part = sign.aspect if sign.aspect in _TOLD_APART else None
         parts.setdefault(part, []).append(sign)
     changes = []
     for aspect, found in parts.items():

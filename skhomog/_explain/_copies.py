@@ -4,6 +4,8 @@ A row is a *twin* of its nearest row in a if it is far nearer than that row's ow
 Some rows are so by chance, above all in few columns, so a's rows among themselves set the baseline.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from sklearn.utils import gen_batches
 
@@ -11,41 +13,77 @@ from skhomog._cautions import ReportWarning
 from skhomog._design import Design
 from skhomog._explain._table import Column
 from skhomog._tables import Kind
+from skhomog._wording import shorten
 from skhomog.stats import fisher_log_pvalues, robust_scores
 
-_N_QUERIES = 200  # of each sample: enough to notice that a tenth of b is copied
+# Of each sample: a quick look, and then enough to notice that a few in a hundred are copied.
+_N_QUERIES = (300, 3000)
+_MIN_HINT = 2  # more twins in b than chance gives, for the quick look to go on
+_MAX_LISTED = 50_000  # rows of b that are searched, once copies are known
 _MIN_QUERIES = 8
 _MAX_COLUMNS = 40
 _LABELLING = ("id_column", "date_column", "separating_column", "repeated_rows")
-_MAX_RATIO = 1 / 3  # of the distances
-_MIN_EXCESS = 0.05
-_UNLIKELY = 1e-3
+# Of the distances. In few columns chance makes many twins, and only the closest can tell.
+_MAX_RATIOS = np.array([1 / 3, 1 / 10, 1 / 30])
+_MIN_EXCESS = 0.005
+_UNLIKELY = 0.003  # at each ratio
 _LEVEL_DIMENSIONS = 3  # Random points in so many are seldom close by chance.
-_BATCH_ROWS = 5000
+_BATCH_CELLS = 1_000_000
+_N_NAMED = 8  # rows
 
 
-def near_copy_warnings(
+class NearCopies(NamedTuple):
+    """The positions of b's rows that are twins of a's, the closest first."""
+
+    rows: np.ndarray
+    n_searched: int
+    n_by_chance: float
+
+    def warning(self, labels: np.ndarray) -> ReportWarning:
+        """Word the finding, given each pooled row's label."""
+        named = ", ".join(map(shorten, labels[self.rows[:_N_NAMED]]))
+        message = (
+            f"b nearly copies a: of {self.n_searched:,} of its rows, {len(self.rows):,} lie far "
+            f"closer to a row of a than a's other rows do, where chance gives about "
+            f"{self.n_by_chance:.0f}. The closest are rows {named} of b, and to_dict() lists all "
+            "as near_copies. A synthetic table like that gives its source away. If they are the "
+            "same records, pass their ids as groups."
+        )
+        return ReportWarning("near_copies", (), message)
+
+
+def find_near_copies(
     columns: list[Column], design: Design, cautions: list[ReportWarning], rng: np.random.Generator
-) -> list[ReportWarning]:
-    """Warn if more of b's rows are twins of a's than chance explains, in all but ids and such."""
+) -> NearCopies | None:
+    """Find b's twins of rows of a, in all but ids and such, if chance cannot explain so many."""
     labels = {name for each in cautions if each.code in _LABELLING for name in each.columns}
-    columns = [column for column in columns if column.name not in labels]
-    sides = [np.flatnonzero(side) for side in (~design.is_b, design.is_b)]
-    n = min(_N_QUERIES, *map(len, sides))
-    if not columns or design.paired_share or design.terms.unit == "block" or n < _MIN_QUERIES:
-        return []
+    columns = [x for x in columns if x.name not in labels and x.kind is not Kind.AMBIGUOUS]
+    a, b = (np.flatnonzero(side) for side in (~design.is_b, design.is_b))
+    is_paired = design.paired_share and design.terms.unit == "subject"
+    if not columns or is_paired or min(len(a), len(b)) < _MIN_QUERIES:
+        return None
     chosen = [columns[j] for j in rng.permutation(len(columns))[:_MAX_COLUMNS]]
     points = np.hstack([_place(column, rng) for column in chosen])
-    counts = np.array([_count_twins(points, sides[0], rng.permutation(x)[:n]) for x in sides])
-    log_pvalue = fisher_log_pvalues(counts[1:], counts.sum(keepdims=True), *np.c_[[n, 2 * n]])[0]
-    if counts[1] - counts[0] < _MIN_EXCESS * n or log_pvalue > np.log(_UNLIKELY):
-        return []
-    message = (
-        f"b nearly copies a: of {n} of its rows, {counts[1]} lie far closer to a row of a than a's "
-        f"other rows do, where chance gives about {counts[0]}. A synthetic table like that gives "
-        "its source away. If they are the same records, pass their ids as groups."
+    queries = rng.permutation(a), rng.permutation(b)
+    for n_queries in _N_QUERIES:
+        ratios = [_twin_ratios(points, a, rows[:n_queries]) for rows in queries]
+        (n_a, n_b), (in_a, in_b) = (
+            map(len, ratios),
+            (np.sum(x < _MAX_RATIOS[:, None], axis=1) for x in ratios),
+        )
+        excess = in_b - in_a * n_b / n_a
+        if excess.max() < _MIN_HINT:
+            return None
+    sizes = np.full((2, len(in_a)), [[n_b], [n_a + n_b]])
+    log_pvalues = np.where(
+        excess >= _MIN_EXCESS * n_b, fisher_log_pvalues(in_b, in_a + in_b, *sizes), 0
     )
-    return [ReportWarning("near_copies", (), message)]
+    if log_pvalues[best := log_pvalues.argmin()] > np.log(_UNLIKELY):
+        return None
+    rows = queries[1][:_MAX_LISTED]
+    own = ratios[1] if len(rows) == n_b else _twin_ratios(points, a, rows)
+    closest = np.argsort(own, kind="stable")[: np.count_nonzero(own < _MAX_RATIOS[best])]
+    return NearCopies(rows[closest], len(rows), in_a[best] * len(rows) / n_a)
 
 
 def _place(column: Column, rng: np.random.Generator) -> np.ndarray:
@@ -57,13 +95,16 @@ def _place(column: Column, rng: np.random.Generator) -> np.ndarray:
     return np.nan_to_num(robust_scores(column.values[:, None]), nan=2.5).astype(np.float32)
 
 
-def _count_twins(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> int:
-    """Count the rows of a that have a twin among the queries. Exact copies are told elsewhere."""
+def _twin_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    """Divide each query's distance from its nearest row of a by that row's from its next."""
     sources, near = _nearest(points, a, queries, queries)
     _, far = _nearest(points, a, sources, queries)
-    is_twin = (near > 0) & (near < _MAX_RATIO * far)
-    # Of many queries that crowd round one row, as a constant does, only one counts.
-    return len(np.unique(sources[is_twin]))
+    # Exact copies are told elsewhere.
+    ratios = np.divide(near, far, np.full(len(near), np.inf), where=(near > 0) & (far > 0))
+    # Of many queries that crowd round one row, as a constant does, only the closest counts.
+    order = np.argsort(ratios, kind="stable")
+    ratios[np.delete(order, np.unique(sources[order], return_index=True)[1])] = np.inf
+    return ratios
 
 
 def _nearest(
@@ -72,7 +113,7 @@ def _nearest(
     """Return each row's nearest other, but for its ``barred`` one, and how far away that is."""
     own, places = points[rows], np.arange(len(rows))
     least, nearest = np.full(len(rows), np.inf), np.zeros(len(rows), dtype=int)
-    for batch in gen_batches(len(among), _BATCH_ROWS):
+    for batch in gen_batches(len(among), max(_BATCH_CELLS // len(rows), 1)):
         others, block = among[batch], points[among[batch]]
         squares = own @ (-2 * block.T)  # but for the row's own square, which changes no order
         squares += np.einsum("ij,ij->i", block, block)

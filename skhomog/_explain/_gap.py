@@ -16,6 +16,7 @@ from skhomog._design import Design
 from skhomog._explain._phrases import write_shares
 from skhomog._explain._rules import Family, blind_spots, column_families, score_family
 from skhomog._explain._sampling import Sampling, Shares
+from skhomog._explain._scatter import Scatter, measure_scatter
 from skhomog._explain._table import Column
 from skhomog._tables import hash_rows
 from skhomog.stats import difference_reach, exact_reach
@@ -57,6 +58,7 @@ class Gap(Stored):
     changed: tuple[float, float] | None  # a share of the subjects, and what they are worth in rows
     is_narrowed: bool = False  # It has too many levels for every set to be tried.
     is_unread: bool = False  # Most of its text was seen once, and no rule can tell that apart.
+    scatter: Scatter | None = None  # of those levels, which bounds the sets that were not tried
 
     def lower(self, tail: float) -> float:
         """Return a limit that is above the true gap with a chance of at most ``tail``."""
@@ -75,7 +77,8 @@ class Gap(Stored):
             if self.is_unread:
                 return float(ceiling)
         limits = self.shares[0] - self.shares[1] + difference_reach(self.shares, self.sizes, tail)
-        return float(min(max(limits.max(), self.size), ceiling))
+        untried = self.scatter.upper(tail) if self.scatter else 0.0
+        return float(min(max(limits.max(), self.size, untried), ceiling))
 
 
 @dataclass(frozen=True)
@@ -107,11 +110,11 @@ class _Rules(NamedTuple):
 def measure_gaps(
     columns: list[Column],
     design: Design,
-    blocks: list[tuple[np.ndarray, np.ndarray]],
+    scorings: list[list[tuple[np.ndarray, np.ndarray]]],
     alpha: float,
     rng: np.random.Generator,
 ) -> Gaps:
-    """Measure each column's gap, and that of scores held out in ``blocks`` of rows."""
+    """Measure each column's gap, and that of some models' scores on blocks of unseen rows."""
     sampling = Sampling.of(design)
     clusters = np.arange(len(design)) if design.clusters is None else design.clusters
     is_first = (rng.permutation(clusters.max() + 1) % 2 == 0)[clusters]
@@ -126,11 +129,21 @@ def measure_gaps(
     for column in columns:
         gap = measure(column.name, [*column_families(column, sampling, is_first)], [column])
         is_narrowed, is_unread = blind_spots(column)
-        parts.append(replace(gap, is_narrowed=is_narrowed, is_unread=is_unread))
-    if blocks:
+        parts.append(
+            replace(
+                gap,
+                is_narrowed=is_narrowed,
+                is_unread=is_unread,
+                scatter=measure_scatter(column, sampling),
+            )
+        )
+    families = []
+    for blocks in filter(None, scorings):
         rows = np.concatenate([rows for rows, _ in blocks])
         ranks = np.concatenate([rankdata(scores) / (len(scores) + 1) for _, scores in blocks])
-        parts.append(measure(None, [score_family(ranks, sampling.take(rows), SCORE_RULE)], columns))
+        families.append(score_family(ranks, sampling.take(rows), SCORE_RULE))
+    if families:
+        parts.append(measure(None, families, columns))
     return Gaps(parts, alpha)
 
 

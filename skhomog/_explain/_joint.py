@@ -112,7 +112,7 @@ def _shuffled(rows: Any, name: Any, position: int, order: np.ndarray) -> Any:
 
 def _levels_to_try(column: Column) -> list[int | None]:
     if column.levels is None:
-        return [] if column.kind in (Kind.EMPTY, Kind.PROSE) else [None]
+        return [] if column.kind in (Kind.EMPTY, Kind.AMBIGUOUS, Kind.PROSE) else [None]
     return [1] if len(column.levels) == 2 else list(range(min(len(column.levels), 4)))
 
 

@@ -31,8 +31,7 @@ def describe_levels(column: Column, is_b: np.ndarray, aspect: Aspect) -> Change:
     if is_new.sum() >= _MIN_NEW_LEVELS and excess > max(np.abs(in_b - in_a).max(), 0.5):
         text = f"levels: {is_new.sum():,} new ones make up {in_b[is_new].sum():.0%} of b"
         return Change(Aspect.LEVELS, text)
-    # A value seen once may identify a person, and cannot be the cause anyway.
-    z = _share_z(in_a, in_b, is_b) * (counts > 1)
+    z = _share_z(in_a, in_b, is_b) * column.can_name(distinct)
     shown = sorted({int(z.argmax()), int(z.argmin())}, key=lambda j: -abs(z[j]))
     shown = [j for j in shown if j == shown[0] or abs(z[j]) > _MIN_Z]
     is_diffuse = aspect is not Aspect.LEVELS and len(distinct) > FEW_VALUES

@@ -61,7 +61,7 @@ class _Samples:
 
     def write_range(self, start: int, stop: int) -> str:
         """Write the change in the share of ``distinct[start:stop]``, and what range that is."""
-        above, at_most = ("after", "up to") if self.column.is_date else ("above", "at or below")
+        above, at_most = ("after", "up to") if self.column.is_moment else ("above", "at or below")
         if stop - start == 1:
             place = f"equal to {write_exactly(self.column, [float(self.distinct[start])])[0]}"
         elif stop == len(self.distinct):
@@ -111,7 +111,9 @@ def describe_numbers(
         return [rounding]
     if sign.aspect is Aspect.LOCATION:
         return [location()]
-    if sign.aspect in (Aspect.LEVELS, Aspect.REPEATS):
+    if sign.aspect is Aspect.REPEATS:  # Only a column of many values has this sign.
+        return [_describe_commonest(samples)]
+    if sign.aspect is Aspect.LEVELS:
         return [describe_levels(column, is_b, sign.aspect)]
     return [_describe_range(samples, sign)]
 
@@ -124,6 +126,17 @@ def _describe_spike(samples: _Samples) -> tuple[Change | None, float]:
         text = f"shape: {samples.write_range(place, place + 1)}"
         return Change(Aspect.SHAPE, text), shares[:, place].max()
     return None, 0.0
+
+
+def _describe_commonest(samples: _Samples) -> Change:
+    """Name the repeated value whose share moved most, or else the share of values that repeat."""
+    is_repeated = samples.column.can_name(samples.distinct)
+    shares = samples.counts / samples.sizes[:, None] * is_repeated
+    moves, total = np.abs(shares[1] - shares[0]), shares.sum(axis=1)
+    place = int(moves.argmax())
+    if moves[place] >= np.ptp(total) / 2:
+        return Change(Aspect.SHAPE, f"shape: {samples.write_range(place, place + 1)}")
+    return Change(Aspect.REPEATS, f"repeated values: {write_shares(*total)}{samples.suffix}")
 
 
 def _describe_tail(samples: _Samples) -> Change | None:
@@ -141,7 +154,7 @@ def _describe_tail(samples: _Samples) -> Change | None:
             is_alone = _MIN_CONTRAST * max(*vacated, *opposite) <= shares.max()
             if not (is_alone and shares.max() < 0.5 and _is_whole_story(samples, shares)):
                 continue
-            is_date, is_rise = samples.column.is_date, is_top == (name == "a")
+            is_date, is_rise = samples.column.is_moment, is_top == (name == "a")
             word = ("earlier", "later")[is_rise] if is_date else "shape"
             if is_top:
                 place = f"{'after' if is_date else 'above'} {samples.bound(last, 1)}"
@@ -164,7 +177,7 @@ def _is_whole_story(samples: _Samples, shares: np.ndarray) -> bool:
 
 def _describe_location(samples: _Samples, direction: int) -> Change:
     column, is_rise = samples.column, direction > 0 if direction else samples.up > samples.down
-    words, unit = ("earlier", "later") if column.is_date else ("lower", "higher"), ""
+    words, unit = ("earlier", "later") if column.is_moment else ("lower", "higher"), ""
     if column.kind is Kind.PROSE:
         words, unit = ("shorter", "longer"), " characters"
     # On lumpy values the medians can be equal, or even move against the rest.

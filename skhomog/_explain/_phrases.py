@@ -6,11 +6,18 @@ import math
 import numpy as np
 
 from skhomog._explain._table import Column
-from skhomog._tables import Kind
+from skhomog._tables import DAY, Kind
 from skhomog._wording import shorten_apart
 
-_DAY = 86_400
-_TIME_UNITS = ((_DAY, "days"), (3600, "hours"), (1, "seconds"))
+WITHHELD = "(withheld)"
+_TIME_UNITS = (
+    (DAY, "days"),
+    (3600, "hours"),
+    (1, "seconds"),
+    (1e-3, "ms"),
+    (1e-6, "us"),
+    (1e-9, "ns"),
+)
 _DIGITS = range(3, 18)
 _MAX_DISTORTION = 0.25  # of the change between two rounded values
 
@@ -28,23 +35,31 @@ def write_shares(in_a: float, in_b: float) -> str:
 def write_move(column: Column, in_a: float, in_b: float) -> str:
     """Write how a median or a mean moved, rounded no further than keeps the move's size."""
     move = in_b - in_a
-    if column.is_date and abs(move) >= 4 * _DAY:
-        return " -> ".join(write_dates(np.array([in_a, in_b]) // _DAY * _DAY))
+    if column.is_private or column.origin:
+        return " -> ".join(write_exactly(column, [in_a, in_b]))
+    if column.kind is Kind.TIME and abs(move) >= 4 * 60:
+        return " -> ".join(write_exactly(column, [in_a // 60 * 60, in_b // 60 * 60]))
+    if column.is_date and abs(move) >= 4 * DAY:
+        return " -> ".join(write_dates(np.array([in_a, in_b]) // DAY * DAY))
     for digits in _DIGITS:
         texts = [_write_number(value, digits) for value in (in_a, in_b)]
         rounded = list(map(float, texts))
         if abs(rounded[1] - rounded[0] - move) <= _MAX_DISTORTION * abs(move):
             break
-    is_time = column.is_date or column.kind is Kind.DURATION
-    return " -> ".join(write_exactly(column, rounded) if is_time else texts)
+    return " -> ".join(write_exactly(column, rounded) if column.is_timed else texts)
 
 
 def write_centre(column: Column, mean: float, deviation: float) -> str:
     """Write a mean, to a tenth of the standard deviation or finer, and then that."""
-    if column.is_date or column.kind is Kind.DURATION:
-        size, unit = next(each for each in _TIME_UNITS if deviation >= 2 * each[0] or each[0] == 1)
-        centre = write_dates(np.array([mean // size * size]))[0] if column.is_date else None
-        centre = centre or f"{mean / size:.3g} {unit}"
+    if column.is_private or column.origin:
+        return f"{write_exactly(column, [mean])[0]} (sd {_write_number(deviation, 3)})"
+    if column.is_timed:
+        size, unit = _time_unit(deviation / 2 or min(abs(mean), 1) or 1)
+        centre = f"{mean / size:.3g} {unit}"
+        if column.is_date:
+            centre = write_dates(np.array([mean // size * size]))[0]
+        elif column.kind is Kind.TIME:
+            centre = _write_clock(mean // min(size, 60) * min(size, 60))
         return f"{centre} (sd {deviation / size:.3g} {unit})"
     ratio = abs(mean) / deviation if deviation else 1e4
     digits = min(3 + int(math.log10(max(ratio / 3, 1))), 15)
@@ -54,7 +69,7 @@ def write_centre(column: Column, mean: float, deviation: float) -> str:
 
 def write_bound(column: Column, value: float, beyond: float) -> str:
     """Write a threshold that is ``value``, or lies between it and the next value, ``beyond``."""
-    if column.is_date or column.kind is Kind.DURATION or not math.isfinite(value):
+    if column.is_timed or column.is_private or column.origin or not math.isfinite(value):
         return write_exactly(column, [value])[0]
     magnitude = math.floor(math.log10(abs(value))) if value else 0
     for digits in _DIGITS:
@@ -68,13 +83,19 @@ def write_bound(column: Column, value: float, beyond: float) -> str:
 
 def write_exactly(column: Column, values: list[float]) -> list[str]:
     """Write some of a column's values in its own terms, with all their digits."""
+    if column.is_private:
+        return [WITHHELD] * len(values)
     if column.levels is not None:
-        return list(map(repr, shorten_apart([column.levels[int(value)] for value in values], 24)))
-    if column.kind is Kind.DURATION:
-        return [f"{'-' * (x < 0)}{datetime.timedelta(seconds=abs(x))}" for x in values]
+        names = shorten_apart([column.levels[int(value)] for value in values], 24)
+        is_named = [column.is_named is None or column.is_named[int(value)] for value in values]
+        return [repr(x) if y else WITHHELD for x, y in zip(names, is_named, strict=True)]
+    if column.origin:
+        return [str(round(x) + column.origin if math.isfinite(x) else x) for x in values]
+    if column.kind in (Kind.TIME, Kind.DURATION):
+        return list(map(_write_clock if column.kind is Kind.TIME else _write_duration, values))
     if column.is_date:
         # A bare date would be ambiguous beside times of that day.
-        has_times = bool(np.nanmax(column.values % _DAY))
+        has_times = bool(np.nanmax(column.values % DAY))
         zone = " UTC" * (column.kind is Kind.ZONED_DATE)
         return [text + zone for text in write_dates(np.array(values), has_times)]
     return [_write_stored(value) for value in values]
@@ -87,6 +108,23 @@ def write_dates(seconds: np.ndarray, has_times: bool = False) -> list[str]:
         if ((coarse := moments.astype(f"datetime64[{unit}]")) == moments).all():
             return coarse.astype(str).tolist()
     return moments.astype(str).tolist()
+
+
+def _time_unit(seconds: float) -> tuple[float, str]:
+    """Return the largest unit that is no longer than so many seconds."""
+    return next((each for each in _TIME_UNITS if seconds >= each[0]), _TIME_UNITS[-1])
+
+
+def _write_clock(seconds: float) -> str:
+    clock = datetime.datetime.min + datetime.timedelta(seconds=seconds % DAY)
+    return clock.time().isoformat("auto" if seconds % 60 else "minutes")
+
+
+def _write_duration(seconds: float) -> str:
+    if 0 < abs(seconds) < 1:
+        size, unit = _time_unit(abs(seconds))
+        return f"{seconds / size:.9g} {unit}"
+    return f"{'-' * (seconds < 0)}{datetime.timedelta(seconds=abs(seconds))}"
 
 
 def _write_stored(value: float) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhomog._explain._phrases import write_bound, write_exactly
-from skhomog._explain._sampling import Sampling, Shares
+from skhomog._explain._sampling import Sampling
 from skhomog._explain._table import Column
 from skhomog._tables import Kind
 from skhomog._wording import count_of, shorten
@@ -16,8 +16,6 @@ MAX_SET_LEVELS = 60
 _MAX_LISTED_LEVELS = 10  # Up to here every set is tried.
 _MAX_NAMED_LEVELS = 4
 _N_HULL_POINTS = 65
-_MAX_SQUARE = 9
-_DIFFUSE_Z = 2  # One unchanged column in fifty may then be undecided for it.
 # Neighbouring thresholds are so alike that n of them count as fewer than this times log(n) rules:
 # R. Miller and D. Siegmund (1982), "Maximally selected chi square statistics", Biometrics 38.
 _RULES_PER_LOG_THRESHOLD = 20
@@ -47,6 +45,11 @@ def column_families(column: Column, sampling: Sampling, is_first: np.ndarray) ->
     if column.words is not None and (words := column.words.names):
         sums = sampling.add_up(column.words.marks)
         yield Family(sums, sampling, np.log(len(words)), lambda j: write_word(column, j))
+    for part in column.parts:
+        is_hour = part.levels is None
+        yield from (
+            [_thresholds(part, sampling)] if is_hour else _level_families(part, sampling, is_first)
+        )
 
 
 def blind_spots(column: Column) -> tuple[bool, bool]:
@@ -138,25 +141,11 @@ def _log_thresholds(n: int) -> float:
 def _level_families(column: Column, sampling: Sampling, is_first: np.ndarray) -> Iterator[Family]:
     codes = level_codes(column)
     levels, sums = sampling.tally(codes)
-    singles = Family(
-        sums, sampling, np.log(len(levels)), lambda j: write_levels(column, levels[[j]])
-    )
-    # Where many levels moved, the few rules that are tried cannot vouch for the other sets.
-    if len(levels) > MAX_SET_LEVELS and _is_diffuse(sampling.rate(sums)):
-        singles = singles._replace(envelope=_hull(sums, sampling)[1])
-    yield singles
+    yield Family(sums, sampling, np.log(len(levels)), lambda j: write_levels(column, levels[[j]]))
     if 3 < len(levels) <= MAX_SET_LEVELS:  # Of three levels, a set is one level or all but one.
         yield _sets(column, levels, sums, sampling)
     elif len(levels) > MAX_SET_LEVELS and 0 < sampling.is_b[~is_first].mean() < 1:
         yield _learned_sets(column, levels.searchsorted(codes), sampling, is_first)
-
-
-def _is_diffuse(rated: Shares) -> bool:
-    """Tell whether many levels plainly moved, by a chi-squared in which none counts for much."""
-    pooled = np.average(rated.shares, axis=0, weights=rated.sizes)
-    variances = pooled * (1 - pooled) * (1 / rated.sizes).sum(axis=0)
-    squares = np.diff(rated.shares, axis=0)[0] ** 2 / variances.clip(1e-300)
-    return bool((squares.clip(max=_MAX_SQUARE) - 1).sum() > _DIFFUSE_Z * np.sqrt(2 * len(pooled)))
 
 
 def _hull(sums: np.ndarray, sampling: Sampling) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """The pooled rows, column by column, as the explanations read them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -8,9 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from skhomog._tables import (
+    DATE_KINDS,
+    HOUR,
+    WEEKDAYS,
     Kind,
+    Notation,
     Table,
     Text,
+    calendar_part,
     learn_vocabularies,
     list_stray_words,
     stray_codes,
@@ -40,12 +45,36 @@ class Column:
     words: Words | None = None  # of free text, or those that stand among numbers or dates
     text: Text | None = None
     weights: np.ndarray | None = None  # of the rows, if its figures are weighted
+    origin: int = 0  # that was taken from the values, which are integers too wide for a float
+    calendar: tuple[str, ...] = ()  # the parts of a date that are compared too
+    is_private: bool = False  # It holds ids, none of which may be written.
+    is_named: np.ndarray | None = None  # for each level, if some may not be written
+
+    @property
+    def parts(self) -> list["Column"]:
+        """The hour and the weekday of a date, each as a column."""
+        return [
+            Column(
+                f"{part} of {self.name}{' (UTC)' * (self.kind is Kind.ZONED_DATE)}",
+                Kind.TIME if part == HOUR else Kind.LEVEL,
+                calendar_part(self.values, part),
+                None if part == HOUR else WEEKDAYS,
+                weights=self.weights,
+            )
+            for part in self.calendar
+        ]
+
+    def can_name(self, values: np.ndarray) -> np.ndarray:
+        """Tell which of some values may be written. One that is seen once may identify a person."""
+        if self.is_named is not None:
+            return self.is_named[values.astype(int)]
+        return (self.count(values) > 1) & (not self.is_private)
 
     def take(self, rows: np.ndarray) -> "Column":
         """Return the column of some rows."""
         words = self.words and Words(self.words.names, self.words.marks[rows])
         weights = None if self.weights is None else self.weights[rows]
-        return Column(self.name, self.kind, self.values[rows], self.levels, words, None, weights)
+        return replace(self, values=self.values[rows], words=words, text=None, weights=weights)
 
     def tally(self, is_b: np.ndarray) -> tuple[np.ndarray, Ranking]:
         """Return the distinct values that are not missing, and each sample's weight of them."""
@@ -74,12 +103,22 @@ class Column:
     def is_flag(self) -> bool:
         """Whether it holds no numbers but 0 and 1."""
         is_other = (self.values != 0) & (self.values != 1) & ~np.isnan(self.values)
-        return self.kind is Kind.NUMBER and not is_other.any()
+        return self.kind is Kind.NUMBER and not (is_other.any() or self.origin)
 
     @property
     def is_date(self) -> bool:
         """Whether the values are seconds since 1970."""
-        return self.kind in (Kind.DATE, Kind.ZONED_DATE)
+        return self.kind in DATE_KINDS
+
+    @property
+    def is_moment(self) -> bool:
+        """Whether higher values are later."""
+        return self.is_date or self.kind is Kind.TIME
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether the values are seconds: of dates, times of day or durations."""
+        return self.is_moment or self.kind is Kind.DURATION
 
     @cached_property
     def is_whole(self) -> bool:
@@ -139,6 +178,8 @@ def list_columns(table: Table, names: list[Any]) -> list[Column]:
     for position, (name, kind) in enumerate(zip(names, table.kinds, strict=True)):
         text = table.texts.get(position)
         column = Column(name, kind, np.array(table.values[:, position], dtype=float), text=text)
+        column.origin = table.notations.get(position, Notation()).origin
+        column.calendar = tuple(part for j, part in table.calendar if j == position)
         if text is None:
             if kind is Kind.NUMBER and position in table.booleans:
                 column.kind, column.levels = Kind.LEVEL, ["False", "True"]

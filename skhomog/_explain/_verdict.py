@@ -15,6 +15,7 @@ from skhomog._wording import list_names
 
 # The limits' distance from the truth is random too. This much spare settled most trials.
 _SPARE_ROWS = 1.5
+_MIN_PAIRED_SHARE = 0.5  # of the smaller sample. With fewer, the samples are of different people.
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Verdict(Stored):
     tolerance: float | dict[Any, float]
     culprits: list[Gap]  # that are beyond, or else not surely within; the worst first
     growth: float | None  # the factor by which the samples should grow, if that would settle it
-    unmatched: float = 0.0  # the share of rows that no gap counts, if that alone leaves it open
+    obstacle: str = ""  # what no gap counts, if that leaves it open whatever the sizes
 
     def needed(self, n_units: tuple[int, ...]) -> tuple[int, ...]:
         """Return sizes that would settle it. A sample that is large enough need not grow."""
@@ -67,8 +68,13 @@ def match_tolerance(tolerance: Any, names: list[Any], left_out: list[Any]) -> An
     return {name: tolerance[name] for name in names}
 
 
-def judge_gaps(gaps: Gaps, tolerance: float | dict[Any, float], design: Design) -> Verdict:
-    """Decide. Each of "within" and "beyond" is wrong with a chance of at most half the level."""
+def judge_gaps(
+    gaps: Gaps, tolerance: float | dict[Any, float], design: Design, doubtful: list[Any]
+) -> Verdict:
+    """Decide. Each of "within" and "beyond" is wrong with a chance of at most half the level.
+
+    ``doubtful`` columns have a second reading, by which they may not be within.
+    """
     allowed = np.array([_allowed(tolerance, part) for part in gaps.parts])
     low, high = gaps.limits()
 
@@ -77,12 +83,50 @@ def judge_gaps(gaps: Gaps, tolerance: float | dict[Any, float], design: Design) 
 
     if (low > allowed).any():
         return Verdict("beyond", tolerance, worst(low - allowed, low > allowed), None)
+    if doubtful:
+        obstacle = (
+            f"The text of {list_names(doubtful)} can be read in two ways, as the warnings say. "
+            "Write it one way in both samples, or list it in exclude."
+        )
+        return Verdict(
+            "undecided", tolerance, [x for x in gaps.parts if x.column in doubtful], None, obstacle
+        )
+    if obstacle := _find_lost_rows(design, allowed.max()):
+        return Verdict("undecided", tolerance, [], None, obstacle)
     if (high < allowed).all():
         if (unmatched := _unmatched_share(design)) >= allowed.max():
-            return Verdict("undecided", tolerance, [], None, unmatched)
+            obstacle = (
+                f"The shared strata are within it, but {unmatched:.0%} of one sample's rows lie in "
+                "strata that the other lacks. Give coarser columns, or check those rows apart."
+            )
+            return Verdict("undecided", tolerance, [], None, obstacle)
         return Verdict("within", tolerance, [], None)
     growth = _growth(gaps, low, high, allowed)
     return Verdict("undecided", tolerance, worst(high - allowed, high >= allowed), growth)
+
+
+def _find_lost_rows(design: Design, allowed: float) -> str:
+    """Say if samples of the same subjects differ in who or how much is there, which no gap sees."""
+    if design.clusters is None or design.terms.unit != "subject":
+        return ""
+    cells, n_cells = 2 * design.clusters + design.labels, 2 * design.clusters.max() + 2
+    n_rows = np.bincount(cells, minlength=n_cells).reshape(-1, 2)
+    is_paired, n_subjects = n_rows.all(axis=1), np.count_nonzero(n_rows, axis=0)
+    if is_paired.sum() < _MIN_PAIRED_SHARE * n_subjects.min():
+        return ""
+    side = int(n_subjects.argmax())
+    if (lost := 1 - is_paired.sum() / n_subjects[side]) >= allowed:
+        return (
+            f"{lost:.0%} of {'ab'[side]}'s subjects are missing from {'ba'[side]}. If that is "
+            "meant, compare only those that both samples have."
+        )
+    in_a, in_b = n_rows[is_paired].sum(axis=0)
+    if abs(in_a - in_b) >= allowed * max(in_a, in_b):
+        return (
+            f"The same subjects have {in_a:,} rows in a and {in_b:,} in b, so rows may have been "
+            "duplicated or lost. If that is meant, keep equally many rows of each subject."
+        )
+    return ""
 
 
 def _unmatched_share(design: Design) -> float:

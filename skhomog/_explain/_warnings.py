@@ -8,6 +8,7 @@ import numpy as np
 
 from skhomog._cautions import ReportWarning
 from skhomog._design import Design, Weighted
+from skhomog._explain._aspects import Aspect
 from skhomog._explain._columns import ColumnFinding
 from skhomog._explain._repeats import are_copies, count_occurrences
 from skhomog._explain._table import Column
@@ -18,6 +19,11 @@ from skhomog.stats import mww_test
 
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id|key|index|rownames?|unnamed)($|[\W_])|[a-z]I[Dd]$")
 _SUBJECT_NAME = re.compile(r"(?i)subject|patient|participant|person|customer|user|cluster")
+_PRIVATE_NAME = re.compile(
+    r"(?i)^(subject|patient|participant|person|customer|user|account|name|e-?mail|phone|ssn)"
+    r"([\W_]?(name|number|no|address))?$"
+)
+_MIN_ID_SHARE = 0.8  # of the rows, whose value recurs in neither sample
 # In each sample. Fewer unshared labels are more likely the days or the regions compared.
 _MIN_SUBJECTS = 15
 _MIN_SHARED_IDS = 5
@@ -35,7 +41,7 @@ def column_warnings(
 
     A column in ``misread`` has its cause named already, and would only draw the wrong advice.
     """
-    is_b, has_groups = design.is_b, design.clusters is not None
+    is_b, has_groups = design.is_b, design.clusters is not None and not design.terms.is_inferred
     suspects: dict[str, list[Any]] = {code: [] for code in _COLUMN_MESSAGES}
     ordinary = []
     for column, finding in zip(columns, findings, strict=True):
@@ -57,7 +63,7 @@ def column_warnings(
 
     repeats = count_occurrences(hash_rows([column.identity for column in ordinary]), is_b)
     # A subject that is in both samples may well be unchanged.
-    if repeats.is_overlap() and not design.paired_share:
+    if repeats.is_overlap() and not (has_groups and design.paired_share):
         yield ReportWarning(
             "overlapping_samples",
             (),
@@ -113,7 +119,8 @@ def _suspicion(
     if column.kind is Kind.EMPTY:
         return "empty_column"
     if column.is_date:
-        return "date_column" if finding.differs else None
+        is_of_part = finding.aspect in (Aspect.HOUR, Aspect.WEEKDAY)
+        return "date_column" if finding.differs and not is_of_part else None
     separates = finding.differs and finding.auc >= _SEPARATING_AUC
     if column.kind is Kind.LEVEL or column.is_whole:
         repeats = count_occurrences(column.values, is_b)
@@ -129,6 +136,26 @@ def _suspicion(
             if is_named_so or (is_many and not is_count):
                 return "repeated_rows"
     return "separating_column" if separates else "id_column" if column.has_unread_text else None
+
+
+def holds_ids(column: Column, is_b: np.ndarray) -> bool:
+    """Tell whether a column's values name people or records, by its name or by how they repeat."""
+    is_whole = np.array_equal(np.rint(column.values), column.values, equal_nan=True)
+    if not (column.kind is Kind.LEVEL or (column.kind is Kind.NUMBER and is_whole)):
+        return False
+    repeats = count_occurrences(column.values, is_b)
+    n_values, n_rows = len(repeats.in_a), np.sum(repeats)
+    if n_values < _MIN_SUBJECTS:
+        return False
+    if any(x.search(str(column.name)) for x in (_ID_NAME, _PRIVATE_NAME)):
+        return True
+    is_single = np.maximum(*repeats) == 1
+    if column.kind is Kind.NUMBER:
+        return bool(is_single.all() and _is_id(column, is_b, False))
+    has_addresses = column.levels is not None and all(
+        "@" in x for x in column.levels[:_MIN_SUBJECTS]
+    )
+    return bool(has_addresses or np.sum(repeats, axis=0) @ is_single >= _MIN_ID_SHARE * n_rows)
 
 
 def _is_shared_id(column: Column, is_b: np.ndarray) -> bool:

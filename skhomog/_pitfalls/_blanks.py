@@ -15,7 +15,11 @@ _MIN_EXCESS = 3  # times as many blank rows as cells that go missing one by one 
 
 def blank_row_cautions(table: Table, is_b: np.ndarray) -> Iterator[ReportWarning]:
     """Warn if blank rows are in one sample only, or far more common in it."""
-    columns = [position for position, kind in enumerate(table.kinds) if kind is not Kind.EMPTY]
+    columns = [
+        position
+        for position, kind in enumerate(table.kinds)
+        if kind not in (Kind.EMPTY, Kind.AMBIGUOUS)
+    ]
     if len(columns) < 2:  # In one column, a blank row is only a missing value.
         return
     is_blank_row = np.ones(len(is_b), dtype=bool)

@@ -17,8 +17,8 @@ from skhomog._tables import (
     Table,
     TableEncoder,
     columns_of,
+    find_missing,
     is_blank,
-    read_numbers,
     read_text,
 )
 from skhomog.stats import fisher_log_pvalues
@@ -103,8 +103,10 @@ class Census:
             present = present[: present.searchsorted(np.nan)]
             n_missing, others = len(values) - len(present), Counter[str]()
             counts: list[Any]
-            if self.kinds[place] is Kind.EMPTY:  # Among the drawn rows, at least.
-                counts = [_count_missing(column), 0]
+            if self.kinds[place] is Kind.AMBIGUOUS:
+                counts = [0, 0]
+            elif self.kinds[place] is Kind.EMPTY:  # Among the drawn rows, at least.
+                counts = [find_missing(column).sum(), 0]
             elif place in self.levels:
                 others = _count_texts(column[np.flatnonzero(values == RARE)[:_MAX_READ]])
                 codes = (present - RARE).astype(int)
@@ -156,12 +158,6 @@ class Census:
             *((Rule.BELOW, x, lowest) for x in low),
             *((Rule.ABOVE, x, -minus_highest) for x in high),
         ]
-
-
-def _count_missing(column: nw.Series) -> int:
-    """Count NaN too, which polars tells from null."""
-    is_number = column.dtype.is_numeric()
-    return int(np.isnan(read_numbers(column)).sum()) if is_number else column.null_count()
 
 
 def _count_texts(column: nw.Series) -> Counter[str]:

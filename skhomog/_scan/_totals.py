@@ -12,7 +12,7 @@ import numpy as np
 
 from skhomog._design import Permuted, count_bundles, group_lines
 from skhomog._scan._census import Census, Standout, Tally
-from skhomog._scan._draws import Draws
+from skhomog._scan._draws import Draws, fingerprint
 from skhomog._scan._shuffle import UNSTEADY_TABLE, Shuffle
 from skhomog._tables import (
     TableEncoder,
@@ -38,6 +38,7 @@ class _Sums(NamedTuple):
     n_rows: int
     by_view: list[np.ndarray]  # a line for each bundle, and a last for the spare rows
     tally: Tally
+    fingerprint: int
 
 
 @dataclass
@@ -68,12 +69,14 @@ class _Reading:
             by_view = by_view or [np.zeros((n_bundles + 1, x.shape[1]), np.float32) for x in sums]
             for total, own in zip(by_view, sums, strict=True):
                 total[bundles[lines[:, 0]]] = own
-        return _Sums(len(encoded), by_view, self.census.count(frame, encoded))
+        tally = self.census.count(frame, encoded)
+        return _Sums(len(encoded), by_view, tally, fingerprint(shuffle.size, partition, start))
 
 
 def _merge(one: _Sums, other: _Sums) -> _Sums:
     by_view = list(map(np.add, one.by_view, other.by_view))
-    return _Sums(one.n_rows + other.n_rows, by_view, one.tally.merge(other.tally))
+    tally = one.tally.merge(other.tally)
+    return _Sums(one.n_rows + other.n_rows, by_view, tally, one.fingerprint + other.fingerprint)
 
 
 def sum_partitions(draws: Draws, n_jobs: int | None, rng: np.random.Generator) -> Totals:
@@ -93,6 +96,7 @@ def sum_partitions(draws: Draws, n_jobs: int | None, rng: np.random.Generator) -
         sides.append(source.fold(work, _merge))
     if [side.n_rows for side in sides] != draws.sizes:
         raise ValueError(UNSTEADY_TABLE)
+    draws.check_order([side.fingerprint for side in sides])
     # The rows are not here to be numbered, so only the shapes of these stand for anything.
     lines = [np.broadcast_to(0, (sum(counts), size))]
     spares = (np.broadcast_to(0, n - size * k) for n, k in zip(draws.sizes, counts, strict=True))

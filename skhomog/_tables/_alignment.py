@@ -7,13 +7,25 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from skhomog._tables._columns import Kind, column_kind, level_names, present_values, values_kind
+from skhomog._tables._cells import is_wide, naming_column
+from skhomog._tables._columns import (
+    Kind,
+    column_kind,
+    find_missing,
+    level_names,
+    present_values,
+    read_numbers,
+    values_kind,
+)
 from skhomog._tables._frames import column_of, keep_columns, with_columns
-from skhomog._tables._text import parse_text, read_text, text_kind
+from skhomog._tables._round_off import narrow_alike
+from skhomog._tables._strays import form_of
+from skhomog._tables._text import are_codes, is_blank, parse_text, read_text
 from skhomog._wording import shorten
 
-_OFFSET = re.compile(r":\d\d.*(Z|[-+]\d\d:?\d\d)$")
-_MIN_PARSED_SHARE = 0.8  # of the rows, for a few scores such as 1 to 5 beside a word
+_OFFSET = re.compile(r":\d\d.*(Z|UTC|GMT|[-+]\d\d:?\d\d)$")
+_MAX_ODD = 10
+_MIN_PARSED_SHARE = 0.5  # of the rows or of the distinct texts
 
 
 def stack_frames(a: nw.DataFrame, b: nw.DataFrame) -> Any:
@@ -26,11 +38,11 @@ def stack_frames(a: nw.DataFrame, b: nw.DataFrame) -> Any:
         raise ValueError("The samples have no columns to compare. Keep at least one.")
     check_same_names(a.columns, b.columns)
     b, schema_b = keep_columns(b, a.columns), b.schema
-    retyped = {
-        name: _reconcile(name, column_of(a, name), column_of(b, name))
-        for name, dtype in a.schema.items()
-        if not (dtype.is_numeric() and dtype == schema_b[name])
-    }
+    retyped = {}
+    for name, dtype in a.schema.items():
+        if not (dtype.is_numeric() and dtype == schema_b[name]):
+            with naming_column(name):
+                retyped[name] = _reconcile(name, column_of(a, name), column_of(b, name))
     sides = [
         with_columns(frame, {name: pair[side].to_native() for name, pair in retyped.items()})
         for side, frame in enumerate((a, b))
@@ -61,7 +73,7 @@ def digits_as_numbers(a: Any, b: Any) -> list[Any]:
         for name, dtype in own.schema.items():
             if dtype == nw.String and other_schema[name].is_numeric():
                 text = read_text(column_of(own, name))
-                if not np.isnan(values := parse_text(text.names, Kind.NUMBER)).any():
+                if not np.isnan(values := parse_text(text.names, Kind.NUMBER).values).any():
                     numbers[name] = text.per_row(values)
         return with_columns(own, numbers)
 
@@ -117,13 +129,36 @@ def _reconcile(name: Any, a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Ser
         return _share_categories(a, b)
     if a.dtype == b.dtype:
         return a, b
+    if kinds[0] is Kind.NUMBER and (pair := _share_numbers(a, b)):
+        return pair
     if kinds[0] is Kind.ZONED_DATE and a.dtype == nw.Datetime and b.dtype == nw.Datetime:
         return a.dt.convert_time_zone("UTC"), b.dt.convert_time_zone("UTC")
     if a.implementation.is_polars() and kinds[0] is Kind.LEVEL:
         return a.cast(nw.String), b.cast(nw.String)
+    if a.implementation.is_polars() and a.dtype.is_integer() and b.dtype.is_integer():
+        is_mixed = nw.UInt64 in (a.dtype, b.dtype)  # It would stack with a signed one as floats.
+        return (a.cast(nw.Int128), b.cast(nw.Int128)) if is_mixed else (a, b)
     if a.implementation.is_polars() and nw.Decimal in (a.dtype, b.dtype):
         return a.cast(nw.Float64), b.cast(nw.Float64)
     return a, b
+
+
+def _share_numbers(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series] | None:
+    """Give numbers of two types the precision that both have, where stacking would not."""
+    values = [read_numbers(a), read_numbers(b)]
+    floats = [x.drop_nulls().to_numpy().dtype for x in (a, b) if x.dtype.is_float()]
+    if floats and (narrowest := min(floats, key=lambda dtype: dtype.itemsize)) != np.float64:
+        first, second = (_series_like(a, x) for x in narrow_alike(values, narrowest))
+        return first, second
+    if not floats and a.implementation.is_pandas() and any(map(is_wide, values)):
+        # Signed and unsigned integers would stack as floats.
+        first, second = (_series_like(a, x.to_native().astype(object)) for x in (a, b))
+        return first, second
+    return None
+
+
+def _series_like(column: nw.Series, values: Any) -> nw.Series:
+    return nw.from_native(nw.get_native_namespace(column).Series(values), series_only=True)
 
 
 def _share_categories(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]:
@@ -146,21 +181,25 @@ def _share_categories(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]
 
 def _spells(column: nw.Series, kind: Kind, other_kind: Kind) -> bool:
     """Tell whether one side is only the other's kind left as text, as by one stray word."""
-    if kind is not Kind.LEVEL or other_kind not in (Kind.NUMBER, Kind.DATE, Kind.ZONED_DATE):
+    if kind is not Kind.LEVEL or other_kind in (Kind.LEVEL, Kind.NESTED):
         return False
     text = read_text(column)
-    if other_kind is Kind.ZONED_DATE:
-        return text_kind(text) is Kind.DATE and any(map(_OFFSET.search, text.examples))
-    is_parsed = ~np.isnan(parse_text(text.names, other_kind))
-    has_strays = other_kind is Kind.NUMBER and not is_parsed.all()
-    is_mostly_parsed = text.counts @ is_parsed >= _MIN_PARSED_SHARE * text.counts.sum()
-    return text_kind(text) is other_kind or bool(has_strays and is_mostly_parsed)
+    if other_kind is Kind.NUMBER and any(x.startswith("0") for x in text.names) and are_codes(text):
+        return False
+    if other_kind is Kind.ZONED_DATE and not any(map(_OFFSET.search, text.examples)):
+        return False
+    is_read = ~np.isnan(parse_text(text.names, other_kind).values)
+    is_filled = ~np.array(list(map(is_blank, text.names)))
+    return any(
+        weights @ is_read >= _MIN_PARSED_SHARE * (weights @ is_filled)
+        for weights in (text.counts, np.ones(len(is_read)))
+    )
 
 
 def _as_text(column: nw.Series) -> nw.Series:
     cells = np.full(len(column), None)
-    cells[~column.is_null().to_numpy()] = level_names(present_values(column))
-    return nw.from_native(nw.get_native_namespace(column).Series(cells.tolist()), series_only=True)
+    cells[~find_missing(column)] = level_names(present_values(column))
+    return _series_like(column, cells.tolist())
 
 
 def _blank_like(filled: nw.Series, blank: nw.Series) -> nw.Series:
@@ -173,9 +212,7 @@ def _blank_like(filled: nw.Series, blank: nw.Series) -> nw.Series:
 
 
 def _describe(column: nw.Series, kind: Kind, side: str) -> str:
-    values = present_values(column)
-    # In text, show what stopped the reader from seeing numbers.
-    odd = (x for x in values if isinstance(x, str) and x.strip("+-.0123456789eE "))
-    example = next(odd, values[0])
-    shown = repr(example) if kind is Kind.LEVEL else example
-    return f"{kind} in {side} ({column.dtype}, such as {shown})"
+    # In text, show what stopped the reader from seeing numbers, unless there are as many as ids.
+    odd = [x for x in present_values(column) if isinstance(x, str) and x.strip("+-.0123456789eE ")]
+    shown = f", such as {shorten(form_of(odd[0]))!r}" if 0 < len(set(odd)) <= _MAX_ODD else ""
+    return f"{kind} in {side} ({column.dtype}{shown})"

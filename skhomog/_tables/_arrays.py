@@ -6,13 +6,16 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from skhomog._tables._cells import is_wide, naming_column
+
 MAX_SPARSE_CELLS = 100_000_000
 
 
 def unmask(table: Any) -> Any:
     """Return a masked array's numbers with NaN in its masked cells, and anything else as it is."""
     if isinstance(table, np.ma.MaskedArray) and table.dtype.kind in "biufO":
-        return np.ma.filled(table.astype(object if table.dtype == object else float), np.nan)
+        is_exact = table.dtype == object or (table.dtype.kind in "iu" and is_wide(table.data).any())
+        return np.ma.filled(table.astype(object if is_exact else float), np.nan)
     return table
 
 
@@ -51,7 +54,19 @@ def as_matrix(table: Any) -> np.ndarray:
         raise ValueError("An array must be a table of numbers. Pass a data frame for dates.")
     if values.dtype in (np.float64, np.float32) and values.ndim == 2 and values.size:
         return values
+    if values.dtype == object and values.ndim == 2:
+        for position, column in enumerate(values.T):
+            with naming_column(position):
+                column.astype(float)
     return check_array(values, dtype=[np.float64, np.float32], ensure_all_finite=False)
+
+
+def exact_integers(table: Any, floats: np.ndarray) -> np.ndarray | None:
+    """Return a table's own values if ``floats``, its matrix, may have lost some of their digits."""
+    is_float = getattr(getattr(table, "dtype", None), "kind", "") == "f"
+    if is_float or sparse.issparse(table) or not is_wide(floats).any():
+        return None
+    return np.asarray(unmask(table), dtype=None if hasattr(table, "dtype") else object)
 
 
 def array_rows(array: np.ndarray, rows: np.ndarray) -> np.ndarray:

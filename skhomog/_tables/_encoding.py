@@ -1,20 +1,23 @@
 """Turn a table into the numbers that views and trees read, and do the same to later rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
 from skhomog._compat import Stored
-from skhomog._tables._arrays import array_rows, as_matrix
-from skhomog._tables._columns import Kind, column_kind, read_numbers, values_kind
+from skhomog._tables._arrays import array_rows, as_matrix, exact_integers
+from skhomog._tables._calendar import WEEKDAY, calendar_part
+from skhomog._tables._cells import Notation, changed_kind, read_cells, write_doubt
+from skhomog._tables._columns import TEXT_KINDS, Kind, Series
 from skhomog._tables._frames import as_frame, columns_of
 from skhomog._tables._prose import Vocabulary
 from skhomog._tables._reading import Table, settle_columns
+from skhomog._tables._spelling import MAX_SPELLINGS, plain_form
 from skhomog._tables._strays import NOT_A_WORD, list_stray_words, stray_codes
-from skhomog._tables._text import Text, parse_text, read_text
+from skhomog._tables._text import Text
 
 RARE = -1  # the code of a level that was seen once, or never
 MAX_WORDS = 6000  # over all columns: each costs as much as a column of numbers does
@@ -46,18 +49,21 @@ class TableEncoder(Stored):
     """Remember how a table was read. It keeps no text that was seen only once.
 
     Each column gives one encoded column, in which levels are numbered from the most common. Then
-    come the codes of the words that stand among numbers or dates, and the lengths of free text.
+    come the codes of the words that stand among numbers or dates, the lengths of free text, and
+    the hours and weekdays of all the dates but those whose positions are ``given``.
     """
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, given: Collection[int] = ()) -> None:
         check_comparable(table)
         self.names, self.kinds, self._positions = table.names, table.kinds, table.sources
         self.round_off, self.rare_code = table.round_off, RARE
+        self.notations = table.notations
+        self.calendar = [each for each in table.calendar if each[0] not in given]
         self.levels: dict[int, list[str]] = {}
         self.stray_words: dict[int, list[str]] = {}
         self.vocabularies = learn_vocabularies(table)
         for position, text in table.texts.items():
-            if self.kinds[position] in (Kind.LEVEL, Kind.PROSE):
+            if self.kinds[position] in TEXT_KINDS:
                 self.levels[position] = text.names[: np.count_nonzero(text.counts > 1)]
             elif (words := list_stray_words(text, table.values[:, position])) is not None:
                 self.stray_words[position] = words
@@ -68,37 +74,34 @@ class TableEncoder(Stored):
 
     def transform(self, X: Any) -> Encoded:
         """Encode more rows, whose columns stand in the same order as before."""
-        frame, texts = as_frame(X), {}
-        if frame is None:
-            if self.levels:
-                raise ValueError("The fitted table had text columns. Pass a data frame like it.")
-            values = as_matrix(X)[:, self._positions]
+        texts: dict[int, Text] = {}
+        if (frame := as_frame(X)) is not None:
+            values = self._read(list(columns_of(frame)), texts)
+        elif (integers := exact_integers(X, matrix := as_matrix(X))) is not None:
+            values = self._read(list(integers.T), texts)
+        elif self.levels:
+            raise ValueError("The fitted table had text columns. Pass a data frame like it.")
         else:
-            values, columns = np.full(frame.shape, np.nan), columns_of(frame)
-            for position, (kind, source) in enumerate(
-                zip(self.kinds, self._positions, strict=True)
-            ):
-                if position in self.levels:
-                    texts[position] = read_text(columns[source])
-                elif kind is not Kind.EMPTY:
-                    values[:, position] = self._read_values(columns[source], position, texts)
+            values = (
+                self._read(list(matrix.T), texts) if self.notations else matrix[:, self._positions]
+            )
         return self._assemble(settle_columns(values, self.round_off), texts)
 
-    def _read_values(self, column: nw.Series, position: int, texts: dict[int, Text]) -> np.ndarray:
-        """Read numbers or dates, and add the column to ``texts`` if they come as text."""
-        # As in pooling, categories of numbers or dates agree with plain ones.
-        kind = values_kind(column) if column.dtype == nw.Categorical else column_kind(column)
-        if kind is not Kind.LEVEL:
-            return read_numbers(column)
-        texts[position] = text = read_text(column)
-        values = parse_text(text.names, self.kinds[position])
-        is_foreign = np.isnan(values).all() and position not in self.stray_words
-        if is_foreign and len(values) >= _MIN_TEXTS_FOR_ERROR:
-            raise ValueError(
-                f"Column {self.names[position]!r} held {self.kinds[position]} when fitted and now "
-                "holds text. Convert it to the same type."
-            )
-        return text.per_row(values)
+    def _read(self, columns: list[Series], texts: dict[int, Text]) -> np.ndarray:
+        """Read later rows, and add to ``texts`` the columns that come as text."""
+        values = np.empty((len(columns[0]), len(self.names)))
+        for position, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True)):
+            notation = self.notations.get(position, Notation())
+            cells = read_cells(name, columns[self._positions[position]], kind, notation)
+            values[:, position] = cells.values
+            if cells.doubt:
+                raise ValueError(write_doubt(name, cells.doubt))
+            if cells.text is not None:
+                texts[position] = cells.text
+                is_foreign = np.isnan(cells.values).all() and position not in self.stray_words
+                if is_foreign and len(cells.text.names) >= _MIN_TEXTS_FOR_ERROR:
+                    raise changed_kind(name, kind, Kind.LEVEL)
+        return values
 
     def _assemble(self, values: np.ndarray, texts: dict[int, Text]) -> Encoded:
         """Write the levels' codes into ``values``, and add what else the texts give."""
@@ -112,21 +115,30 @@ class TableEncoder(Stored):
         ]
         prose = [(texts[position], each) for position, each in self.vocabularies.items()]
         lengths = [text_lengths(text) for text, _ in prose]
+        parts = [calendar_part(values[:, position], part) for position, part in self.calendar]
         categorical = [position in self.levels for position in range(values.shape[1])]
+        categorical += [True] * len(strays) + [False] * len(lengths)
+        added = [*strays, *lengths, *parts]
         return Encoded(
-            np.column_stack([values, *strays, *lengths]) if strays or prose else values,
-            np.array(categorical + [True] * len(strays) + [False] * len(lengths)),
+            np.column_stack([values, *added]) if added else values,
+            np.array(categorical + [part == WEEKDAY for _, part in self.calendar]),
             tuple(vocabulary.mark(text.names, text.codes) for text, vocabulary in prose),
         )
 
     def _codes(self, text: Text, levels: list[str]) -> np.ndarray:
         codes = {level: code for code, level in enumerate(levels)}
         rare = len(levels) if self.rare_code is None else self.rare_code
+        if others := [name for name in text.names if name not in codes] if levels else []:
+            by_form = {plain_form(level): code for level, code in reversed(codes.items())}
+            codes |= {x: by_form.get(plain_form(x), rare) for x in others[:MAX_SPELLINGS]}
         return text.per_row(np.array([codes.get(name, rare) for name in text.names]))
 
 
 def check_comparable(table: Table) -> None:
     """Refuse a table that only a user's own model could read."""
+    if set(table.kinds) - {Kind.EMPTY} == {Kind.AMBIGUOUS}:
+        position, doubt = next(iter(table.doubts.items()))
+        raise ValueError(f"No column can be compared. {write_doubt(table.names[position], doubt)}")
     if Kind.NESTED in table.kinds:
         raise ValueError(
             f"Column {table.names[table.kinds.index(Kind.NESTED)]!r} holds {Kind.NESTED}, which "

@@ -1,5 +1,6 @@
 """Take data frames apart and put them together. A column's name is never read as a pattern."""
 
+import os
 from collections import Counter
 from typing import Any
 
@@ -7,21 +8,35 @@ import narwhals.stable.v2 as nw
 
 
 def as_frame(table: Any) -> nw.DataFrame | None:
-    """Wrap a data frame for reading. Return None for anything else."""
-    if hasattr(table, "collect_schema") and not hasattr(table, "shape"):
-        raise ValueError("A lazy frame has no rows yet. Call its collect() first.")
-    if not hasattr(table, "columns"):
+    """Wrap a table with named columns for reading, as pandas or polars. Return None for others."""
+    if isinstance(table, str | os.PathLike):
+        raise TypeError(
+            f"Got a {type(table).__name__} in place of a table. Pass a data frame, an array or a "
+            "list of rows. If it is a file's path, read the file first, as with pandas.read_csv."
+        )
+    # On the type, since a lazy frame warns of any look at its columns.
+    if not hasattr(type(table), "columns") and not hasattr(table, "columns"):
         return None
-    names = getattr(table, "column_names", table.columns)
-    repeated = [name for name, count in Counter(map(str, names)).items() if count > 1]
+    if hasattr(table, "column_names") and hasattr(table, "to_pandas"):  # Arrow's tables and batches
+        table = table.to_pandas(integer_object_nulls=True)
+    if not (
+        nw.dependencies.is_pandas_dataframe(table) or nw.dependencies.is_polars_dataframe(table)
+    ):
+        library = type(table).__module__.split(".")[0].lstrip("_")
+        raise ValueError(
+            f"This call needs its rows in memory, and got a {library} {type(table).__name__}. Pass "
+            "pandas, polars or Arrow, as with collect(), compute() or df()."
+        )
+    repeated = [name for name, count in Counter(map(str, table.columns)).items() if count > 1]
     if repeated:
         raise ValueError(f"The column name {repeated[0]!r} is repeated. Rename or drop one copy.")
-    frame = nw.from_native(table, eager_only=True, pass_through=True)
-    if not isinstance(frame, nw.DataFrame):
-        return None
-    if not (frame.implementation.is_pandas() or frame.implementation.is_polars()):
-        raise ValueError(f"Cannot read a {frame.implementation} table. Pass pandas or polars.")
-    return frame
+    return nw.from_native(table, eager_only=True)
+
+
+def as_native(table: Any) -> Any:
+    """Return a table with named columns as a pandas or polars frame, and any other as it is."""
+    frame = as_frame(table)
+    return table if frame is None else frame.to_native()
 
 
 def readable_frame(table: Any) -> nw.DataFrame | None:

@@ -12,12 +12,16 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from skhomog._tables._alignment import stack_frames, suggest_name
-from skhomog._tables._arrays import array_rows, unmask
+from skhomog._tables._arrays import array_rows, as_matrix, exact_integers, unmask
+from skhomog._tables._columns import Series, as_series
 from skhomog._tables._encoding import Encoded
-from skhomog._tables._frames import as_frame, column_of, keep_columns, with_columns
+from skhomog._tables._frames import as_frame, as_native, column_of, keep_columns, with_columns
+from skhomog._tables._ids import read_ids, stack_ids
+from skhomog._tables._round_off import narrow_alike
 
 ONE_FRAME = "Only one sample is a data frame. Pass two frames or two arrays."
 NO_COLUMNS = "The samples have no columns to compare. Keep at least one."
+_NOUNS = {"groups": "subject", "by": "sample", "time": "time"}
 NO_ROWS = "Sample {} is empty. Pass rows of both samples."
 
 
@@ -53,8 +57,10 @@ def pool_samples(
     ``given`` names columns, which stay. Any other argument is a pair of arrays or a column name.
     That column and those in ``exclude`` are left out. An array's columns are named by position.
     """
+    a, b = as_native(a), as_native(b)
     sizes = [_count_sample(a, "a"), _count_sample(b, "b")]
     arguments = {key: value for key, value in arguments.items() if value is not None}
+    flags = {"time": arguments.pop("time")} if arguments.get("time") is False else {}
     given = as_names(arguments.pop("given", None), a, "given")
     named = {key: value for key, value in arguments.items() if is_column_name(value, a)}
     dropped: list[Any] = [*exclude, *named.values()]
@@ -63,7 +69,7 @@ def pool_samples(
         raise ValueError(ONE_FRAME)
     if frames:
         check_known(dropped, [*frames[0].columns, *frames[1].columns], a)
-        arguments |= {key: [_read_ids(x, name) for x in frames] for key, name in named.items()}
+        arguments |= {key: [_named_column(x, name) for x in frames] for key, name in named.items()}
         for frame in frames:
             check_known(given, frame.columns, frame.to_native())
         covariates = stack_frames(*(keep_columns(x, given) for x in frames)) if given else None
@@ -78,30 +84,45 @@ def pool_samples(
     if (dropped or given) and X.shape[1] <= len(set(given) - set(dropped)):
         raise ValueError(NO_COLUMNS)
     by_row = {key: _stack_pair(key, pair, sizes) for key, pair in arguments.items()}
-    return X, np.repeat([0, 1], sizes), by_row | ({"given": covariates} if given else {})
+    return X, np.repeat([0, 1], sizes), by_row | flags | ({"given": covariates} if given else {})
 
 
 def split_table(
     table: Any, by: Any, exclude: Iterable[Hashable] = (), **arguments: Any
 ) -> tuple[Any, np.ndarray, dict[str, Any]]:
     """Do for one table what ``pool_samples`` does. ``by`` and the arguments may be arrays."""
-    if (n_rows := _count_sample(table, "table")) < 2:
+    if (n_rows := _count_sample(table := as_native(table), "table")) < 2:
         raise ValueError("The table has one row. Pass rows of two or more samples.")
     if as_frame(table) is None and not sparse.issparse(table):
         table = as_rows(table)
     halves = np.array_split(np.arange(n_rows), 2)
     arguments["by"] = by
     for key, value in arguments.items():
-        if not (value is None or key == "given" or is_column_name(value, table)):
+        if not (value is None or value is False or key == "given" or is_column_name(value, table)):
             if np.shape(value) != (n_rows,):
                 raise ValueError(
                     f"{key} must be one column's name, or an array of {n_rows} values."
                 )
-            arguments[key] = [np.asarray(value)[half] for half in halves]
+            arguments[key] = [as_series(value)[half] for half in halves]
     X, _, by_row = pool_samples(
         *(take_rows(table, x) for x in halves), exclude=exclude, **arguments
     )
     return X, by_row.pop("by"), by_row
+
+
+def split_columns(table: Any) -> dict[Any, Series]:
+    """Return a frame's columns by name, or an array's by position. No rows give no columns."""
+    if (frame := as_frame(table)) is not None:
+        return {name: column_of(frame, name) for name in frame.columns} if len(frame) else {}
+    if isinstance(series := nw.from_native(table, allow_series=True, pass_through=True), nw.Series):
+        return split_columns(series.to_frame().to_native())
+    if not (hasattr(table, "__len__") and not count_rows(table)):
+        _count_sample(table, "The table")
+    rows = table if sparse.issparse(table) else as_rows(table)
+    if not all(rows.shape):
+        return {}
+    integers = exact_integers(rows, floats := as_matrix(rows))
+    return dict(enumerate((floats if integers is None else integers).T))
 
 
 def as_names(names: Any, table: Any, argument: str = "exclude") -> list[Any]:
@@ -123,23 +144,18 @@ def is_column_name(value: Any, table: Any) -> bool:
     """Tell one column's name from a collection. Under a MultiIndex, a name is a tuple."""
     if isinstance(value, tuple) and all(map(np.isscalar, value)):
         return len(value) == getattr(getattr(table, "columns", None), "nlevels", 0) > 1
-    return isinstance(value, str | int | np.integer)
+    return isinstance(value, str | int | np.integer) and not isinstance(value, bool)
 
 
-def _read_ids(frame: nw.DataFrame, name: Any) -> np.ndarray:
+def _named_column(frame: nw.DataFrame, name: Any) -> nw.Series:
     check_known([name], frame.columns, frame.to_native())
-    column = column_of(frame, name)
-    # NumPy has no type for polars' widest integers, and a float would merge them.
-    return (
-        column.cast(nw.String) if column.dtype in (nw.Int128, nw.UInt128) else column
-    ).to_numpy()
+    return column_of(frame, name)
 
 
 def _count_sample(sample: Any, side: str) -> int:
-    as_frame(sample)
     is_mapping = isinstance(sample, dict) and not sparse.issparse(sample)
     has_rows = getattr(sample, "shape", hasattr(sample, "__len__"))
-    if isinstance(sample, str) or is_mapping or not has_rows:
+    if is_mapping or not has_rows:
         raise TypeError(
             f"{side} is a {type(sample).__name__}. Pass a data frame, an array or a list of rows."
         )
@@ -183,38 +199,50 @@ def _stack_arrays(a: Any, b: Any) -> Any:
     if is_sparse:
         sides = [side if sparse.issparse(side) else sparse.csr_array(side) for side in (a, b)]
         return sparse.vstack(sides, format="csr")
-    return np.concatenate([a, b])
+    floats = [side.dtype for side in (a, b) if side.dtype.kind == "f"]
+    if a.dtype == b.dtype or not {a.dtype.kind, b.dtype.kind} <= set("iuf"):
+        return np.concatenate([a, b])
+    if not floats:  # Signed and unsigned integers would stack as floats.
+        return np.concatenate([a, b], dtype=object if np.result_type(a, b).kind == "f" else None)
+    return np.concatenate(narrow_alike([a, b], min(floats, key=lambda dtype: dtype.itemsize)))
 
 
 def _is_numeric(rows: Sequence[Any]) -> bool:
     """Tell a list of numbers, or of equally long lists of them, from one of documents."""
     if isinstance(rows[0], str | dict) or len({np.shape(row) for row in rows}) > 1:
         return False
-    return as_rows(rows).dtype.kind in "biuf"
+    values = as_rows(rows)
+    return values.dtype.kind in "biuf" or _holds_numbers(values)
 
 
 def as_rows(sample: Any) -> np.ndarray:
     """Return an array-like as an array, with plain numbers as one column."""
     values = np.asarray(unmask(sample))
-    if values.dtype == object and all(
-        x is None or isinstance(x, Real | Decimal) for x in values.flat
-    ):
-        values = values.astype(float)
-    return values[:, None] if values.ndim == 1 and values.dtype.kind in "biuf" else values
+    if not (values.dtype.kind in "biuf" or _holds_numbers(values)):
+        return values
+    values = values[:, None] if values.ndim == 1 else values
+    if values.dtype != object or values.ndim != 2:
+        return values
+    floats = as_matrix(values)
+    return floats if exact_integers(values, floats) is None else values
+
+
+def _holds_numbers(values: np.ndarray) -> bool:
+    is_number = (x is None or isinstance(x, Real | Decimal) for x in values.flat)
+    return values.dtype == object and all(is_number)
 
 
 def _stack_pair(argument: str, groups: Any, sizes: list[int]) -> np.ndarray:
     is_pair = isinstance(groups, list | tuple) and len(groups) == 2
     if is_pair and argument == "weights":  # None stands for a sample whose rows weigh the same.
         groups = [np.ones(n) if x is None else x for x, n in zip(groups, sizes, strict=True)]
-    if not is_pair or any(np.shape(side) != (n,) for side, n in zip(groups, sizes, strict=True)):
+    if not is_pair or any(
+        as_series(side).shape != (n,) for side, n in zip(groups, sizes, strict=True)
+    ):
         raise ValueError(
             f"Beside two samples, {argument} must be a column name or a pair of arrays, here with "
             f"{sizes[0]} and {sizes[1]} values."
         )
-    sides = [np.asarray(side) for side in groups]
-    kinds = {side.dtype.kind for side in sides}
-    if "M" in kinds and len(kinds) > 1:  # As objects, nanoseconds would turn into integers.
-        sides = [x.astype("datetime64[us]") if x.dtype.kind == "M" else x for x in sides]
-    is_one_type = len(kinds) == 1
-    return np.concatenate(sides, dtype=None if is_one_type else object)
+    if argument == "weights":
+        return np.concatenate([np.asarray(side) for side in groups])
+    return stack_ids([read_ids(argument, _NOUNS[argument], side) for side in groups])

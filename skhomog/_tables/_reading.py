@@ -1,17 +1,25 @@
 """Read a whole table: what each column holds, and its values as floats."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from skhomog._tables._arrays import as_matrix, unmask
-from skhomog._tables._columns import Kind, column_kind, read_numbers
+from skhomog._tables._arrays import as_matrix, exact_integers, unmask
+from skhomog._tables._calendar import list_calendar_parts
+from skhomog._tables._cells import Cells, Notation, learn_cells
+from skhomog._tables._columns import DATE_KINDS, Kind, Series
 from skhomog._tables._frames import as_frame, columns_of, readable_frame, with_columns
-from skhomog._tables._round_off import RoundOff, find_round_off
-from skhomog._tables._text import Text, parse_text, read_text, text_kind
+from skhomog._tables._resolution import find_resolution
+from skhomog._tables._round_off import find_round_off
+from skhomog._tables._spelling import join_spellings
+from skhomog._tables._text import Text, is_blank
+
+Settle: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass
@@ -19,6 +27,7 @@ class Table:
     """A table as it was read, which depends on the order of neither its rows nor its columns.
 
     Missing values are NaN, dates are seconds, and a level is its place in its column's ``Text``.
+    Each dict is by the column's position.
     """
 
     names: list[Any]  # sorted; for an array, positions
@@ -26,26 +35,76 @@ class Table:
     values: np.ndarray  # may be the caller's array: do not write to it
     sources: np.ndarray  # where each column stood
     texts: dict[int, Text] = field(default_factory=dict)
-    round_off: dict[int, RoundOff] = field(default_factory=dict)
+    spellings: dict[int, Text] = field(default_factory=dict)  # as written, if some were joined
+    notations: dict[int, Notation] = field(default_factory=dict)
+    doubts: dict[int, str] = field(default_factory=dict)  # of text that has two readings
+    round_off: dict[int, Settle] = field(default_factory=dict)
     booleans: frozenset[int] = frozenset()
+
+    @cached_property
+    def calendar(self) -> list[tuple[int, str]]:
+        """The hours and weekdays that are worth a look, each after its column's position."""
+        dates = (position for position, kind in enumerate(self.kinds) if kind in DATE_KINDS)
+        return [(j, part) for j in dates for part in list_calendar_parts(self.values[:, j])]
 
 
 def read_table(X: Any) -> Table:
     """Read a data frame, or any container of numbers, and settle its round-off."""
-    frame = as_frame(X)
-    if frame is None:
-        values = as_matrix(X)
-        positions = np.arange(values.shape[1])
-        table = Table(positions.tolist(), [Kind.NUMBER] * len(positions), values, positions)
-    else:
-        table = _read_frame(frame)
-    numeric = np.flatnonzero([kind is Kind.NUMBER for kind in table.kinds])
-    table.round_off = find_round_off(table.values, numeric)
+    if (frame := as_frame(X)) is not None:
+        if not all(frame.shape):
+            raise ValueError(f"The table has shape {frame.shape}. Pass rows and columns to test.")
+        return read_columns(dict(zip(frame.columns, columns_of(frame), strict=True)), key=str)
+    values = as_matrix(X)
+    if (integers := exact_integers(X, values)) is not None:
+        return read_columns(dict(enumerate(integers.T)))
+    positions = np.arange(values.shape[1])
+    return _settle(Table(positions.tolist(), [Kind.NUMBER] * len(positions), values, positions))
+
+
+def read_columns(columns: dict[Any, Series], key: Callable[[Any], Any] = int) -> Table:
+    """Read some columns one by one, in the order of their names' ``key``."""
+    names, series = list(columns), list(columns.values())
+    sources = np.argsort(list(map(key, names)))
+    table = Table([names[j] for j in sources], [], np.empty((len(series[0]), len(names))), sources)
+    for position, source in enumerate(sources):
+        _add_column(table, position, learn_cells(names[source], series[source]))
+    types = [series[j].dtype if isinstance(series[j], nw.Series) else None for j in sources]
+    table.booleans = frozenset(j for j, dtype in enumerate(types) if dtype == nw.Boolean)
+    return _settle(table)
+
+
+def _add_column(table: Table, position: int, cells: Cells) -> None:
+    kind, values, written, notation, doubt = cells
+    if (text := written) is not None and kind is not Kind.PROSE:
+        is_level = np.full(len(text.names), kind is Kind.LEVEL)
+        words = np.unique(text.codes[np.isnan(values) & (text.codes >= 0)]).tolist()
+        is_level[[place for place in words if not is_blank(text.names[place])]] = True
+        if (text := join_spellings(text, is_level)) is not written:
+            table.spellings[position] = written
+            values = text.per_row(np.arange(len(text.names))) if kind is Kind.LEVEL else values
+    if text is not None:
+        table.texts[position] = text
+    if notation != Notation():
+        table.notations[position] = notation
+    if doubt:
+        table.doubts[position] = doubt
+    table.kinds.append(kind)
+    table.values[:, position] = values
+
+
+def _settle(table: Table) -> Table:
+    is_exact = {position for position, each in table.notations.items() if each.origin}
+    numeric = [j for j, kind in enumerate(table.kinds) if kind is Kind.NUMBER and j not in is_exact]
+    table.round_off |= find_round_off(table.values, np.array(numeric, dtype=int))
+    for position, kind in enumerate(table.kinds):
+        is_timed = kind in (*DATE_KINDS, Kind.TIME, Kind.DURATION)
+        if is_timed and (resolution := find_resolution(table.values[:, position])):
+            table.round_off[position] = resolution
     table.values = settle_columns(table.values, table.round_off)
     return table
 
 
-def settle_columns(values: np.ndarray, round_off: dict[int, RoundOff]) -> np.ndarray:
+def settle_columns(values: np.ndarray, round_off: Mapping[int, Settle]) -> np.ndarray:
     """Return a matrix with its round-off settled; a copy, if it has any."""
     if round_off:
         values = values.copy()
@@ -68,11 +127,14 @@ def settle_rows(X: Any) -> Settled:
     X = unmask(X)
     is_array = isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.size > 0
     if (frame := readable_frame(X)) is not None:
-        table = read_table(X)
-        changed = [position for position in table.round_off if position not in table.texts]
-        columns = {table.names[position]: table.values[:, position] for position in changed}
+        table = read_table(frame.to_native())
+        columns = {
+            table.names[position]: table.values[:, position]
+            for position in table.round_off
+            if table.kinds[position] is Kind.NUMBER and position not in table.texts
+        }
         return Settled(with_columns(frame, columns), table)
-    if is_array and X.ndim == 2:
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.size and X.ndim == 2:
         table = read_table(X)
         return Settled(table.values if table.round_off else X, table)
     if is_array:
@@ -86,25 +148,3 @@ def _settled(values: np.ndarray) -> np.ndarray:
     """Settle all the values as one column."""
     column = values.reshape(-1, 1)
     return settle_columns(column, find_round_off(column, np.array([0]))).reshape(values.shape)
-
-
-def _read_frame(frame: nw.DataFrame) -> Table:
-    if not all(frame.shape):
-        raise ValueError(f"The table has shape {frame.shape}. Pass rows and columns to test.")
-    names, columns = frame.columns, columns_of(frame)
-    sources = np.argsort([str(name) for name in names])
-    table = Table([names[j] for j in sources], [], np.full(frame.shape, np.nan), sources)
-    for position, source in enumerate(sources):
-        column = columns[source]
-        kind = column_kind(column)
-        if kind is Kind.LEVEL:
-            table.texts[position] = text = read_text(column)
-            kind = text_kind(text)
-            is_parsed = kind in (Kind.NUMBER, Kind.DATE)
-            values = parse_text(text.names, kind) if is_parsed else np.arange(len(text.names))
-            table.values[:, position] = text.per_row(values)
-        elif kind not in (Kind.EMPTY, Kind.NESTED):
-            table.values[:, position] = read_numbers(column)
-        table.kinds.append(kind)
-    table.booleans = frozenset(j for j, k in enumerate(sources) if columns[k].dtype == nw.Boolean)
-    return table

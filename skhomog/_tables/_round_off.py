@@ -33,6 +33,7 @@ _MAX_CHANCE = 1e-4  # of seeing marks of storage in a column that has none
 # A value on the grid is a mark if few numbers with as many digits are on it. Long numbers are
 # also counted alone, so that many short ones cannot drown a few that leave no doubt.
 _WITNESS_CHANCES = (1e-6, 1e-3, 0.25)
+_MIN_COPIES = 2  # One pair of close values may be two codes.
 _MAX_EXAMINED = 2000  # distinct values whose digits are counted
 _BLOCK_CELLS = 50_000  # what stays in cache
 
@@ -67,7 +68,10 @@ def _examine(X: np.ndarray, columns: np.ndarray) -> dict[int, RoundOff]:
     with np.errstate(all="ignore"):  # Infinite and missing values simply fail each comparison.
         for column, ordered, narrow_types in _suspects(X, columns):
             distinct, counts = np.unique(ordered[np.isfinite(ordered)], return_counts=True)
-            narrow_type = next((x for x in narrow_types if _shows_grid(distinct, x)), None)
+            shown = (
+                x for x in narrow_types if _shows_grid(distinct, x) or _has_copies(distinct, x)
+            )
+            narrow_type = next(shown, None)
             if narrow_type:
                 distinct, places = np.unique(_narrowed(distinct, narrow_type), return_inverse=True)
                 counts = np.bincount(places, counts)
@@ -88,7 +92,7 @@ def _suspects(X: np.ndarray, columns: np.ndarray) -> Iterator[tuple[int, np.ndar
     # For each narrow type and column: whether it has a witness, and a value off the grid.
     fits = np.any([_grid_signs(piece) for piece in pieces], axis=0).all(axis=1)
     is_doubtful, n_pairs, expected = np.sum([_twin_signs(piece) for piece in pieces], axis=0)
-    has_twins = (is_doubtful > 0) | _is_beyond_chance(n_pairs, expected)
+    has_twins = (is_doubtful > 0) | is_beyond_chance(n_pairs, expected)
     for line in np.flatnonzero(has_twins | fits.any(axis=0)):
         types = [name for name, fit in zip(_NARROW_TYPES, fits[:, line], strict=True) if fit]
         yield int(columns[line]), block[line], types
@@ -165,12 +169,25 @@ def _shows_grid(distinct: np.ndarray, narrow_type: str) -> bool:
     of_witnesses, per_witness = chances(np.flatnonzero(is_witness))
     of_all, per_value = chances(np.arange(len(distinct)))
     return any(
-        _is_beyond_chance(
+        is_beyond_chance(
             per_witness * int(np.count_nonzero(of_witnesses <= limit)),
             per_value * of_all[of_all <= limit].sum() + n_halfway,
         )
         for limit in _WITNESS_CHANCES
     )
+
+
+def _has_copies(distinct: np.ndarray, narrow_type: str) -> bool:
+    """Tell whether each value that a type cannot hold has its rounding close beside it.
+
+    That shows the type where the values are too few for their digits to.
+    """
+    rounded = _narrowed(distinct, narrow_type)
+    is_moved, settled = rounded != distinct, np.unique(rounded)
+    if len(np.unique(rounded[is_moved])) < _MIN_COPIES:
+        return False
+    is_isolated = np.abs(rounded - distinct).max() <= _ISOLATION * np.diff(settled).min()
+    return bool(is_isolated and np.isin(settled, distinct).all())
 
 
 def _last_decimal_place(values: np.ndarray) -> np.ndarray:
@@ -198,7 +215,7 @@ def _find_twins(
     is_pair, expected = _isolated_pairs(gaps[real], sizes[real])
     pairs = real[is_pair]
     # Among close-set values some pairs are that near by chance, but both do not then repeat.
-    if not _is_beyond_chance(len(pairs), expected):
+    if not is_beyond_chance(len(pairs), expected):
         pairs = pairs[np.minimum(counts[pairs], counts[pairs + 1]) > 1]
     if not (len(pairs) or is_tie.any()):
         return distinct[:0], distinct[:0]
@@ -229,9 +246,20 @@ def _is_shortened(ends: np.ndarray, narrow_type: str | None) -> np.ndarray:
     return is_long & is_rounding & is_close & (places[0] != places[1])
 
 
-def _is_beyond_chance(count: Any, expected: Any) -> np.ndarray:
+def is_beyond_chance(count: Any, expected: Any) -> np.ndarray:
     """Compare a count with a Poisson law. It must be double too, as real data are lumpy."""
     return (count > 2 * expected) & (gammainc(count, expected) < _MAX_CHANCE)
+
+
+def narrow_alike(sides: list[np.ndarray], narrowest: np.dtype) -> list[np.ndarray]:
+    """Round two samples' columns to the narrower of their floats, where that holds no fractions.
+
+    Values so large show no mark of their storage, so only their type can tell of it.
+    """
+    sides = [side.astype(float) for side in sides]
+    largest = np.fmax(*(np.fmax.reduce(np.abs(side), axis=0, initial=0) for side in sides))
+    is_coarse = largest >= 2 ** (np.finfo(narrowest).nmant - 1)
+    return [np.where(is_coarse, _narrowed(side, narrowest.name), side) for side in sides]
 
 
 def _narrowed(values: np.ndarray, narrow_type: str | None) -> np.ndarray:

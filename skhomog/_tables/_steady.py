@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skhomog._tables._columns import Kind
+from skhomog._tables._columns import TEXT_KINDS
 from skhomog._tables._reading import Table
 
 _MAX_COLUMNS = 40  # Dependence that shows in none of so many is rare, and each costs a sort.
@@ -19,17 +19,21 @@ def steady_features(table: Table, rows: np.ndarray, order: np.ndarray | None = N
 
 
 def steady_columns(
-    table: Table, rows: np.ndarray, order: np.ndarray | None = None
+    table: Table,
+    rows: np.ndarray,
+    order: np.ndarray | None = None,
+    columns: list[int] | None = None,
 ) -> tuple[list[int], list[np.ndarray]]:
     """Return the same features one by one, and the position of each one's column."""
     n_columns = len(table.kinds)
     chosen = np.unique(np.linspace(0, n_columns - 1, min(n_columns, _MAX_COLUMNS)).astype(int))
+    chosen = chosen if columns is None else np.array(columns, dtype=int)
     in_order = slice(None) if order is None else np.argsort(order, kind="stable")
     sources, features = [], []
     for position, values in zip(chosen.tolist(), table.values[np.ix_(rows, chosen)].T, strict=True):
         is_missing = np.isnan(values)
         marks = [is_missing]
-        if table.kinds[position] in (Kind.LEVEL, Kind.PROSE):
+        if table.kinds[position] in TEXT_KINDS:
             marks += [values == code for code in range(_N_LEVELS)]
             found = []
         else:

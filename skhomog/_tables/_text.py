@@ -1,26 +1,33 @@
 """Tell what a column of text spells: numbers, dates, sentences, or only labels."""
 
-import datetime
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
-from skhomog._tables._columns import Kind, as_number, read_levels
+from skhomog._tables._columns import Kind, Series, read_levels
+from skhomog._tables._dates import parse_dates, parse_durations, parse_times
+from skhomog._tables._numerals import Parsed, count_numbers, is_formatted, parse_numbers
 from skhomog._tables._prose import is_prose
 
 # What people and programs write in an empty cell, in lower case.
 _BLANK_WORDS = frozenset(
     ["", "-", ".", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"]
 )
-_FORMS = {
-    Kind.DATE: re.compile(r"\s*\d{4}-\d\d-\d\d"),
-    Kind.NUMBER: re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$"),
+# A time of day could be a duration too, and comes first.
+_PARSERS = {
+    Kind.DATE: parse_dates,
+    Kind.ZONED_DATE: parse_dates,
+    Kind.TIME: parse_times,
+    Kind.DURATION: parse_durations,
+    Kind.NUMBER: parse_numbers,
 }
 _CODE = re.compile(r"0\d+|\+\d{7,}|\d{16,}")  # padded, a telephone's, or too long for a float
 _MIN_CODED_SHARE = 0.03  # Fewer may be slips of typing.
+_MIN_CODE_WIDTH = 5  # Years have four digits, and postal codes five.
+_ROWS_PER_CODE = 10  # Values that recur so often lose little by being read as levels.
 # With fewer distinct numbers than this, reading each as a level loses nothing.
 _MIN_NUMBERS = 12
 _MAX_EXAMINED = 1000  # distinct texts, which are plenty to tell a column's kind
@@ -48,45 +55,61 @@ class Text:
         return np.append(values, missing)[self.codes]
 
 
-def read_text(column: nw.Series) -> Text:
+def read_text(column: Series) -> Text:
     """Read a column as text, in a way that does not depend on the order of its rows."""
-    names, codes = read_levels(column)
+    return sort_text(*read_levels(column))
+
+
+def sort_text(names: list[str], codes: np.ndarray) -> Text:
+    """Put in order the names that some row has."""
     counts = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
     order = np.array(sorted(range(len(names)), key=names.__getitem__), dtype=int)
     order = order[np.argsort(-counts[order], kind="stable")]
-    places = np.append(np.argsort(order), -1)
+    places, order = np.append(np.argsort(order), -1), order[: np.count_nonzero(counts)]
     return Text([names[j] for j in order.tolist()], counts[order], places[codes])
 
 
 def text_kind(text: Text) -> Kind:
     """Tell what a column holds. Numbers and dates may have words among them, if fewer."""
     examples = [name for name in text.examples if not is_blank(name)]
-    dates = [name for name in examples if _FORMS[Kind.DATE].match(name)]
-    if dates and 2 * np.isfinite(parse_text(dates, Kind.DATE)).sum() >= len(examples):
-        return Kind.DATE
-    n_numbers = sum(bool(_FORMS[Kind.NUMBER].match(name)) for name in examples)
-    is_varied = n_numbers >= _MIN_NUMBERS or 2 * n_numbers > text.counts.sum()
-    if is_varied and 2 * n_numbers >= len(examples) and not _are_codes(text):
-        return Kind.NUMBER
+    with_digits = [name for name in examples if re.search(r"\d", name)]
+    if with_digits and 2 * len(with_digits) >= len(examples):
+        counts = {
+            kind: np.isfinite(parse_text(with_digits, kind).values).sum()
+            for kind in (Kind.DATE, Kind.TIME, Kind.DURATION)
+        }
+        if 2 * counts[kind := max(counts, key=counts.__getitem__)] >= len(examples):
+            return kind
+        if _are_numbers(text, with_digits, len(examples)):
+            return Kind.NUMBER
     return Kind.PROSE if is_prose(examples, len(text.names) / text.counts.sum()) else Kind.LEVEL
 
 
-def _are_codes(text: Text) -> bool:
+def _are_numbers(text: Text, with_digits: list[str], n_examples: int) -> bool:
+    n_numbers = count_numbers(with_digits)
+    is_varied = n_numbers >= _MIN_NUMBERS or 2 * n_numbers > text.counts.sum()
+    if 2 * n_numbers < n_examples or not (is_varied or any(map(is_formatted, with_digits))):
+        return False
+    return not are_codes(text)
+
+
+def are_codes(text: Text) -> bool:
     """Tell whether digits were kept as text on purpose, as postal codes and accounts are."""
     n_coded = sum(bool(_CODE.fullmatch(name)) for name in text.examples)
-    return n_coded >= _MIN_CODED_SHARE * len(text.examples) or all(map(str.isdigit, text.names))
+    if n_coded >= _MIN_CODED_SHARE * len(text.examples):
+        return True
+    if not all(map(str.isdecimal, text.names)):
+        return False
+    widths = set(map(len, text.names))
+    recurs = text.counts.sum() >= _ROWS_PER_CODE * len(text.names)
+    # Serial numbers fill their range and never repeat.
+    is_serial = text.counts[0] == 1 and np.ptp(np.array(text.names, float)) < 2 * len(text.names)
+    return bool(is_serial or (recurs and len(widths) == 1 and widths.pop() >= _MIN_CODE_WIDTH))
 
 
-def parse_text(names: list[str], kind: Kind) -> np.ndarray:
-    """Return each text as a number, or as a date in seconds, and NaN where it is none."""
-    numbers = np.full(len(names), np.nan)
-    for position, name in enumerate(names):
-        try:
-            value = name if kind is Kind.NUMBER else datetime.datetime.fromisoformat(name.strip())
-            numbers[position] = as_number(value)
-        except ValueError:
-            continue
-    return numbers
+def parse_text(names: list[str], kind: Kind, known: Mapping[str, str] | None = None) -> Parsed:
+    """Read texts as numbers or as seconds, by any choices of notation that are already made."""
+    return _PARSERS[kind](names, known or {})
 
 
 def is_blank(name: str) -> bool:

@@ -132,7 +132,7 @@ def compare_auc(
         )
     positive = positive_mask(y_true, pos_label, len(scores[0]))
     unit = "row" if groups is None else "subject"
-    units = np.arange(len(positive)) if groups is None else number_subjects(groups, len(positive))
+    units = np.arange(len(positive)) if groups is None else number_subjects(groups, 1 * positive)
     n_units = min(np.count_nonzero(np.bincount(units[side])) for side in (positive, ~positive))
     if n_units < 2:
         raise ValueError(f"y_true needs at least two {unit}s of each of two labels. Pass more.")

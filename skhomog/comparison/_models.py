@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
-from sklearn.utils import indexable
+from sklearn.utils import get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from skhomog._response import predicts_labels, response_scores
 from skhomog._seeding import RandomStateLike, seeded_clone, spawn_seeds
-from skhomog._tables import library_of, number_subjects, take_rows
+from skhomog._tables import as_native, library_of, number_subjects, take_rows
 from skhomog._validation import as_labels, binary_target, check_count, distinct_labels
 from skhomog.comparison._results import ModelComparison
+from skhomog.homogeneity import group_params
 from skhomog.metrics import brier_loss, rank_auc_score
 
 
@@ -44,7 +45,8 @@ def compare_models(
     cv : int, splitter or iterable of splits, default=10
         An integer gives shuffled, stratified folds.
     groups : array-like of shape (n_rows,), default=None
-        The subject of each row. An integer ``cv`` then keeps each subject in one fold.
+        The subject of each row. An integer ``cv`` then keeps each subject in one fold. A
+        search among the estimators gets them too, if its splitter takes groups.
     n_jobs : int, default=None
         How many fits run at once. The result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
@@ -74,9 +76,10 @@ def compare_models(
             f"y has {n_labels} labels, and an AUC needs two. Compare one with the rest."
         )
     classes, positive = binary_target(y)
-    X, labels = indexable(X, classes[1 * positive])
+    X, labels = indexable(as_native(X), classes[1 * positive])
+    subjects = None if groups is None else number_subjects(groups, 1 * positive)
     fold_seed, model_seed = spawn_seeds(random_state, 2)
-    splits = _list_splits(cv, X, labels, groups, fold_seed)
+    splits = _list_splits(cv, X, labels, subjects, fold_seed)
     for train, test in splits:
         if any(len(np.unique(positive[rows])) < 2 for rows in (train, test)):
             raise ValueError(
@@ -84,7 +87,7 @@ def compare_models(
             )
     seeds = spawn_seeds(model_seed, len(splits))
     measures = Parallel(n_jobs)(
-        delayed(_measure)(name, seeded_clone(model, seed), X, labels, positive, *split)
+        delayed(_measure)(name, seeded_clone(model, seed), X, labels, positive, subjects, *split)
         for name, model in models.items()
         for split, seed in zip(splits, seeds, strict=True)
     )
@@ -108,17 +111,21 @@ def _name_models(estimators: Any) -> dict[str, Any]:
     return models
 
 
-def _list_splits(cv: Any, X: Any, y: np.ndarray, groups: Any, seed: int) -> list[Any]:
-    subjects = None if groups is None else number_subjects(groups, len(y))
+def _list_splits(cv: Any, X: Any, y: np.ndarray, subjects: Any, seed: int) -> list[Any]:
+    """Return the positions of each split's rows. A splitter may give masks."""
     if isinstance(cv, Integral):
         check_count("cv", cv, minimum=2)
         if (n_rarest := np.unique(y, return_counts=True)[1].min()) < cv:
             raise ValueError(
                 f"cv={cv} needs that many rows of each label; one has {n_rarest}. Lower cv."
             )
-        folds = StratifiedKFold if groups is None else StratifiedGroupKFold
-        cv = folds(cv, shuffle=True, random_state=seed)
-    splits = list(check_cv(cv).split(X, y, subjects))
+        if subjects is None:
+            cv = StratifiedKFold(cv, shuffle=True, random_state=seed)
+        else:  # The splitter's own shuffle loses the strata on scikit-learn 1.7.
+            subjects = np.random.default_rng(seed).permutation(subjects.max() + 1)[subjects]
+            cv = StratifiedGroupKFold(cv)
+    rows = np.arange(len(y))
+    splits = [(rows[train], rows[test]) for train, test in check_cv(cv).split(X, y, subjects)]
     if len(splits) < 2:
         raise ValueError("cv gives fewer than two splits. For one held-out set, use compare_auc.")
     if subjects is not None and any(np.isin(subjects[x], subjects[z]).any() for x, z in splits):
@@ -132,14 +139,20 @@ def _measure(
     X: Any,
     y: np.ndarray,
     positive: np.ndarray,
+    subjects: np.ndarray | None,
     train: np.ndarray,
     test: np.ndarray,
 ) -> tuple[float, float, float]:
     """Return one fold's AUC, Brier loss and accuracy."""
-    rows, is_positive = take_rows(X, test), positive[test]
+    learned, rows, is_positive = take_rows(X, train), take_rows(X, test), positive[test]
+    if hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise:
+        if np.shape(X) != (len(y), len(y)):
+            raise ValueError(f"{name!r} takes a precomputed kernel. Pass X as a square matrix.")
+        learned, rows = (take_rows(each.T, train).T for each in (learned, rows))
     is_classifier = predicts_labels(model)
+    params = {} if subjects is None else group_params(model, subjects[train])
     try:
-        model.fit(take_rows(X, train), (y if is_classifier else 1 * positive)[train])
+        model.fit(learned, (y if is_classifier else 1 * positive)[train], **params)
     except Exception as error:
         error.add_note(f"This came from fitting the model named {name!r}.")
         raise

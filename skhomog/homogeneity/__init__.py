@@ -11,7 +11,8 @@ from skhomog.homogeneity._lda_student import LDAStudentTest
 from skhomog.homogeneity._mmd import MMDTest
 from skhomog.homogeneity._results import HomogeneityResult, Part
 from skhomog.homogeneity._score_based import ScoreBasedMWWTest
-from skhomog.homogeneity._scoring import score_halves
+from skhomog.homogeneity._scoring import score_halves, score_unpaired
+from skhomog.homogeneity._steps import group_params
 
 __all__ = [
     "AdaptiveTest",

@@ -1,6 +1,7 @@
 """The default test."""
 
 import math
+from dataclasses import replace
 from itertools import combinations
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -10,7 +11,7 @@ from sklearn.base import clone
 from sklearn.utils import Tags, check_consistent_length, indexable
 from sklearn.utils.validation import validate_data
 
-from skhomog._cautions import ReportWarning, warn_of
+from skhomog._cautions import ReportWarning
 from skhomog._design import (
     MAX_SINGLE_UNITS,
     Adjusted,
@@ -19,9 +20,10 @@ from skhomog._design import (
     Units,
     Weighted,
     choose_design,
+    find_dependence,
     plain_design,
 )
-from skhomog._pitfalls import table_cautions
+from skhomog._pitfalls import reading_cautions
 from skhomog._scan import Draws, is_lazy, split_by_label, sum_partitions
 from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._tables import (
@@ -183,8 +185,7 @@ class AdaptiveTest(BaseHomogeneityTest):
             run, self.classes_ = run_lazy(self, a, b, arguments)[0], classes
         else:
             run = self._run(X, y, arguments)
-        warn_of(run.result.warnings)
-        return self
+        return self._finish_fit(run)
 
     def _run(self, X: Any, y: ArrayLike, arguments: Arguments) -> Run:
         self.classes_, labels = sample_labels(y)
@@ -198,12 +199,12 @@ class AdaptiveTest(BaseHomogeneityTest):
             return self._run_views(encode_sparse(X), design, [], rng)
         table = table or read_table(X)
         design = choose_design(labels, table, arguments, rng)
-        cautions = table_cautions(table, design)
+        cautions = reading_cautions(table, design)
         drawn = design.drawn
         if len(drawn) < len(design):
             # Read afresh: even the order of levels must not favour the larger subjects.
             table = read_table(take_rows(indexable(X)[0], drawn))
-        encoded = TableEncoder(table).encode(table)
+        encoded = TableEncoder(table, design.copies).encode(table)
         self._check(X, design)
 
         if isinstance(design, Weighted) and design.n_samples > 2:
@@ -247,11 +248,16 @@ class AdaptiveTest(BaseHomogeneityTest):
         parts = list(map(Part, _LEVEL_SHARES, pvalues, _LEVEL_SHARES.values()))
         return self._join(fused, parts, units, design, cautions)
 
-    def _run_lazy(self, draws: Draws, rng: np.random.Generator) -> Run:
+    def _run_lazy(self, draws: Draws, arguments: Arguments, rng: np.random.Generator) -> Run:
         X, y, _ = pool_samples(*draws.samples())
         if draws.is_whole:
-            return self._run(X, y, Arguments())
+            return self._run(X, y, arguments)
         table, design = read_table(X), plain_design(y == 1)
+        first_rows, first_labels, _ = pool_samples(*draws.first_rows())
+        if arguments.time is None and (
+            find_dependence(table, y) or find_dependence(read_table(first_rows), first_labels)
+        ):
+            return self._run_drawn(X, y)
         self._check(X, design)
         all_sums, units, standouts = sum_partitions(draws, self.n_jobs, rng)
         has_trees = min(draws.sizes) >= _MIN_UNITS_FOR_TREES
@@ -261,8 +267,19 @@ class AdaptiveTest(BaseHomogeneityTest):
         fused = self._fuse(all_sums, units, len(table.names), min(trees, rules), rng)
         pvalues = fused.pvalue, trees, rules
         parts = list(map(Part, _LAZY_LEVEL_SHARES, pvalues, _LAZY_LEVEL_SHARES.values()))
-        run = self._join(fused, parts, units, design, table_cautions(table, design))
+        run = self._join(fused, parts, units, design, reading_cautions(table, design))
         return run._replace(standouts=standouts)
+
+    def _run_drawn(self, X: Any, y: np.ndarray) -> Run:
+        """Test a lazy series on its drawn rows alone, since sums of all would need blocks."""
+        run = self._run(X, y, Arguments())
+        message = (
+            "Rows of the lazy tables resemble their neighbours, so only a random "
+            f"{len(y):,} of them were tested. If they are independent, pass time=False."
+        )
+        self.is_exact_, caution = False, ReportWarning("dependent_rows", (), message)
+        result = replace(run.result, is_exact=False, warnings=(caution, *run.result.warnings))
+        return run._replace(result=result)
 
     def _check(self, X: Any, design: Design) -> None:
         check_fraction("alpha", self.alpha)

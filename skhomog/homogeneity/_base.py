@@ -2,21 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import ClassifierTags, Tags
-from sklearn.utils.validation import has_fit_parameter
 
 from skhomog._cautions import ReportWarning, warn_of
 from skhomog._compat import Stored
 from skhomog._design import Arguments, Design
 from skhomog._scan import Draws, Standout, draw_rows, is_lazy
 from skhomog._seeding import as_generator
-from skhomog._tables import is_column_name, pool_samples
+from skhomog._tables import pool_samples
+from skhomog.homogeneity._enclosing import examine_enclosure
 from skhomog.homogeneity._held_out import HeldOut
 from skhomog.homogeneity._results import HomogeneityResult, Part, stated_terms
+
+# What a test withholds when a step before it has seen the labels.
+_FINDINGS = ("pvalue_", "reject_", "statistic_", "auc_", "splits_")
 
 
 class Run(NamedTuple):
@@ -29,11 +32,11 @@ class Run(NamedTuple):
 
 
 class BaseHomogeneityTest(Stored, BaseEstimator):
-    """A test whose ``_run`` ends with ``_conclude``, and whose ``fit`` warns of its cautions."""
+    """A test whose ``_run`` ends with ``_conclude``, and whose ``fit`` with ``_finish_fit``."""
 
     alpha: float
     _run: Callable[..., Run]
-    _run_lazy: Callable[[Draws, np.random.Generator], Run]  # if it can
+    _run_lazy: Callable[[Draws, Arguments, np.random.Generator], Run]  # if it can
 
     def test(
         self,
@@ -77,18 +80,27 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
             run, _ = run_lazy(clone(self), a, b, design, (), **params)
             warn_of(run.result.warnings)
             return run.result
-        arguments = Arguments(groups, given, time, weights).passed
-        for name in self._scorer_arguments() & set(arguments):
-            if not _describes_design(name, arguments[name], a):
-                params[name] = arguments.pop(name)
-        X, y, by_row = pool_samples(a, b, **arguments)
+        X, y, by_row = pool_samples(a, b, **Arguments(groups, given, time, weights).stated)
         result = run_test(self, X, y, Arguments(**by_row), **params).result
         warn_of(result.warnings)
         return result
 
-    def _scorer_arguments(self) -> set[str]:
-        """Return the names of a design that the user's scorer takes for its own ends."""
-        return set()
+    def _finish_fit(self, run: Run) -> Self:
+        """Warn, and allow for any pipeline or search that this test is being fitted in."""
+        n_candidates, self._objection = examine_enclosure(self)
+        self.pvalue_ = min(n_candidates * self.pvalue_, 1.0)
+        self.reject_ = bool(self.pvalue_ <= self.alpha)
+        if self._objection:
+            self.is_exact_ = False
+            for name in _FINDINGS:
+                vars(self).pop(name, None)
+        warn_of(run.result.warnings, stacklevel=4)
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _FINDINGS and vars(self).get("_objection"):
+            raise AttributeError(self._objection)
+        return object.__getattribute__(self, name)  # for Python's own error, or a property's
 
     def _conclude(
         self,
@@ -123,14 +135,7 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
 
 def run_test(test: BaseHomogeneityTest, X: Any, y: Any, arguments: Arguments, **params: Any) -> Run:
     """Run a clone of a test on pooled rows, with no Python warning of ours."""
-    if has_fit_parameter(test, "groups"):
-        return clone(test)._run(X, y, arguments, **params)
-    if arguments.passed:
-        raise ValueError(
-            f"{type(test).__name__} needs independent rows and takes no "
-            f"{' or '.join(arguments.passed)}. Use AdaptiveTest or ScoreBasedMWWTest."
-        )
-    return clone(test)._run(X, y, **params)
+    return clone(test)._run(X, y, arguments, **params)
 
 
 def run_lazy(
@@ -147,15 +152,4 @@ def run_lazy(
         )
     rng = as_generator(test.get_params()["random_state"])
     draws = draw_rows(a, b, list(exclude), rng)
-    return test._run_lazy(draws, rng), draws
-
-
-def _describes_design(name: str, value: Any, table: Any) -> bool:
-    """Tell a column's name or a pair of arrays from what release 0.1.0 passed on to a scorer."""
-    columns = list(getattr(table, "columns", ()))
-    is_listed = isinstance(value, list | tuple)
-    if is_column_name(value, table) or (is_listed and name == "given"):
-        return all(
-            is_column_name(x, table) and x in columns for x in (value if is_listed else [value])
-        )
-    return is_listed and len(value) == 2 and all(hasattr(x, "__len__") for x in value)
+    return test._run_lazy(draws, arguments, rng), draws

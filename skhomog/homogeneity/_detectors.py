@@ -1,6 +1,5 @@
 """Outlier detectors as scorers: they learn the first sample, and find the second odd."""
 
-from inspect import signature
 from typing import Any
 
 from sklearn.base import DensityMixin, OutlierMixin
@@ -10,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from skhomog._seeding import nested_parts
-from skhomog.homogeneity._steps import final_model, is_known_supervised, is_search
+from skhomog.homogeneity._steps import final_model, is_search, is_supervised
 
 _Detector = OutlierMixin | DensityMixin
 
@@ -51,7 +50,4 @@ def refit_detector(estimator: Any, X: Any, sample_weight: Any) -> None:
 
 
 def _needs_labels(step: Any) -> bool:
-    if isinstance(step, Pipeline | _Detector | FrozenEstimator) or not hasattr(step, "fit"):
-        return False
-    y = signature(step.fit).parameters.get("y")
-    return is_known_supervised(step) or (y is not None and y.default is y.empty)
+    return not isinstance(step, Pipeline | _Detector | FrozenEstimator) and is_supervised(step)

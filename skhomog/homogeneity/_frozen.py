@@ -7,7 +7,7 @@ from sklearn.frozen import FrozenEstimator
 from skhomog._cautions import ReportWarning
 from skhomog._response import RESPONSE_METHODS
 from skhomog._seeding import nested_parts
-from skhomog.homogeneity._steps import is_known_supervised
+from skhomog.homogeneity._steps import is_supervised
 
 
 def refuse_supervised_frozen(estimator: Any) -> None:
@@ -22,8 +22,7 @@ def refuse_supervised_frozen(estimator: Any) -> None:
 def frozen_cautions(estimator: Any) -> list[ReportWarning]:
     """Return a caution if the scorer has frozen steps.
 
-    No tag clears a step: ``PLSSVD`` learns from labels without saying so, and even ``PCA`` knows
-    them if it was fitted on one sample.
+    Nothing clears a step: even ``PCA`` knows the labels if it was fitted on one sample.
     """
     names = dict.fromkeys(type(step.estimator).__name__ for step in _frozen_steps(estimator))
     if not names:
@@ -42,5 +41,4 @@ def _frozen_steps(estimator: Any) -> list[FrozenEstimator]:
 
 
 def _is_supervised(frozen: FrozenEstimator) -> bool:
-    needs_labels = any(map(is_known_supervised, nested_parts(frozen.estimator)))
-    return needs_labels or any(hasattr(frozen, method) for method in RESPONSE_METHODS)
+    return is_supervised(frozen) or any(hasattr(frozen, method) for method in RESPONSE_METHODS)

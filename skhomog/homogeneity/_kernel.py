@@ -3,17 +3,15 @@
 import math
 from collections.abc import Callable
 from numbers import Real
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 from scipy.spatial.distance import cdist, pdist
 
 from skhomog._design import Design, Permuted, plain_design
 from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._validation import check_count, check_fraction
-from skhomog.homogeneity._base import BaseHomogeneityTest
-from skhomog.homogeneity._numeric import check_numeric_samples
+from skhomog.homogeneity._numeric import NumericTest
 from skhomog.stats import in_batches, permutation_pvalue
 
 # Up to here double precision costs little. Beyond, single precision halves time and memory.
@@ -24,7 +22,7 @@ _RESAMPLES_PER_PRODUCT = 1001
 _FAR = 1e3
 
 
-class BaseKernelTest(BaseHomogeneityTest):
+class BaseKernelTest(NumericTest):
     """A test on the Gaussian kernel matrix of the pooled rows."""
 
     bandwidth: float | str
@@ -32,7 +30,7 @@ class BaseKernelTest(BaseHomogeneityTest):
     random_state: RandomStateLike
 
     def _shuffled_samples(
-        self, X: Any, y: ArrayLike | None, max_rows: int
+        self, rows: np.ndarray, positive: np.ndarray, max_rows: int
     ) -> tuple[np.ndarray, Design, Permuted, np.random.Generator]:
         check_fraction("alpha", self.alpha)
         check_count("n_permutations", self.n_permutations)
@@ -42,7 +40,6 @@ class BaseKernelTest(BaseHomogeneityTest):
             raise ValueError(
                 f"bandwidth must be 'median' or a positive number; got {self.bandwidth!r}."
             )
-        rows, positive = check_numeric_samples(self, X, y)
         if len(rows) > max_rows:
             raise ValueError(
                 f"{type(self).__name__} compares every pair of rows and takes at most "

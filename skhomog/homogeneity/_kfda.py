@@ -3,13 +3,10 @@
 import math
 from functools import partial
 from numbers import Real
-from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.linalg import cholesky, solve_triangular
 
-from skhomog._cautions import warn_of
 from skhomog._design import Permuted
 from skhomog._seeding import RandomStateLike
 from skhomog.homogeneity._base import Run
@@ -84,32 +81,14 @@ class KFDATest(BaseKernelTest):
         self.alpha = alpha
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Run the test.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_columns)
-            The rows of both samples.
-        y : array-like of shape (n_rows,)
-            The sample of each row.
-
-        Returns
-        -------
-        self
-            The fitted test.
-        """
-        warn_of(self._run(X, y).result.warnings)
-        return self
-
-    def _run(self, X: Any, y: ArrayLike) -> Run:
+    def _run_rows(self, rows: np.ndarray, positive: np.ndarray) -> Run:
         ridge = self.regularization
         if not (isinstance(ridge, Real) and _MIN_REGULARIZATION <= ridge < math.inf):
             raise ValueError(
                 f"regularization must be a finite number of at least {_MIN_REGULARIZATION}; "
                 f"got {ridge!r}."
             )
-        rows, design, units, rng = self._shuffled_samples(X, y, _MAX_ROWS)
+        rows, design, units, rng = self._shuffled_samples(rows, positive, _MAX_ROWS)
         # Single precision needs a ridge that neither vanishes beside the kernel nor drowns it.
         is_balanced = self.bandwidth == "median" and 1e-4 <= ridge <= 1e-2
         dtype = np.float32 if is_balanced and len(rows) > MAX_DOUBLE_ROWS else np.float64

@@ -1,24 +1,20 @@
 """Student's test on a learned linear discriminant."""
 
-from typing import Any, Self
-
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.stats import t as student
 
-from skhomog._cautions import warn_of
 from skhomog._design import deal_blocks, plain_design
 from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._validation import check_fraction
-from skhomog.homogeneity._base import BaseHomogeneityTest, Run
+from skhomog.homogeneity._base import Run
 from skhomog.homogeneity._floors import rarest_arrangement
-from skhomog.homogeneity._numeric import check_numeric_samples
+from skhomog.homogeneity._numeric import NumericTest
 
 # Scores this close, relative to the largest, differ by round-off alone.
 _TOLERANCE = 1e-12
 
 
-class LDAStudentTest(BaseHomogeneityTest):
+class LDAStudentTest(NumericTest):
     """Learn Fisher's linear discriminant on some rows, and run Student's test on the rest.
 
     This is Remark 1 of Clémençon, Depecker and Vayatis (2009). The test is one-sided, as the
@@ -67,28 +63,9 @@ class LDAStudentTest(BaseHomogeneityTest):
         self.alpha = alpha
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Run the test.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_columns)
-            The rows of both samples.
-        y : array-like of shape (n_rows,)
-            The sample of each row.
-
-        Returns
-        -------
-        self
-            The fitted test.
-        """
-        warn_of(self._run(X, y).result.warnings)
-        return self
-
-    def _run(self, X: Any, y: ArrayLike) -> Run:
+    def _run_rows(self, rows: np.ndarray, positive: np.ndarray) -> Run:
         check_fraction("train_size", self.train_size)
         check_fraction("alpha", self.alpha)
-        rows, positive = check_numeric_samples(self, X, y)
         train, held_out = deal_blocks(positive, self.train_size, 1, as_generator(self.random_state))
         if len(held_out) < 3:
             raise ValueError(

@@ -6,7 +6,6 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.utils import get_tags
-from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from skhomog._design import Design
@@ -20,7 +19,7 @@ from skhomog.homogeneity._detectors import (
 )
 from skhomog.homogeneity._frozen import refuse_supervised_frozen
 from skhomog.homogeneity._queries import explain_wrapped_ranker, fit_in_queries, is_query_ranker
-from skhomog.homogeneity._steps import is_search, last_step
+from skhomog.homogeneity._steps import group_params, last_step
 from skhomog.ranking import (
     AdaptiveRanker,
     RankingForest,
@@ -41,16 +40,6 @@ def check_scorer(estimator: Any) -> None:
     refuse_supervised_frozen(estimator)
     if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise:
         raise ValueError("A precomputed kernel cannot be split by rows. Pass the rows themselves.")
-
-
-def design_arguments_of(estimator: Any) -> set[str]:
-    """Return the names of a design that a scorer's own ``fit`` takes."""
-    names = {"given", "time", "weights"}
-    if get_config()["enable_metadata_routing"] and hasattr(estimator, "get_metadata_routing"):
-        return set(get_routing_for_object(estimator).consumes("fit", names))
-    if is_search(estimator):
-        return design_arguments_of(estimator.estimator)
-    return {name for name in names if has_fit_parameter(estimator, name)}
 
 
 def balanced_rows(design: Design, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -143,10 +132,8 @@ def _fit_on_rows(
     estimator: Any, X: Any, y: np.ndarray, rows: np.ndarray, groups: Any, params: dict[str, Any]
 ) -> Any:
     params = _on_rows(params, rows, len(y))
-    model, prefix = last_step(estimator)
-    is_routed = get_config()["enable_metadata_routing"]
-    if groups is not None and _takes_groups(estimator if is_routed else model, is_routed):
-        params["groups" if is_routed else f"{prefix}groups"] = np.asarray(groups)[rows]
+    if groups is not None:
+        params |= group_params(estimator, np.asarray(groups)[rows])
 
     X, y = take_rows(X, rows), y[rows]
     if type(estimator) in (AdaptiveRanker, RankingForest, TreeRank):
@@ -169,15 +156,6 @@ def _on_rows(params: dict[str, Any], rows: np.ndarray, n_rows: int) -> dict[str,
         name: take_rows(value, rows) if _has_one_per_row(value, n_rows) else value
         for name, value in params.items()
     }
-
-
-def _takes_groups(estimator: Any, is_routed: bool) -> bool:
-    # A search is asked through its splitter: one that ignores groups warns when it gets them.
-    asked = estimator if is_routed else getattr(estimator, "cv", estimator)
-    if not hasattr(asked, "get_metadata_routing"):
-        return False
-    method = "split" if hasattr(asked, "split") else "fit"
-    return bool(get_routing_for_object(asked).consumes(method, ["groups"]))
 
 
 def _has_one_per_row(value: Any, n_rows: int) -> bool:

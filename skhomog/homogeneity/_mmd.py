@@ -1,13 +1,10 @@
 """The maximum mean discrepancy test of Gretton et al. (2007)."""
 
 from functools import partial
-from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.stats import pearson3
 
-from skhomog._cautions import warn_of
 from skhomog._design import Permuted, plain_design
 from skhomog._seeding import RandomStateLike
 from skhomog._validation import check_option
@@ -82,27 +79,9 @@ class MMDTest(BaseKernelTest):
         self.alpha = alpha
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Run the test.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_columns)
-            The rows of both samples.
-        y : array-like of shape (n_rows,)
-            The sample of each row.
-
-        Returns
-        -------
-        self
-            The fitted test.
-        """
-        warn_of(self._run(X, y).result.warnings)
-        return self
-
-    def _run(self, X: Any, y: ArrayLike) -> Run:
+    def _run_rows(self, rows: np.ndarray, positive: np.ndarray) -> Run:
         check_option("pvalue_method", self.pvalue_method, ("permutation", "bootstrap", "pearson"))
-        rows, design, units, rng = self._shuffled_samples(X, y, _MAX_ROWS)
+        rows, design, units, rng = self._shuffled_samples(rows, positive, _MAX_ROWS)
         positive = units.positive
         n, m = int(positive.sum()), int((~positive).sum())
         if self.pvalue_method == "pearson" and n != m:

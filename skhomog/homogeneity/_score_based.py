@@ -22,9 +22,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skhomog._cautions import warn_of
 from skhomog._design import Arguments, Design, Split, choose_design, forward_splits
-from skhomog._pitfalls import table_cautions
+from skhomog._pitfalls import reading_cautions
 from skhomog._response import RESPONSE_METHODS, choose_method, predicts_labels, response_scores
 from skhomog._seeding import RandomStateLike, as_generator, seeded_clone, spawn_seeds
 from skhomog._tables import check_sparse_size, settle_rows
@@ -35,7 +34,6 @@ from skhomog.homogeneity._frozen import frozen_cautions
 from skhomog.homogeneity._held_out import judge_splits, resolve_transform
 from skhomog.homogeneity._learning import (
     check_scorer,
-    design_arguments_of,
     fit_scorer,
 )
 from skhomog.homogeneity._queries import is_query_ranker
@@ -52,9 +50,10 @@ def _has_probabilities(test: "ScoreBasedMWWTest") -> bool:
 class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest):
     """Learn a score on some rows, and rank-test it on the others.
 
-    **Searches and supervised steps go inside the test**, as its ``estimator``. A feature selector
-    placed before it has seen the held-out labels, and a search around it picks the luckiest
-    p-value: either makes ``pvalue_`` wrong. Inside, any model gives a valid p-value at any size.
+    Put searches and supervised steps inside the test, as its ``estimator``: there any model gives a
+    valid p-value at any size. A search around the test multiplies ``pvalue_`` by its number of
+    candidates. After a supervised step in a pipeline no p-value is valid, so reading one raises an
+    error, though the test still predicts; see :doc:`/pitfalls`.
 
     The fitted test is also a binary classifier, which predicts with the last split's model.
 
@@ -189,9 +188,7 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
             Each row's sampling weight. The weighted distributions are compared.
         **params : dict
             For the estimator's ``fit``, by metadata routing if that is on. ``sample_weight``
-            affects only the learning. If the estimator's ``fit`` takes ``given``, ``time`` or
-            ``weights``, that argument goes to it alone; to use it as a design too, give it to
-            :meth:`test` as a column name or a pair of arrays.
+            affects only the learning.
 
         Returns
         -------
@@ -199,10 +196,7 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
             The fitted test.
         """
         arguments = Arguments(groups, given, time, weights)
-        own = {k: x for k, x in arguments.passed.items() if k in self._scorer_arguments()}
-        arguments = arguments._replace(**dict.fromkeys(own))
-        warn_of(self._run(X, y, arguments, **params, **own).result.warnings)
-        return self
+        return self._finish_fit(self._run(X, y, arguments, **params))
 
     def _run(self, X: Any, y: ArrayLike, arguments: Arguments, /, **params: Any) -> Run:
         self._check_params()
@@ -218,14 +212,13 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         design = choose_design(positive.astype(int), table, arguments, rng)
         cautions = frozen_cautions(scorer)
         if table is not None:
-            cautions += table_cautions(table, design, isinstance(scorer, AdaptiveRanker))
-        params |= {k: x for k, x in arguments.passed.items() if k in self._scorer_arguments()}
+            cautions += reading_cautions(table, design, isinstance(scorer, AdaptiveRanker))
         if get_config()["enable_metadata_routing"]:
             params = dict(process_routing(self, "fit", **params).estimator.fit)
 
         n_units = len(design) if design.clusters is None else design.clusters.max() + 1
         splits, sizes = forward_splits(design, self._train_share(n_units), self.n_splits, rng)
-        groups = arguments.groups if arguments.time is None else design.clusters
+        groups = design.clusters if design.terms.unit == "block" else arguments.groups
         given = [] if table is None else [table.names[j] for j in design.copies if j >= 0]
         scores = self._fit_splits(indexable(X)[0], given, design, splits, groups, params, rng)
         held_out = judge_splits(
@@ -350,11 +343,8 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         check_fraction(f"train_size, unless it is a count below {n_units},", self.train_size)
         return self.train_size
 
-    def _scorer_arguments(self) -> set[str]:
-        return design_arguments_of(self._scorer())
-
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "pvalue_")
+        return hasattr(self, "is_exact_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

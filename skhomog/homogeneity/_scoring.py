@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import indexable
 
-from skhomog._design import Adjusted, Design, Split, forward_splits
+from skhomog._design import Adjusted, Design, Split, forward_splits, plain_design
 from skhomog._seeding import seeded_clone, spawn_seeds
 from skhomog._tables import Encoded, graft_columns, take_rows
 from skhomog.homogeneity._held_out import HeldOut, average_repeats, judge_splits
@@ -58,6 +58,26 @@ def score_halves(
         rest = np.delete(np.arange(len(design)), split.test)
         score_rest(Split(second, split.train), sizes[::-1], rest, len(second) == len(split.test))
     return judged[0]._replace(result=average_repeats([x.result for x in judged])), blocks
+
+
+def score_unpaired(
+    X: Any, design: Design, rng: np.random.Generator
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Score half of the subjects by a model of the others that ignores their pairing, if any.
+
+    A score that is learned within pairs can rank each pair and still say nothing of single rows.
+    """
+    if design.clusters is None or design.weights is not None or not design.paired_share:
+        return []
+    is_learned = (rng.permutation(design.clusters.max() + 1) % 2 == 0)[design.clusters]
+    train, test = (rng.permutation(np.flatnonzero(each)) for each in (is_learned, ~is_learned))
+    if min(np.bincount(design.labels[rows], minlength=2).min() for rows in (train, test)) < 2:
+        return []
+    X, plain = indexable(X)[0], plain_design(design.is_b)
+    train = _limit_rows(plain, train, _MAX_LEARNING_ROWS[0])
+    ranker = seeded_clone(AdaptiveRanker(), spawn_seeds(rng, 1)[0])
+    model = fit_scorer(ranker, X, plain, np.arange(2), train, None, {}, 0)[0]
+    return [(test, model.decision_function(take_rows(X, test)))]
 
 
 def _limit_rows(design: Design, rows: np.ndarray, most: int) -> np.ndarray:

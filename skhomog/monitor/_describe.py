@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from skhomog._explain import Aspect, Column, describe_change, examine_counts
-from skhomog._tables import Kind
+from skhomog._tables import Kind, Notation
 from skhomog._wording import shorten
 from skhomog.monitor._bins import bin_columns
 from skhomog.monitor._reader import LARGEST, Reader
@@ -38,6 +38,11 @@ def read_column(
 ) -> tuple[Column, np.ndarray]:
     """Return a column and which of its rows are new. An optional one loses its blanks."""
     column = rows.column(place, reader.names[place], reader.kinds[place])
+    # Single precision holds 0.3 as 0.30000001, and prints it as it was given.
+    distinct, codes = np.unique(column.values.astype(np.float32), return_inverse=True)
+    distinct[np.abs(distinct) >= LARGEST] *= np.inf
+    column.values = distinct.astype(str).astype(float)[codes] + reader.centres.get(place, 0)
+    column.origin = reader.notations.get(place, Notation()).origin
     if not reader.is_optional[place]:
         return column, is_new
     known = np.flatnonzero(~rows.is_blank(place))
@@ -45,10 +50,6 @@ def read_column(
 
 
 def _describe_column(column: Column, is_new: np.ndarray, rng: np.random.Generator) -> str:
-    # Single precision holds 0.3 as 0.30000001, and prints it as it was given.
-    distinct, codes = np.unique(column.values.astype(np.float32), return_inverse=True)
-    distinct[np.abs(distinct) >= LARGEST] *= np.inf
-    column = replace(column, values=distinct.astype(str).astype(float)[codes])
     (case,) = examine_counts([column], is_new, rng)
     signs = sorted(case.signs, key=lambda each: each.log_pvalue)
     # Many periods repeat each other's values, so their rows repeat more than one period's do.

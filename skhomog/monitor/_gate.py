@@ -69,5 +69,5 @@ class Gate(NamedTuple):
         (split,), _ = forward_splits(design, 0.5, 1, rng)
         score = learn_score(encoded[split.train], design.take(split.train), rng)
         blocks = [(split.test, score(encoded[split.test]))]
-        (gap,) = measure_gaps([], design, blocks, self.level, rng).parts
+        (gap,) = measure_gaps([], design, [blocks], self.level, rng).parts
         return bool(gap.lower(tail) > self.tolerances.max())

@@ -1,17 +1,27 @@
 """The columns that a user's model adds to a batch: its score and, given the outcome, its loss."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
 from skhomog._compat import Stored
 from skhomog._response import response_scores
-from skhomog._tables import as_frame, keep_columns, level_names, read_numbers, read_text
+from skhomog._tables import (
+    Kind,
+    Notation,
+    Series,
+    as_frame,
+    find_missing,
+    keep_columns,
+    level_names,
+    read_cells,
+    read_text,
+)
 from skhomog._wording import list_names
 
 SCORE, LOSS = "model score", "model loss"
+Prediction: TypeAlias = tuple[np.ndarray, np.ndarray | None]  # scores, and each class's chance
 
 
 @dataclass(frozen=True)
@@ -22,22 +32,29 @@ class Model(Stored):
     inputs: list[Any]
     outcome: Any
 
-    def columns(self, batch: Any, columns: dict[Any, Any]) -> dict[str, np.ndarray]:
-        """Return the score of each row, and its loss where the outcome is known."""
+    def check_inputs(self, columns: dict[Any, Any]) -> None:
+        """Refuse a batch that lacks a column of the estimator's."""
         if missing := [name for name in self.inputs if name not in columns]:
             raise ValueError(f"The batch lacks {list_names(missing)}, which the estimator needs.")
+
+    def predict(self, batch: Any, columns: dict[Any, Any]) -> Prediction:
+        """Run the estimator on a batch."""
         frame = as_frame(batch)
         if frame is None:
             X = np.column_stack([columns[name] for name in self.inputs])
         else:
             X = keep_columns(frame, self.inputs).to_native()
         try:
-            score, chances = self._predict(X)
+            return self._predict(X)
         except Exception as error:
-            blank = list_names([name for name in self.inputs if _has_blanks(columns[name])])
-            hint = f" They have blanks in {blank}: give it an imputer." * bool(blank)
+            blank = [name for name in self.inputs if find_missing(columns[name]).any()]
+            hint = f" They have blanks in {list_names(blank)}: give it an imputer." if blank else ""
             error.add_note(f"The monitor's estimator failed on these rows.{hint}")
             raise
+
+    def columns(self, prediction: Prediction, columns: dict[Any, Any]) -> dict[str, np.ndarray]:
+        """Return the score of each row, and its loss where the outcome is known."""
+        score, chances = prediction
         if self.outcome not in columns:
             return {SCORE: score}
         truth = columns[self.outcome]
@@ -48,8 +65,7 @@ class Model(Stored):
         chances = np.column_stack([chances, np.zeros(len(score)), np.full(len(score), np.nan)])
         return {SCORE: score, LOSS: 1 - chances[np.arange(len(score)), places]}
 
-    def _predict(self, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
-        """Return scores and, for a classifier, each class's chance."""
+    def _predict(self, X: Any) -> Prediction:
         classes = np.asarray(getattr(self.estimator, "classes_", []))
         if not len(classes):
             return response_scores(self.estimator, X), None
@@ -60,15 +76,18 @@ class Model(Stored):
         score = response_scores(self.estimator, X) if len(classes) == 2 else chances.argmax(axis=1)
         return 1.0 * score, chances
 
-    def _numbers(self, truth: nw.Series | np.ndarray) -> np.ndarray:
+    def _numbers(self, truth: Series) -> np.ndarray:
         try:
-            return truth if isinstance(truth, np.ndarray) else read_numbers(truth)
-        except (TypeError, ValueError) as error:
+            cells = read_cells(self.outcome, truth, Kind.NUMBER, Notation())
+        except ValueError:
+            cells = None
+        if cells is None or cells.doubt or (cells.text and np.isnan(cells.values).all()):
             raise ValueError(
                 f"The outcome {self.outcome!r} must hold numbers, as the estimator predicts them."
-            ) from error
+            )
+        return cells.values
 
-    def _class_places(self, truth: nw.Series | np.ndarray) -> np.ndarray:
+    def _class_places(self, truth: Series) -> np.ndarray:
         """Return each outcome's place among the classes, -2 for another, and -1 for a blank."""
         classes = self.estimator.classes_
         if np.asarray(classes).dtype.kind in "biuf":
@@ -82,7 +101,3 @@ class Model(Stored):
         places = {name: place for place, name in enumerate(level_names(list(classes)))}
         text = read_text(truth)
         return text.per_row(np.array([places.get(x, -2) for x in text.names]), -1).astype(int)
-
-
-def _has_blanks(column: nw.Series | np.ndarray) -> bool:
-    return bool((np.isnan(column) if isinstance(column, np.ndarray) else column.is_null()).any())

@@ -2,25 +2,27 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from skhomog._cautions import warn_of
+from skhomog._cautions import ReportWarning, warn_of
 from skhomog._compat import Stored
 from skhomog._explain import check_tolerance, match_tolerance
 from skhomog._seeding import RandomStateLike, spawn_seeds
-from skhomog._tables import Kind, as_names, is_column_name, library_of
+from skhomog._tables import Kind, as_names, as_native, is_column_name, library_of, split_columns
 from skhomog._validation import check_count, check_fraction
-from skhomog._wording import list_names
+from skhomog._wording import list_names, shorten
+from skhomog.monitor._calendar import CalendarPart
 from skhomog.monitor._describe import describe_changes
 from skhomog.monitor._gate import Gate
 from skhomog.monitor._history import History
 from skhomog.monitor._model import LOSS, SCORE
 from skhomog.monitor._periods import PeriodWatch
-from skhomog.monitor._reader import Reader, split_columns
+from skhomog.monitor._reader import Reader
 from skhomog.monitor._rows import MAX_ROWS, Rows
 from skhomog.monitor._setup import (
     read_periods,
@@ -33,6 +35,7 @@ from skhomog.monitor._status import DriftStatus
 from skhomog.monitor._watch import Look, Watch, blame
 
 _MAX_DESCRIBED = 20  # columns
+_MAX_ERROR = 400  # characters
 
 
 class DriftMonitor(Stored, BaseEstimator):
@@ -117,7 +120,7 @@ class DriftMonitor(Stored, BaseEstimator):
         """
         check_fraction("alpha", self.alpha)
         check_count("horizon", self.horizon)
-        if not (given := split_columns(reference)):
+        if not (given := split_columns(reference := as_native(reference))):
             raise ValueError("The reference is empty. Pass rows from a time when all was well.")
         left_out = as_names(self.exclude, reference) + [periods] * is_column_name(
             periods, reference
@@ -128,13 +131,13 @@ class DriftMonitor(Stored, BaseEstimator):
         labels = None if periods is None else read_periods(periods, reference, given)
         columns = {name: column for name, column in given.items() if name not in left_out}
         model = wrap_model(self.estimator, self.outcome, [*columns], [*given])
-        columns |= model.columns(reference, given) if model else {}
-        reader = Reader.learn(columns, [*optional, LOSS])
-        if any(
-            x and y is Kind.EMPTY for x, y in zip(reader.is_optional, reader.kinds, strict=True)
-        ):
+        calendar = CalendarPart.find(columns)
+        added = {part.name: part.read(columns[part.column]) for part in calendar}
+        added |= model.columns(model.predict(reference, given), given) if model else {}
+        reader = Reader.learn(columns := columns | added, [*optional, *added])
+        if optional and reader.kinds[reader.names.index(self.outcome)] is Kind.EMPTY:
             raise ValueError(f"The outcome {self.outcome!r} is blank in the reference. Fill it in.")
-        tolerances = self._list_tolerances(reader, left_out)
+        tolerances = self._list_tolerances(reader, calendar, left_out)
 
         seed, rows = spawn_seeds(self.random_state, 1)[0], reader.read(columns, 0)
         rng, level = np.random.default_rng([seed, 0]), self.alpha / self.horizon
@@ -145,6 +148,7 @@ class DriftMonitor(Stored, BaseEstimator):
         warn_of(reference_cautions(reader, rows, labels, level))
 
         self._reader, self._model, self._watch, self._seed = reader, model, watch, seed
+        self._calendar = calendar
         self._tolerances, self._level, self._library = tolerances, level, library_of(reference)
         self._baseline, self._n_baseline, self._recent = (
             baseline,
@@ -158,7 +162,10 @@ class DriftMonitor(Stored, BaseEstimator):
         return self
 
     def update(self, batch: Any) -> DriftStatus:
-        """Take the next batch. If that raises an error, the monitor is as it was.
+        """Take the next batch. If that raises an error or is interrupted, nothing has changed.
+
+        If only the ``estimator`` fails, the columns are still watched, and its error is issued as
+        a warning and repeated in the status's ``note``.
 
         Parameters
         ----------
@@ -172,7 +179,8 @@ class DriftMonitor(Stored, BaseEstimator):
         """
         check_is_fitted(self)
         number = self._n_batches + 1
-        rows, rng = self._read(batch, number), np.random.default_rng([self._seed, number])
+        rows, failure = self._read(as_native(batch), number)
+        rng = np.random.default_rng([self._seed, number])
         watch = copy(self._watch)
         look = watch.look(rows, number, rng)
         # In random order, since the oldest batch loses its first rows.
@@ -188,13 +196,25 @@ class DriftMonitor(Stored, BaseEstimator):
             watch.hold(look)
         status = self._report(look, alarm, named, recent, since, len(rows), rng)
 
-        if not status.unusual and len(self._baseline) < self._n_baseline:
-            self._baseline = self._baseline.then(drawn).take(slice(self._n_baseline))
-        self._watch, self._recent, self._n_batches = watch, recent, number
-        self._history = self._history.add(status, look.by_column, [*named])
+        if failure:
+            status = replace(status, note=f"{failure} {status.note}".strip())
+            warn_of([ReportWarning("model_failed", (), failure)])
+
+        baseline, blamed = self._baseline, self._blamed
+        if not status.unusual and len(baseline) < self._n_baseline:
+            baseline = baseline.then(drawn).take(slice(self._n_baseline))
         if alarm:
-            self._blamed = frozenset(named) | (self._blamed if self._alarm_since else frozenset())
-        self._alarm_since = since if alarm else None
+            blamed = frozenset(named) | (blamed if self._alarm_since else frozenset())
+        # In one step, which an interrupt cannot split.
+        vars(self).update(
+            _baseline=baseline,
+            _blamed=blamed,
+            _watch=watch,
+            _recent=recent,
+            _n_batches=number,
+            _history=self._history.add(status, look.by_column, [*named]),
+            _alarm_since=since if alarm else None,
+        )
         return status
 
     def accept(self) -> Self:
@@ -209,11 +229,12 @@ class DriftMonitor(Stored, BaseEstimator):
         """
         check_is_fitted(self)
         if self._blamed:
-            if self._alarm_since is not None:
-                self._baseline = self._recent.since(self._alarm_since)
-            self._watch = copy(self._watch)
-            self._watch.accept(self._blamed, self._baseline)
-            self._alarm_since, self._blamed = None, frozenset()
+            since, watch = self._alarm_since, copy(self._watch)
+            baseline = self._baseline if since is None else self._recent.since(since)
+            watch.accept(self._blamed, baseline)
+            vars(self).update(
+                _baseline=baseline, _watch=watch, _alarm_since=None, _blamed=frozenset()
+            )
         return self
 
     @property
@@ -237,23 +258,39 @@ class DriftMonitor(Stored, BaseEstimator):
         check_is_fitted(self)
         return self._history.draw(self._reader.names)
 
-    def _list_tolerances(self, reader: Reader, left_out: list[Any]) -> np.ndarray | None:
+    def __sklearn_clone__(self) -> Self:
+        """Keep the estimator fitted, since the monitor never fits it."""
+        params = self.get_params(deep=False)
+        estimator = params.pop("estimator")
+        return type(self)(estimator=estimator, **clone(params, safe=False))
+
+    def _list_tolerances(
+        self, reader: Reader, calendar: list[CalendarPart], left_out: list[Any]
+    ) -> np.ndarray | None:
         tolerance = check_tolerance(self.tolerance)
         if not isinstance(tolerance, dict):
             return None if tolerance is None else np.full(len(reader.names), tolerance)
         added = {x: max(tolerance.values(), default=0) for x in (SCORE, LOSS) if x in reader.names}
+        added |= {x.name: tolerance[x.column] for x in calendar if x.column in tolerance}
         return np.array([*match_tolerance(added | tolerance, reader.names, left_out).values()])
 
-    def _read(self, batch: Any, number: int) -> Rows:
+    def _read(self, batch: Any, number: int) -> tuple[Rows, str]:
+        """Return a batch's rows, and what went wrong if the estimator could not score them."""
         if not (columns := split_columns(batch)):
             raise ValueError("The batch is empty. Pass at least one row, or skip the update.")
+        added = {x.name: x.read(columns[x.column]) for x in self._calendar if x.column in columns}
+        if self._model is None:
+            return self._reader.read(columns | added, number), ""
+        self._model.check_inputs(columns)
         try:
-            added = self._model.columns(batch, columns) if self._model else {}
-        except Exception:
-            # A fault of the table's own comes first, since it names its column.
-            self._reader.read(columns | {SCORE: None}, number)
-            raise
-        return self._reader.read(columns | added, number)
+            prediction = self._model.predict(batch, columns)
+        except Exception as error:  # A batch that breaks the model is the one most worth a look.
+            notes = " ".join(getattr(error, "__notes__", []))
+            failure = f"{notes} {type(error).__name__}: {shorten(error, _MAX_ERROR)}"
+            return self._reader.read(columns | added | {SCORE: None}, number), failure
+        return self._reader.read(
+            columns | added | self._model.columns(prediction, columns), number
+        ), ""
 
     def _report(
         self,

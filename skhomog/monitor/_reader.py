@@ -1,4 +1,4 @@
-"""Read each batch as the reference was read. Only the columns' kinds are learned from that."""
+"""Read each batch as the reference was read, into the compact rows that a monitor keeps."""
 
 import zlib
 from collections import Counter
@@ -10,20 +10,23 @@ import numpy as np
 
 from skhomog._compat import Stored
 from skhomog._tables import (
+    DATE_KINDS,
+    TEXT_KINDS,
+    Cells,
     Kind,
+    Notation,
+    Series,
     Text,
-    as_frame,
-    as_matrix,
-    as_rows,
+    changed_kind,
     column_kind,
-    column_of,
+    find_missing,
     form_of,
     is_blank,
+    learn_cells,
     parse_text,
-    read_numbers,
-    read_text,
-    text_kind,
+    read_cells,
     words_of,
+    write_doubt,
 )
 from skhomog._wording import list_names
 from skhomog.monitor._rows import NO_LABEL, Rows
@@ -32,19 +35,9 @@ MAX_COLUMNS = 500
 _MAX_ROW_WORDS = 48
 _MAX_NAME = 80  # characters that are kept of a label, to name it by
 LARGEST = 1e38  # stands for any larger number, in single precision
-_DATES = (Kind.DATE, Kind.ZONED_DATE)
+_MIN_STEPS = 1000  # of single precision across a column's bulk. With fewer, it is kept centred.
 # Their values move on by nature, or are unknown, so only their blanks can be watched.
-BLANKS_ONLY = (*_DATES, Kind.EMPTY)
-
-
-def split_columns(table: Any) -> dict[Any, nw.Series | np.ndarray]:
-    """Return a frame's columns by name, or an array's by position."""
-    if (frame := as_frame(table)) is not None:
-        return {name: column_of(frame, name) for name in frame.columns} if len(frame) else {}
-    if isinstance(series := nw.from_native(table, allow_series=True, pass_through=True), nw.Series):
-        return split_columns(series.to_frame().to_native())
-    rows = table if hasattr(table, "toarray") else as_rows(table)
-    return dict(enumerate(as_matrix(rows).T)) if rows.shape and all(rows.shape) else {}
+BLANKS_ONLY = (*DATE_KINDS, Kind.EMPTY)
 
 
 @dataclass(frozen=True)
@@ -56,27 +49,27 @@ class Reader(Stored):
     is_optional: list[bool]  # A batch may lack it, and a blank in it is a value yet to come.
     has_words_only: list[bool]  # None of its levels was a number.
     is_boolean: list[bool]
+    notations: dict[int, Notation]
+    centres: dict[int, float]  # taken from numbers whose spread single precision would blur
 
     @classmethod
-    def learn(cls, columns: dict[Any, Any], optional: list[Any]) -> Self:
+    def learn(cls, columns: dict[Any, Series], optional: list[Any]) -> Self:
         """Tell what each column holds."""
         if not 0 < len(columns) <= MAX_COLUMNS:
             raise ValueError(
                 f"There are {len(columns):,} columns to watch, and a monitor takes from 1 to "
                 f"{MAX_COLUMNS}. Choose some, or reduce an embedding to its leading components."
             )
-        kinds, has_words_only = [], []
-        for name, column in columns.items():
-            kind, is_wordy = _stored_kind(name, column), False
-            if kind is Kind.LEVEL:
-                kind = text_kind(text := read_text(column))
-                is_wordy = bool(np.isnan(parse_text(text.examples, Kind.NUMBER)).all())
-                is_wordy &= not {"True", "False"} & set(text.examples)
-            kinds.append(kind)
-            has_words_only.append(is_wordy)
-        is_optional = [name in optional for name in columns]
-        is_boolean = [isinstance(x, nw.Series) and x.dtype == nw.Boolean for x in columns.values()]
-        return cls(list(columns), kinds, is_optional, has_words_only, is_boolean)
+        read = [_checked(name, learn_cells(name, column)) for name, column in columns.items()]
+        return cls(
+            list(columns),
+            [cells.kind for cells in read],
+            [name in optional for name in columns],
+            list(map(_has_words_only, read)),
+            [isinstance(x, nw.Series) and x.dtype == nw.Boolean for x in columns.values()],
+            {j: cells.notation for j, cells in enumerate(read) if cells.notation != Notation()},
+            {j: centre for j, cells in enumerate(read) if (centre := _choose_centre(cells))},
+        )
 
     def read(self, columns: dict[Any, Any], number: int) -> Rows:
         """Read the columns of a batch. Others than the watched ones are ignored."""
@@ -93,69 +86,82 @@ class Reader(Stored):
         labels: dict[int, np.ndarray] = {}
         names: dict[int, str] = {}
         for place, name in enumerate(self.names):
-            numbers, text, found = self._read_cells(place, columns.get(name))
+            if columns.get(name) is None:
+                continue
+            numbers, text, found = self._read_column(place, columns[name])
             # Single precision also ties the values that differ only by how they were stored.
-            values[:, place] = np.clip(numbers, -LARGEST, LARGEST) + 0.0
+            values[:, place] = (
+                np.clip(numbers - self.centres.get(place, 0), -LARGEST, LARGEST) + 0.0
+            )
             if text is not None and any(found):
                 labels[place] = _hash_labels(text, found, names)
         return Rows(values, labels, names, np.full(n_rows, number))
 
-    def _read_cells(self, place: int, column: Any) -> tuple[Any, Text | None, list[list[str]]]:
+    def cells(self, place: int, column: Series) -> Cells:
+        """Read one column of a batch in full precision."""
+        name, notation = self.names[place], self.notations.get(place, Notation())
+        return _checked(name, read_cells(name, column, self.kinds[place], notation))
+
+    def _read_column(self, place: int, column: Series) -> tuple[Any, Text | None, list[list[str]]]:
         """Return a column's numbers, and any text with the labels of each distinct value."""
         name, kind = self.names[place], self.kinds[place]
-        if kind is Kind.NUMBER and isinstance(column, nw.Series) and column.dtype.is_numeric():
-            return read_numbers(column), None, []
-        if column is None or (stored := _stored_kind(name, column)) is Kind.EMPTY:
-            return np.nan, None, []
-        if isinstance(column, np.ndarray):
-            if kind not in (Kind.NUMBER, Kind.EMPTY):
-                raise _changed_type(name, kind, stored)
-            return 0 * column if kind is Kind.EMPTY else column, None, []
         if kind is Kind.EMPTY:
-            return np.where(column.is_null().to_numpy(), np.nan, 0), None, []
-        if kind in (Kind.LEVEL, Kind.PROSE):
-            if stored is not Kind.LEVEL and self.has_words_only[place]:
-                raise _changed_type(name, kind, stored)
-            text = read_text(column)
-            if kind is Kind.LEVEL:
-                return np.nan, text, [[each] for each in text.names]
+            return np.where(find_missing(column), np.nan, 0), None, []
+        if self.has_words_only[place] and (found := column_kind(column)) not in (
+            Kind.LEVEL,
+            Kind.EMPTY,
+        ):
+            raise changed_kind(name, kind, found)
+        _, numbers, text, *_ = self.cells(place, column)
+        if text is None:
+            return numbers * (kind not in DATE_KINDS), None, []
+        if kind is Kind.LEVEL:
+            return np.nan, text, [[each] for each in text.names]
+        if kind is Kind.PROSE:
             words = [words_of(each)[:_MAX_ROW_WORDS] for each in text.names]
             return text.per_row(np.array(list(map(len, text.names)))), text, words
-        if stored is Kind.LEVEL:
-            return self._parse(place, read_text(column))
-        if stored is not kind and not (stored in _DATES and kind in _DATES):
-            raise _changed_type(name, kind, stored)
-        return read_numbers(column) * (kind not in _DATES), None, []
-
-    def _parse(self, place: int, text: Text) -> tuple[Any, Text, list[list[str]]]:
-        """Read numbers or dates that came as text. The words among them count by their form."""
-        kind = self.kinds[place]
-        numbers = parse_text(text.names, kind)
         if self.is_boolean[place]:
-            words = np.char.lower(text.names)
-            numbers = np.select([words == "false", words == "true"], [0, 1], numbers)
+            flags = [{"false": 0, "true": 1}.get(each.lower(), np.nan) for each in text.names]
+            numbers = np.fmax(numbers, text.per_row(np.array(flags)))
+        # The words among numbers or dates count by their form.
+        unread = set(text.codes[np.isnan(numbers)].tolist())
         strays = [
-            [] if not np.isnan(number) or is_blank(name) else [form_of(name)]
-            for name, number in zip(text.names, numbers, strict=True)
+            [form_of(x)] * (j in unread and not is_blank(x)) for j, x in enumerate(text.names)
         ]
         if np.isnan(numbers).all() and sum(map(len, strays)) > 1:
-            raise _changed_type(self.names[place], kind, Kind.LEVEL)
-        return text.per_row(numbers) * (kind not in _DATES), text, strays
+            raise changed_kind(name, kind, Kind.LEVEL)
+        return numbers * (kind not in DATE_KINDS), text, strays
 
 
-def _stored_kind(name: Any, column: Any) -> Kind:
-    if isinstance(column, np.ndarray):
-        return Kind.EMPTY if np.isnan(column).all() else Kind.NUMBER
-    if (kind := column_kind(column)) is Kind.NESTED:
-        raise ValueError(f"Column {name!r} holds {kind}. Spread it over columns, or exclude it.")
-    return kind
+def _checked(name: Any, cells: Cells) -> Cells:
+    if cells.kind is Kind.NESTED:
+        raise ValueError(
+            f"Column {name!r} holds {cells.kind}. Spread it over columns, or exclude it."
+        )
+    if cells.doubt:
+        raise ValueError(write_doubt(name, cells.doubt))
+    return cells
 
 
-def _changed_type(name: Any, before: Kind, now: Kind) -> ValueError:
-    return ValueError(
-        f"Column {name!r} held {before} in the reference, and holds {now} in this batch. Convert "
-        "it, or fit a new monitor if the change is meant."
-    )
+def _has_words_only(cells: Cells) -> bool:
+    if cells.kind not in TEXT_KINDS or cells.text is None:
+        return False
+    examples = cells.text.examples
+    has_numbers = np.isfinite(parse_text(examples, Kind.NUMBER).values).any()
+    return not (has_numbers or {"True", "False"} & set(examples))
+
+
+def _choose_centre(cells: Cells) -> float:
+    """Return a column's median, if single precision cannot hold its values apart, and else 0."""
+    values = cells.values[np.abs(cells.values) < LARGEST]
+    if cells.kind in (*TEXT_KINDS, *DATE_KINDS) or not len(values):
+        return 0.0
+    low, median, high = np.quantile(values, [0.01, 0.5, 0.99], method="lower").tolist()
+    step = float(np.spacing(np.float32(abs(median))))
+    is_single = np.array_equal(values, values.astype(np.float32)) and high > low
+    # A constant fraction must still equal itself when it comes in single precision.
+    is_blurred = high - low < _MIN_STEPS * step and (high > low or step > 1)
+    return median if is_blurred and not is_single else 0.0
 
 
 def _hash_labels(text: Text, found: list[list[str]], names: dict[int, str]) -> np.ndarray:
@@ -170,4 +176,4 @@ def _hash_labels(text: Text, found: list[list[str]], names: dict[int, str]) -> n
 
 
 def _hash(label: str) -> int:
-    return zlib.crc32(label.encode(errors="surrogatepass")) or 1
+    return zlib.crc32(label.encode()) or 1

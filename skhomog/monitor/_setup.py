@@ -1,6 +1,7 @@
 """Check a monitor's reference, and build its reader and its watch."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
@@ -19,6 +20,7 @@ from skhomog.monitor._runs import can_alarm
 from skhomog.monitor._sequential import RowWatch
 from skhomog.monitor._sketch import Sketch
 
+_MADE_UP_NAME = re.compile(r"(Column_)?\d+")  # as LightGBM and CatBoost name an array's columns
 _MAX_RELATED = 30  # columns, whose pairs are watched
 _N_STRETCHES = 10  # A column that rises through so many in turn does so by chance once in millions.
 
@@ -27,7 +29,6 @@ def read_periods(periods: Any, reference: Any, columns: dict[Any, Any]) -> np.nd
     """Return each row's period, as a number from 0."""
     if is_column_name(periods, reference):
         periods = columns[periods]
-        periods = periods if isinstance(periods, np.ndarray) else periods.to_numpy()
     return number_periods(periods, len(next(iter(columns.values()))))
 
 
@@ -41,10 +42,22 @@ def wrap_model(estimator: Any, outcome: Any, watched: list[Any], given: list[Any
         check_is_fitted(estimator, msg="The monitor's %(name)s is not fitted. Fit it beforehand.")
     if taken := [name for name in (SCORE, LOSS) if name in given]:
         raise ValueError(f"The monitor needs the name {taken[0]!r}. Rename that column.")
-    inputs = getattr(estimator, "feature_names_in_", None)
-    if inputs is None or not set(inputs) <= set(given):
-        inputs = [name for name in watched if name != outcome]
-    return Model(deepcopy(estimator), list(inputs), outcome)
+    inputs = _find_inputs(estimator, given) or [name for name in watched if name != outcome]
+    return Model(deepcopy(estimator), inputs, outcome)
+
+
+def _find_inputs(estimator: Any, given: list[Any]) -> list[Any] | None:
+    """Return the columns that an estimator was fitted on, if it knows their names."""
+    fitted = getattr(estimator, "feature_names_in_", getattr(estimator, "feature_names_", None))
+    if fitted is None or not any(isinstance(name, str) for name in given):
+        return None
+    # LightGBM writes a space as an underscore.
+    by_name = {re.sub(r"\s", "_", str(x)): x for x in given} | {str(x): x for x in given}
+    if not (missing := [name for name in map(str, fitted) if name not in by_name]):
+        return [by_name[name] for name in map(str, fitted)]
+    if all(map(_MADE_UP_NAME.fullmatch, missing)):
+        return None
+    raise ValueError(f"The reference lacks {list_names(missing)}, which the estimator needs.")
 
 
 def watch_rows(reader: Reader, rows: Rows, alpha: float, horizon: int) -> RowWatch:
@@ -74,8 +87,9 @@ def reference_cautions(
         yield ReportWarning(
             "date_column",
             tuple(dates),
-            f"Dates move on by nature, so only the blanks of {list_names(dates)} are watched. Add "
-            "a column such as an age or an hour if that matters, or list them in exclude.",
+            f"Dates move on by nature, so only the blanks, hours and weekdays of "
+            f"{list_names(dates)} are watched. Add a column such as an age if that matters, or "
+            "list them in exclude.",
         )
     if counters := [
         x for x, own in zip(reader.names, rows.values.T, strict=True) if _counts_up(own)

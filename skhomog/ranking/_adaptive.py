@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skhomog._design import Design, Permuted, plain_design
 from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._tables import Encoded, TableEncoder, read_table
+from skhomog._tables import Encoded, TableEncoder, as_native, read_table
 from skhomog._validation import binary_target, check_weights
 from skhomog._views import Pool, build_views, sum_views, weigh_views
 from skhomog.ranking._blend import Blend, learn_blend, learn_designed_blend
@@ -106,7 +106,7 @@ class AdaptiveRanker(CalibratedRanker):
         return calibrate
 
     def _encode(self, X: Any, y: ArrayLike) -> tuple[Encoded, np.ndarray]:
-        table = read_table(X)
+        table = read_table(X := as_native(X))
         self._encoder = TableEncoder(table)
         encoded = self._encoder.encode(table)
         validate_data(self, X, skip_check_array=True)
@@ -130,7 +130,7 @@ class AdaptiveRanker(CalibratedRanker):
         check_is_fitted(self)
         if getattr(X, "ndim", 2) == 1:
             raise ValueError("X has one dimension. Reshape your data into rows and columns.")
-        validate_data(self, X, skip_check_array=True, reset=False)
+        validate_data(self, X := as_native(X), skip_check_array=True, reset=False)
         return self._blend(self._encoder.transform(X))
 
     def __sklearn_tags__(self) -> Tags:

@@ -53,7 +53,8 @@ class Comparison(Stored):
 
     def verdict(self) -> str:
         """State the outcome."""
-        return write_verdict(self.result.reject, self.result.pvalue, self.result.pvalue_floor)
+        result = self.result
+        return write_verdict(result.reject, result.pvalue, result.pvalue_floor, result.warnings)
 
     def setting(self) -> str:
         """State what was compared, and how."""

@@ -30,6 +30,11 @@ class Leads(NamedTuple):
     subgroups: list[Subgroup]
 
 
+def can_seek_subgroups(design: Design) -> bool:
+    """Tell whether units are independent and unweighted, as subgroups and relations need."""
+    return design.is_nested and design.terms.unit != "block"
+
+
 def find_leads(
     X: Any,
     columns: list[Column],
@@ -41,10 +46,10 @@ def find_leads(
     alpha: float,
     rng: np.random.Generator,
 ) -> Leads:
-    """Search. Relations and subgroups are sought only among independent, unweighted units."""
+    """Run every search that the design allows."""
     joint: list[JointFinding] = []
     subgroups: list[Subgroup] = []
-    if design.is_nested and design.terms.unit != "block":
+    if can_seek_subgroups(design):
         rows, is_b = _one_row_each(design, rng), design.is_b
         flagged = {name for each in cautions for name in each.columns}
         ordinary = [column for column in columns if column.name not in flagged]

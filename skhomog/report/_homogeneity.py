@@ -18,22 +18,29 @@ from skhomog._explain import (
     check_tolerance,
     column_warnings,
     compare_columns,
+    find_near_copies,
     find_telling_rows,
     group_warnings,
+    hide_private_values,
     join_scores,
     judge_gaps,
     match_tolerance,
     measure_gaps,
-    near_copy_warnings,
     row_labels,
     seemingly_empty,
     weigh_columns,
 )
 from skhomog._scan import is_lazy
 from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
-from skhomog._tables import as_names, library_of, pool_samples, settle_rows
-from skhomog.homogeneity import BaseHomogeneityTest, HeldOut, run_lazy, run_test, score_halves
-from skhomog.report._findings import Leads, find_leads, rank_findings
+from skhomog._tables import as_names, as_native, library_of, pool_samples, settle_rows
+from skhomog.homogeneity import (
+    BaseHomogeneityTest,
+    run_lazy,
+    run_test,
+    score_halves,
+    score_unpaired,
+)
+from skhomog.report._findings import Leads, can_seek_subgroups, find_leads, rank_findings
 from skhomog.report._inputs import (
     add_text_cautions,
     configure_test,
@@ -43,6 +50,9 @@ from skhomog.report._inputs import (
 from skhomog.report._panels import choose_panels
 from skhomog.report._report import HomogeneityReport
 from skhomog.report._summary import Summary
+
+# The warnings of text that has a second reading.
+_DOUBTS = ("dates_as_text", "numbers_as_text", "spelling_mismatch")
 
 
 def homogeneity_test(
@@ -116,6 +126,7 @@ def homogeneity_test(
     seed = test.get_params()["random_state"] if random_state is None else random_state
     # Streams of their own, so that nothing here is tied to the test's draws.
     scoring_rng, rng, gap_rng = map(as_generator, spawn_seeds(seed, 3))
+    a, b = (x if is_lazy(x) else as_native(x) for x in (a, b))
     # A polars LazyFrame warns of any look at its columns.
     exclude, tolerance = as_names(exclude, None if is_lazy(a) else a), check_tolerance(tolerance)
     arguments, run, draws = Arguments(groups, given, time, weights), None, None
@@ -124,7 +135,7 @@ def homogeneity_test(
         a, b = draws.samples()
     elif getattr(test, "estimator", None) is None:  # A user's model may want a series of documents.
         a, b = _series_as_frames(a, b)
-    X, y, by_row = pool_samples(a, b, exclude=() if draws else exclude, **arguments.passed)
+    X, y, by_row = pool_samples(a, b, exclude=() if draws else exclude, **arguments.stated)
     X, table = settled = settle_rows(X)
     given, dropped = as_names(given, a), left_out(a, exclude, arguments)
     table, columns = read_columns(X, table, dropped, given)
@@ -135,8 +146,10 @@ def homogeneity_test(
     else:
         blocks = held_out.blocks
 
+    columns = hide_private_values(columns, design)
     is_b, alpha = design.is_b, float(test.alpha)
-    gaps = _measure_gaps(columns, design, held_out, alpha, tolerance is not None, gap_rng)
+    scorings = [held_out.blocks, score_unpaired(X, design, scoring_rng) if columns else []]
+    gaps = _measure_gaps(columns, design, scorings, alpha, tolerance is not None, gap_rng)
     columns = weigh_columns(columns, design)
     level = alpha * (1 - STANDOUT_SHARE if standouts else 1)
     findings = compare_columns(columns, design, level, result.pvalue, rng)
@@ -150,17 +163,20 @@ def homogeneity_test(
     misread |= seemingly_empty(columns, standouts or [])
     cautions += group_warnings(design)
     cautions += column_warnings(columns, findings, design, misread)
-    cautions += near_copy_warnings(columns, design, cautions, gap_rng)
+    labels = draws.row_numbers if draws else row_labels(a, b)
+    if copies := find_near_copies(columns, design, cautions, gap_rng):
+        cautions.append(copies.warning(labels))
     cautions += auc_warnings(held_out.result, design)
-    if any(each.code == "repeated_rows" for each in cautions):  # It names the cause better.
-        cautions = [each for each in cautions if each.code != "dependent_rows"]
 
     rows, scores = scored = join_scores(blocks)
     leads = Leads([], [], [])
     if result.reject:
         leads = find_leads(X, columns, findings, design, held_out, scored, cautions, alpha, rng)
     findings = rank_findings(findings, leads.joint)
-    labels = (draws.row_numbers if draws else row_labels(a, b))[rows]
+    near_copies, labels = list(labels[copies.rows]) if copies else [], labels[rows]
+    doubtful = [
+        name for x in cautions if x.code in _DOUBTS for name in x.columns if name not in given
+    ]
     telling_rows = find_telling_rows(columns, labels, is_b[rows], scores) if result.reject else None
     summary = Summary(
         test_name=type(test).__name__,
@@ -184,10 +200,14 @@ def homogeneity_test(
         is_paired=design.paired_share >= 0.5 and design.weights is None,
         columns=findings,
         gaps=gaps,
-        sign_off=judge_gaps(gaps, tolerance, design) if gaps and tolerance is not None else None,
+        sign_off=judge_gaps(gaps, tolerance, design, doubtful)
+        if gaps and tolerance is not None
+        else None,
         joint=leads.joint,
         drivers=leads.drivers,
         subgroups=leads.subgroups,
+        has_sought_subgroups=result.reject and can_seek_subgroups(design),
+        near_copies=near_copies,
         warnings=cautions,
         telling_rows=telling_rows,
     )
@@ -202,14 +222,14 @@ def homogeneity_test(
 def _measure_gaps(
     columns: list[Column],
     design: Design,
-    held_out: HeldOut,
+    scorings: list[list[tuple[np.ndarray, np.ndarray]]],
     alpha: float,
     is_needed: bool,
     rng: np.random.Generator,
 ) -> Gaps | None:
     """Measure the gaps, where the design allows limits for them."""
     if not isinstance(design, Adjusted) and Sampling.of(design).has_both_samples:
-        return measure_gaps(columns, design, held_out.blocks, alpha, rng)
+        return measure_gaps(columns, design, scorings, alpha, rng)
     if is_needed:
         raise ValueError(
             "tolerance needs given columns with few distinct values, in which the samples overlap: "

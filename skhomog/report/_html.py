@@ -67,7 +67,9 @@ def _columns(summary: Summary) -> list[str]:
 
 def _subgroups(summary: Summary) -> list[str]:
     if not (subgroups := summary.subgroups):
-        return []
+        return [f'<p style="opacity:0.75">{summary.search_note()}</p>'] * bool(
+            summary.search_note()
+        )
     largest = max(max(x.share_a, x.share_b) for x in subgroups)
     rows = [
         [

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from skhomog._cautions import ReportWarning
 from skhomog._design import Arguments, Design
 from skhomog._explain import Column, list_columns
-from skhomog._pitfalls import unread_text_cautions
+from skhomog._pitfalls import reading_cautions
 from skhomog._seeding import RandomStateLike
 from skhomog._tables import Table, as_frame, check_comparable, is_column_name, read_table
 from skhomog.homogeneity import AdaptiveTest, BaseHomogeneityTest
@@ -57,8 +57,9 @@ def read_columns(
 def add_text_cautions(
     test: Any, table: Table | None, design: Design, cautions: Sequence[ReportWarning]
 ) -> list[ReportWarning]:
-    """Add what the test left unsaid because a user's model may read text that the report cannot."""
+    """Add what the test left unsaid because a user's model reads text in its own way."""
     if table is None or getattr(test, "estimator", None) is None:
         return list(cautions)
-    more = unread_text_cautions(table, design.is_b)
-    return list({each.code: each for each in (*cautions, *more)}.values())
+    return list(
+        {each.code: each for each in (*cautions, *reading_cautions(table, design))}.values()
+    )

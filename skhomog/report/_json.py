@@ -38,6 +38,8 @@ def write_dict(summary: Summary) -> dict[str, Any]:
         "columns": list(map(_column_entry, summary.columns)),
         "drivers": list(map(_driver_entry, summary.drivers)),
         "subgroups": list(map(with_plain_columns, summary.subgroups)),
+        "subgroups_sought": summary.has_sought_subgroups,
+        "near_copies": summary.near_copies and list(map(plain_name, summary.near_copies)),
         "exploratory": [with_plain_columns(each) for each in summary.joint],
         "warnings": [with_plain_columns(each) for each in summary.warnings],
         "telling_rows": rows

@@ -18,7 +18,7 @@ from skhomog._explain import (
     write_dates,
     write_exactly,
 )
-from skhomog._tables import Kind
+from skhomog._tables import DAY, Kind
 from skhomog._wording import shorten, shorten_apart
 from skhomog.plot import draw_samples, drawable_scale, plain_text
 
@@ -27,7 +27,7 @@ _MAX_VALUES = 2000
 _MAX_POINTS = 400
 _MAX_LEVELS = 8
 N_BINS = 24
-_DAY = 86_400
+_UNITS = {Kind.DURATION: " (seconds)", Kind.TIME: " (hours)", Kind.PROSE: " (characters)"}
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def count_edges(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def date_ticks(seconds: np.ndarray) -> list[str]:
     """Write dates as days or as seconds, if that still tells the ticks apart."""
     step = np.diff(seconds).min(initial=np.inf)
-    unit = next((unit for unit in (_DAY, 1) if step >= unit), 1e-6)
+    unit = next((unit for unit in (DAY, 1) if step >= unit), 1e-6)
     return write_dates(seconds // unit * unit)
 
 
@@ -108,10 +108,15 @@ def choose_panels(
         _pair_panel([by_name[name] for name in finding.columns], finding.change, is_b, rng)
         for finding in joint
         if [by_name[name].kind for name in finding.columns] == [Kind.NUMBER] * 2
+        and not any(by_name[name].is_private for name in finding.columns)
     ][:1]
     # An id or a date that split the samples would take a panel to show what the user knows.
     known = {name for x in warnings if x.code != "separating_column" for name in x.columns}
-    differing = [finding for finding in findings if finding.differs]
+    differing = [
+        finding
+        for finding in findings
+        if finding.differs and not by_name[finding.column].is_private
+    ]
     differing.sort(key=lambda x: x.column in known or x.aspect is Aspect.CONSTANT)
     leading = differing[: _MAX_PANELS - len(pairs)]
     return [
@@ -153,8 +158,10 @@ def _pair_panel(
 
 
 def _column_panel(column: Column, finding: ColumnFinding, is_b: np.ndarray) -> Panel:
+    title = f"{shorten(column.name)}, {finding.change}"
+    if finding.aspect in (Aspect.HOUR, Aspect.WEEKDAY):
+        column = column.parts[column.calendar.index(finding.aspect)]
     name = shorten(column.name)
-    title = f"{name}, {finding.change}"
     if finding.aspect is Aspect.WORDS and column.words is not None:
         return Panel("levels", title, *telling_words(column, is_b, _MAX_LEVELS))
     if column.levels is not None or finding.aspect is Aspect.LEVELS:
@@ -174,15 +181,17 @@ def _column_panel(column: Column, finding: ColumnFinding, is_b: np.ndarray) -> P
     form = "dates" if column.is_date else "values"
     if not column.is_date and (np.rint(distinct) == distinct).all():
         form = "counts" if distinct[-1] < distinct[0] + 5 * N_BINS else form
-    unit = {Kind.DURATION: " (seconds)", Kind.PROSE: " (characters)"}.get(column.kind, "")
+    if column.kind is Kind.TIME:
+        form, a, b = "values", a / 3600, b / 3600
+    unit = f" less {column.origin}" if column.origin else _UNITS.get(column.kind, "")
     return Panel(form, title, [name + unit], a, b)
 
 
 def _leading_levels(column: Column, is_b: np.ndarray) -> tuple[list[str], np.ndarray, np.ndarray]:
-    """Return the levels that changed most, and their shares. Those seen once go unnamed."""
+    """Return the levels that changed most, and their shares. The rarest go unnamed."""
     distinct, counts = column.tally(is_b)
     in_both = np.array([counts.negatives, counts.positives]) / column.totals(is_b)[:, None]
-    is_named = column.count(distinct) > 1
+    is_named = column.can_name(distinct)
     rest = in_both[:, ~is_named].sum(axis=1), column.shares(column.is_missing, is_b)
     a, b = np.column_stack([in_both[:, is_named], *rest])
     strength = np.abs(b - a) / np.sqrt(np.maximum(a + b, 1e-12))
@@ -193,7 +202,7 @@ def _leading_levels(column: Column, is_b: np.ndarray) -> tuple[list[str], np.nda
         names = write_exactly(column, distinct[is_named].tolist())
     else:
         names = [column.levels[int(code)] for code in distinct[is_named]]
-    names += ["(seen once)", "(missing)"]
+    names += ["(rare)", "(missing)"]
     return shorten_apart([names[j] for j in shown], 24), a[shown], b[shown]
 
 

@@ -142,7 +142,8 @@ class HomogeneityReport(Stored):
         """A table of short rules whose share of rows changed. It is empty unless ``reject``.
 
         Each ``rule`` has its ``share_a`` and ``share_b`` of all rows, and an adjusted ``pvalue``
-        from rows that had no part in finding it. See :doc:`/causes`.
+        from rows that had no part in finding it. Under pairs, ``given``, ``time`` or ``weights``
+        none are sought, as the report and its dict's ``subgroups_sought`` say. See :doc:`/causes`.
         """
         return tabulate(self._summary.subgroups, _SUBGROUP_TYPES, self._library)
 

@@ -18,6 +18,7 @@ from skhomog._explain import (
     ColumnFinding,
     column_warnings,
     compare_columns,
+    hide_private_values,
     standardised_difference,
     summarise_sample,
     weigh_columns,
@@ -26,6 +27,7 @@ from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
 from skhomog._tables import (
     as_frame,
     as_names,
+    as_native,
     column_of,
     is_column_name,
     library_of,
@@ -103,8 +105,9 @@ def compare_samples(
     >>> report.columns.loc[0, ["column", "0", "1", "2"]].tolist()
     ['alcohol', '13.7 (sd 0.462)', '12.3 (sd 0.538)', '13.2 (sd 0.53)']
     """
+    table = as_native(table)
     exclude, named = as_names(exclude, table), Arguments(groups, given, time, weights)
-    X, by_values, by_row = split_table(table, by, exclude, **named.passed)
+    X, by_values, by_row = split_table(table, by, exclude, **named.stated)
     names, labels = number_samples(by_values, MAX_SAMPLES, _categories(table, by))
     X, arguments = indexable(X)[0], Arguments(**by_row)
     test = AdaptiveTest(alpha=alpha, n_jobs=n_jobs, random_state=random_state)
@@ -120,7 +123,8 @@ def compare_samples(
         own, run = take_rows(X, rows), whole
         if len(pairs) > 1:
             run = _test_pair(test, own, labels[rows], arguments.take(rows), whole, len(pairs))
-        columns = weigh_columns(read_columns(own, None, dropped, given)[1], run.design)
+        columns = hide_private_values(read_columns(own, None, dropped, given)[1], run.design)
+        columns = weigh_columns(columns, run.design)
         found = compare_columns(columns, run.design, alpha / len(pairs), run.result.pvalue, rng)
         for caution in _pair_cautions(run, columns, found, [names[k] for k in pair]):
             cautions.setdefault(caution.code, caution)
@@ -134,7 +138,7 @@ def compare_samples(
         cautions.setdefault(caution.code, caution)
     # A pair's own rows can call for an approximate design where all the rows did not.
     weakest = min([whole, *runs], key=lambda run: bool(run.result.is_exact)).result
-    columns = read_columns(X, None, dropped, given)[1]
+    columns = hide_private_values(read_columns(X, None, dropped, given)[1], whole.design)
     columns = columns if weights is None else weigh_columns(columns, whole.design)
     balance = [
         _balance(column, labels, names, pairs, [found[j] for found in findings])

@@ -52,12 +52,8 @@ def write_sign_off(
         named = f"the tolerance of {_percent(verdict.tolerance)}"
     if verdict.word == "within":
         return [f"Within {named}.", _write_scope(gaps, is_given)]
-    if not verdict.culprits:
-        return [
-            f"Undecided at {named}.",
-            f"The shared strata are within it, but {verdict.unmatched:.0%} of one sample's rows "
-            "lie in strata that the other lacks. Give coarser columns, or check those rows apart.",
-        ]
+    if verdict.obstacle:
+        return [f"Undecided at {named}.", verdict.obstacle]
     names = [part.column for part in verdict.culprits if part.column is not None]
     where = "a model's score of the rows"
     if names:
@@ -78,7 +74,9 @@ def _write_scope(gaps: Gaps, is_given: bool) -> str:
     texts = [f"That holds for rules on {rules}. No test can vouch for all."]
     if unread := [x.column for x in gaps.parts if x.is_unread and x.changed is None]:
         texts.append(f"Text that never repeats, in {list_names(unread)}, was not compared.")
-    if narrowed := [x.column for x in gaps.parts if x.is_narrowed and not x.is_unread]:
+    if narrowed := [
+        x.column for x in gaps.parts if x.is_narrowed and not (x.is_unread or x.scatter)
+    ]:
         texts.append(f"Not every set of the many levels of {list_names(narrowed)} was tried.")
     return " ".join(texts + ["Strata that only one sample has are left out."] * is_given)
 

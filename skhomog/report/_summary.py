@@ -1,6 +1,7 @@
 """The sentences of a report, which its text and its HTML share."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,6 +54,8 @@ class Summary(Stored):
     joint: list[JointFinding]
     drivers: list[Driver]
     subgroups: list[Subgroup]
+    has_sought_subgroups: bool | None
+    near_copies: list[Any] | None  # the labels of b's rows that lie too close to rows of a
     warnings: list[ReportWarning]
     telling_rows: dict[str, list[Any]] | None
 
@@ -82,7 +85,7 @@ class Summary(Stored):
 
     def verdict(self) -> str:
         """State the outcome."""
-        return write_verdict(self.reject, self.pvalue, self.pvalue_floor)
+        return write_verdict(self.reject, self.pvalue, self.pvalue_floor, self.warnings)
 
     def setting(self) -> str:
         """State what was compared, and how."""
@@ -181,6 +184,12 @@ class Summary(Stored):
             if len(x.columns) > 1
         ]
 
+    def search_note(self) -> str:
+        """Say so if a difference was found under a design that allows no search for subgroups."""
+        if not self.reject or self.has_sought_subgroups is not False:
+            return ""
+        return "No subgroups were sought: that needs independent, unweighted and unpaired rows."
+
     def columns_heading(self) -> str:
         """Introduce the columns that differ, or say that none does."""
         count = f"{len(self.differing):,} of {len(self.columns):,}"
@@ -202,9 +211,14 @@ SUBGROUPS_HEADING = "Subgroups that grew or shrank (found on some rows, confirme
 JOINT_HEADING = "How columns move together (exploratory, with no error control):"
 
 
-def write_verdict(reject: bool, pvalue: float, floor: float) -> str:
+def write_verdict(
+    reject: bool, pvalue: float, floor: float, warnings: Sequence[ReportWarning]
+) -> str:
     """State a test's outcome."""
     outcome = "The samples differ" if reject else "There is no evidence of a difference"
+    unread = [name for each in warnings if each.code.endswith("_as_text") for name in each.columns]
+    if unread and not reject:
+        outcome = f"{list_names(unread)} could not be read, and the rest shows no difference"
     return f"{outcome} (p {format_pvalue(pvalue, floor)})."
 
 

@@ -45,6 +45,7 @@ def _lines(summary: Summary, n_shown: int) -> list[str]:
     # With few columns shown, the screen is short of room for these too.
     n_leads = max(n_shown - 2, 1)
     lines += _list(SUBGROUPS_HEADING, summary.subgroup_lines()[:n_leads])
+    lines += wrap(summary.search_note())
     return lines + _list(JOINT_HEADING, [each.change for each in summary.joint][:n_leads])
 
 

@@ -19,7 +19,7 @@ def run_draw(
     """Return the p-value of one draw."""
     samples = sampler(**setting, random_state=rng)
     if len(samples) == 2:
-        return test.test(*samples, **arguments.passed).pvalue
+        return test.test(*samples, **arguments.stated).pvalue
     return _run_pooled(test, *_pool(samples, arguments))
 
 
@@ -31,7 +31,7 @@ def run_dealt_draw(
     if labels.max() == 1 and not by_row.passed:  # Any object with a test method can run this.
         halves = np.split(rng.permutation(len(labels)), [np.sum(labels == 0)])
         return test.test(*(take_rows(X, rows) for rows in halves)).pvalue
-    table = None if by_row.time is None else settle_rows(X).table
+    table = settle_rows(X).table if "time" in by_row.passed else None
     labels = deal_labels(choose_design(labels, table, by_row, rng), rng)
     rows = np.flatnonzero(labels >= 0)
     return _run_pooled(test, take_rows(X, rows), labels[rows], by_row.take(rows))
@@ -45,7 +45,7 @@ def _pool(samples: Sequence[Any], arguments: Arguments) -> tuple[Any, np.ndarray
         others = pool_samples(others, sample)[0]
     passed: dict[str, Any] = {
         name: (x[0], np.concatenate(x[1:])) if _has_one_each(name, x, len(samples)) else x
-        for name, x in arguments.passed.items()
+        for name, x in arguments.stated.items()
     }
     X, _, by_row = pool_samples(samples[0], others, **passed)
     labels = np.repeat(np.arange(len(samples)), list(map(count_rows, samples)))

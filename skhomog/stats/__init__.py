@@ -8,7 +8,12 @@ from skhomog.stats._fisher import fisher_log_pvalues
 from skhomog.stats._interval import AUCSpread, auc_interval
 from skhomog.stats._location import location_log_pvalues, rank_shift
 from skhomog.stats._logistic import fit_bounded_logistic, fit_logistic
-from skhomog.stats._memory import find_memory, remove_cycles, serial_dependence
+from skhomog.stats._memory import (
+    find_memory,
+    most_unusual_stretch,
+    remove_cycles,
+    serial_dependence,
+)
 from skhomog.stats._mww import (
     MWWResult,
     designed_result,

@@ -97,3 +97,11 @@ def serial_dependence(series: np.ndarray, n_lags: int) -> tuple[np.ndarray, np.n
     width = max(int(np.sqrt(n) / 2), 2)
     means = centred[: n // width * width].reshape(-1, width, centred.shape[1]).mean(axis=1)
     return n_lags * gammaincc(shape, shape + z * np.sqrt(shape)), width * np.square(means).mean(0)
+
+
+def most_unusual_stretch(residuals: np.ndarray) -> list[int]:
+    """Return the start and stop of the rows whose own mean would most reduce centred squares."""
+    n, sums = len(residuals), np.append(0, residuals.cumsum()).astype(np.float32)
+    lengths = np.arange(n + 1, dtype=np.float32) - np.arange(n + 1, dtype=np.float32)[:, None]
+    gains = np.square(sums - sums[:, None]) / np.maximum(np.abs(lengths) * (n - np.abs(lengths)), 1)
+    return sorted(divmod(int(gains.argmax()), n + 1))

@@ -8,10 +8,18 @@ import numpy as np
 
 from skhomog._cautions import ReportWarning, warn_of
 from skhomog._compat import Stored
+from skhomog._design import plain_design
 from skhomog._explain import list_columns, select_terms
 from skhomog._pitfalls import reading_cautions
 from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._tables import TableEncoder, as_names, number_subjects, pool_samples, read_table
+from skhomog._tables import (
+    TableEncoder,
+    as_names,
+    as_native,
+    number_subjects,
+    pool_samples,
+    read_table,
+)
 from skhomog._wording import count_of, list_names
 from skhomog.weighting._balance import balance, list_features
 from skhomog.weighting._odds import N_FOLDS, deal_folds, log_density_ratios
@@ -90,10 +98,10 @@ def importance_weights(
     >>> print(np.average(a, weights=weights).round(1), b.mean().round(1))
     0.5 0.5
     """
-    rng = as_generator(random_state)
+    rng, a = as_generator(random_state), as_native(a)
     X, y, by_row = pool_samples(a, b, exclude=as_names(exclude, a), groups=groups)
     table, is_b = read_table(X), y == 1
-    subjects = np.arange(len(y)) if groups is None else number_subjects(by_row["groups"], len(y))
+    subjects = np.arange(len(y)) if groups is None else number_subjects(by_row["groups"], y)
     if (fewest := np.bincount(np.unique(2 * subjects + y) % 2).min()) < N_FOLDS:
         raise ValueError(
             f"One sample has only {count_of(fewest, 'row' if groups is None else 'subject')}, and "
@@ -113,7 +121,10 @@ def importance_weights(
     shares = balance(log_weights, features[~is_b], target.mean(axis=0, dtype=float), worth.mean())
 
     size = round(float(1 / (shares @ shares)), 6)
-    cautions = (*reading_cautions(table, is_b), *_cautions(size, len(shares), uncovered, names))
+    cautions = (
+        *reading_cautions(table, plain_design(is_b)),
+        *_cautions(size, len(shares), uncovered, names),
+    )
     warn_of(cautions)
     return ImportanceWeights(shares * len(shares), size, uncovered, cautions)
 

@@ -38,4 +38,4 @@ def compare():
 
 @pytest.fixture
 def compare_column():
-    return lambda a, b: Read(pd.DataFrame({"c": a}), pd.DataFrame({"c": b}))
+    return lambda a, b, **options: Read(pd.DataFrame({"c": a}), pd.DataFrame({"c": b}), **options)

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import polars as pl
-import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -69,7 +68,6 @@ ROWS = [{"x": 1.0 * j, "y": j % 3} for j in range(30)]
 @pytest.mark.parametrize(
     ("a", "b", "message"),
     [
-        (pa.Table.from_pylist(ROWS), None, "pyarrow table. Pass pandas or polars"),
         (ROWS, None, r"rows are dicts.*DataFrame"),
         (pd.DataFrame(ROWS).to_records(index=False), None, "structured array"),
         (pd.DataFrame(ROWS), pl.DataFrame(ROWS), "pandas frame and b a polars one"),

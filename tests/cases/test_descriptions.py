@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from skhomog import compare_samples
+
 
 def test_a_narrow_column_keeps_its_digits(compare, load):
     houses = load("modeldata/ames")
     a, b = (houses.loc[(houses.Garage_Cars >= 2) == x, ["Longitude"]] for x in (False, True))
-    change = compare(a, b).changes["Longitude"]
+    change = compare(a, b, time=False).changes["Longitude"]
     medians = re.fullmatch(r"lower: median (\S+) -> (\S+)", change).groups()
     for text, side in zip(medians, (a, b), strict=True):
         assert float(text) == round(side.Longitude.median(), len(text.partition(".")[2]))
@@ -136,3 +138,20 @@ def test_long_levels_stay_distinct(compare_column):
     men, women = (f"https://shop.example/{who}/spring/index.html" for who in ("men", "women"))
     change = compare_column([men] * 70 + [women, "x"] * 15, [women] * 70 + [men, "x"] * 15)
     assert len(set(re.findall("'.+?'", change.changes["c"]))) == 2
+
+
+def test_earnings_with_many_zeros_are_amounts(load):
+    trial = load("causaldata/nsw_mixtape")[["treat", "re75"]]
+    (change,) = compare_samples(trial, by="treat", time=False, random_state=0).columns["change"]
+    assert "levels" not in change
+    assert change.endswith("equal to 0")
+
+
+def test_a_report_says_when_no_subgroups_were_sought(compare, rng):
+    a = pd.DataFrame({"id": range(200), "x": rng.normal(size=200), "y": rng.normal(size=200)})
+    b = a.assign(x=a.x + 1)
+    for options, is_sought in ({"exclude": "id"}, True), ({"groups": "id"}, False):
+        read = compare(a, b, **options)
+        assert read.result["subgroups_sought"] == is_sought
+        for shown in str(read.report), read.report.to_html():
+            assert ("No subgroups were sought" in shown) != is_sought

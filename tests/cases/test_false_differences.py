@@ -83,22 +83,6 @@ def test_close_timestamps_stay_distinct(compare_column, step):
     assert compare_column(moments, moments + pd.Timedelta(seconds=step)).reject
 
 
-@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%b %d, %Y"])
-@pytest.mark.parametrize("is_typed", [False, True])
-def test_dates_in_two_spellings(compare_column, rng, spelling, is_typed):
-    a, b = (pd.to_datetime(rng.integers(18_000, 18_060, 200), unit="D") for _ in "ab")
-    try:
-        read = compare_column(a if is_typed else a.strftime("%Y-%m-%d"), b.strftime(spelling))
-        assert list(read.messages) == ["dates_as_text"]
-        message = read.messages["dates_as_text"]
-    except ValueError as error:
-        message = str(error)
-    assert "'c'" in message
-    assert "Convert" in message
-    assert any(text in message for text in a.strftime("%Y-%m-%d"))
-    assert any(text in message for text in b.strftime(spelling))
-
-
 @pytest.mark.parametrize(
     ("first", "second"),
     [
@@ -118,8 +102,9 @@ def test_dates_in_two_spellings(compare_column, rng, spelling, is_typed):
 )
 def test_levels_that_match_but_for_spelling(compare_column, first, second):
     a, b = (pd.Series([level, "blue", "green"] * 30, dtype=object) for level in (first, second))
-    message = compare_column(a, b).messages["spelling_mismatch"]
-    assert "'c' has levels that match but for their spelling" in message
+    read = compare_column(a, b, tolerance=0.5)
+    assert (read.reject, read.report.verdict) == (False, "undecided")
+    assert "'c' has levels that match but for their spelling" in read.messages["spelling_mismatch"]
 
 
 def test_different_levels_are_not_called_spellings(compare_column):

@@ -29,28 +29,6 @@ def test_the_words_among_numbers_are_named(compare_column, rng, low, high, n):
     assert repr(high) in read.changes["c"]
 
 
-@pytest.mark.parametrize(
-    "write",
-    [
-        lambda x: f"{x:,.2f}",
-        lambda x: f"{x / 100:.1f}".replace(".", ","),
-        lambda x: f"${x:.0f}",
-        lambda x: f"{x / 100:.1f}%",
-        lambda x: f"{x / 100:.1f} mg/dL",
-        lambda x: f"{x:.0f}kWh",
-        lambda x: f"Rs. {x:.2f}",
-        lambda x: f"{x:,.0f} €".replace(",", " "),
-    ],
-)
-def test_prices_in_another_spelling(compare_column, rng, write):
-    a, b = ([*map(write, rng.lognormal(mean, 0.3, 150))] for mean in (8, 9))
-    messages = compare_column(a, b).messages
-    assert list(messages) == ["numbers_as_text"]
-    assert "'c' looks like numbers" in messages["numbers_as_text"]
-    assert "Convert" in messages["numbers_as_text"]
-    assert any(repr(value) in messages["numbers_as_text"] for value in a)
-
-
 @pytest.mark.parametrize(("word", "form"), [("n/a", "%Y-%m-%d"), ("unknown", "%Y-%m-%dT%H:%M")])
 def test_dates_beside_a_word(compare_column, rng, word, form):
     a, b = (pd.to_datetime(rng.uniform(day, day + 240, 100), unit="D") for day in (18_000, 18_180))
@@ -169,3 +147,26 @@ def test_a_word_does_not_turn_codes_into_numbers(compare_column, first):
 def test_text_that_is_half_unique_is_not_ignored_in_silence(compare_column):
     a, b = (["ok"] * 200 + [f"{word}#{j}" for j in range(200)] for word in ("refund", "praise"))
     assert "id_column" in compare_column(a, b).messages
+
+
+@pytest.mark.parametrize(("n_levels", "n_rows"), [(300, 400), (100, 1000), (1500, 600)])
+def test_many_levels_that_each_move_a_little(compare_column, assert_rate, n_levels, n_rows):
+    shares = np.resize([1.3, 0.7], n_levels) / n_levels  # a gap of 15%
+
+    def is_within(seed):
+        rng = np.random.default_rng(seed)
+        a, b = ([f"c{j}" for j in rng.choice(n_levels, n_rows, p=p)] for p in (None, shares))
+        return compare_column(a, b, tolerance=0.15).report.verdict == "within"
+
+    assert_rate(is_within, 0.025, n_runs=20)
+
+
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(1000, 8), (4000, 5)])
+def test_a_few_noisy_copies_are_found_with_their_rows(compare, rng, n_rows, n_columns):
+    a, b = rng.normal(size=(2, n_rows, n_columns))
+    copied = rng.permutation(n_rows)[: n_rows * 3 // 100]
+    b[copied] = a[: len(copied)] + rng.normal(0, 0.01, (len(copied), n_columns))
+    read = compare(a, b)
+    listed = read.result["near_copies"]
+    assert len(set(listed) & set(copied)) >= 0.9 * max(len(copied), len(listed))
+    assert f"rows {listed[0]}, {listed[1]}" in read.messages["near_copies"]

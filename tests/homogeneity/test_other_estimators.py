@@ -10,7 +10,6 @@ from sklearn.base import BaseEstimator
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.covariance import EllipticEnvelope
-from sklearn.cross_decomposition import PLSSVD
 from sklearn.decomposition import PCA
 from sklearn.ensemble import BaggingRegressor, IsolationForest, VotingClassifier
 from sklearn.feature_selection import SelectKBest
@@ -76,7 +75,7 @@ def test_a_target_encoder_that_needs_no_seed_keeps_its_folds(params):
     assert test.estimator_[0].cv == 5
 
 
-@pytest.mark.parametrize("step", [PLSSVD(1).fit(NOISE, Y), PCA(2).fit(NOISE[:100])], ids=name)
+@pytest.mark.parametrize("step", [PCA(2).fit(NOISE[:100])], ids=name)
 def test_a_frozen_step_draws_one_warning(step):
     scorer = GridSearchCV(make_pipeline(FrozenEstimator(step), Ridge()), {}, cv=2)
     with pytest.warns(UserWarning, match=f"frozen {name(step)}.*too small.*unfitted") as caught:

@@ -57,15 +57,6 @@ def test_a_bad_batch_is_named_and_leaves_no_trace(fit, sales, spoil, message):
     assert pickle.dumps(monitor) == before
 
 
-def test_a_failing_model_leaves_no_trace(fit, sales):
-    trained = sales()
-    monitor = fit(estimator=LinearRegression().fit(trained[["size"]], trained.price))
-    before = pickle.dumps(monitor)
-    with pytest.raises(ValueError, match=r"estimator failed.*blanks in 'size'"):
-        monitor.update(sales().assign(size=np.nan))
-    assert pickle.dumps(monitor) == before
-
-
 @pytest.mark.parametrize(("usual", "size"), [(1000, 25), (1000, 100), (500, 750), (200, 2000)])
 def test_a_lasting_change_of_size_is_no_change(rng, usual, size):
     def draw(n):

@@ -83,7 +83,7 @@ def test_subjects_are_counted_once(explain, rng):
     b[:, 0] += 2
     groups = np.arange(30).repeat(2), np.arange(30, 60).repeat(10)
     assert named(explain(a, b, groups=groups)) == {0}
-    assert len(named(explain(a, b))) > 5
+    assert len(named(explain(a, b, time=False))) > 5
 
 
 @pytest.mark.parametrize(

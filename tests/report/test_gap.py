@@ -182,9 +182,10 @@ def test_only_the_smaller_sample_is_asked_to_grow(explain, normal):
 
 def test_a_column_of_very_many_levels_can_pass_and_can_fail(explain, rng):
     a, b = (
-        pd.Series(rng.integers(2000, size=20_000)).map("user{}".format).to_frame() for _ in "ab"
+        pd.Series(rng.integers(2000, size=50_000)).map("user{}".format).to_frame() for _ in "ab"
     )
     assert explain(a, b, tolerance=0.05).verdict == "within"
+    assert explain(a[:10_000], b[:10_000], tolerance=0.05).verdict == "undecided"
     assert explain(a, b.where(b < "user8", "new" + b), tolerance=0.05).verdict == "beyond"
 
 

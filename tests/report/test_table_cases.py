@@ -104,7 +104,7 @@ def test_columns_that_do_not_match(run, normal):
         homogeneity_test(normal(9)[["x", "x"]], normal(9)[["x"]])
 
 
-@pytest.mark.parametrize("text", ["1,5", "low"])
+@pytest.mark.parametrize("text", ["a lot", "low"])
 def test_numbers_against_text(run, text):
     with pytest.raises(ValueError, match=f"'v' holds numbers in a .* text in b .*'{text}'"):
         run(pd.DataFrame({"v": [1.0, 2.0, 3.0]}), pd.DataFrame({"v": ["1", text, f"{text}0"]}))
@@ -234,6 +234,8 @@ def test_all_flights(months):
     assert report.reject
     assert len(report.scores) == 56_429
     assert codes(report) == {"date_column": ("time_hour",), "dependent_rows": ()}
+    assert not report.is_exact
+    report = homogeneity_test(*(month[kept] for month in months), time=False, random_state=0)
     assert "air_time is lower in b for the same distance" in str(report)
 
 

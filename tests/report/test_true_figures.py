@@ -61,7 +61,14 @@ def check_clause(clause, sides):
     is_date = sides[0].dtype.kind == "M"
     read = pd.Timestamp if is_date else float
     present = [side.dropna() for side in sides]
-    if found := re.fullmatch(f"missing rate: {SHARES}", clause):
+    if clause.startswith("weekday: "):
+        check_clause(clause.replace("weekday", "levels"), [side.dt.day_name() for side in sides])
+    elif clause.startswith("hour: "):
+        on_one_day = re.sub(r"(\d\d:\d\d(:\d\d)?)", r"1970-01-01T\1", clause.removeprefix("hour: "))
+        check_clause(on_one_day, [x - x.dt.normalize() + pd.Timestamp(0) for x in sides])
+    elif found := re.fullmatch(r"constant: (\S+) -> (\S+)", clause):
+        assert [set(side) for side in present] == [{read(text)} for text in found.groups()]
+    elif found := re.fullmatch(f"missing rate: {SHARES}", clause):
         assert_shares(found, pd.isna, sides)
     elif found := re.fullmatch(r"(\w+): (median|mean) (\S+) -> (\S+)", clause):
         centres = [side.agg(found[2]) for side in present]

@@ -4,7 +4,6 @@ import io
 import numpy as np
 import pandas as pd
 import polars as pl
-import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
@@ -102,7 +101,6 @@ def test_array_columns_go_by_position(container):
         (pd.DataFrame({"x": [1]}), pl.DataFrame({"x": [1]}), "Convert one of them"),
         (pd.DataFrame({"x": [1]}), [[1]], "Only one sample is a data frame"),
         (pl.LazyFrame({"x": [1]}), pl.DataFrame({"x": [1]}), "collect"),
-        (pa.table({"x": [1]}), pa.table({"x": [1]}), "Pass pandas or polars"),
         ([[1, 2]], [[1]], "same columns"),
         ([], [1], "Sample a is empty"),
     ],
@@ -117,4 +115,4 @@ def test_samples_that_cannot_be_pooled(a, b, words):
 )
 def test_bad_subjects(groups, words):
     with pytest.raises(ValueError, match=words):
-        number_subjects(groups, 3)
+        number_subjects(groups, np.zeros(3, int))

@@ -1,0 +1,176 @@
+"""Read the ids of subjects, periods and samples, and match those that plainly mean the same."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from skhomog._tables._columns import (
+    DATE_KINDS,
+    Kind,
+    Series,
+    as_number,
+    as_series,
+    column_kind,
+    find_missing,
+    level_names,
+    present_values,
+    value_kind,
+)
+from skhomog._tables._text import parse_text, read_text
+from skhomog._wording import count_of
+
+_WHOLE = re.compile(r"0*(\d+)(\.0*)?")
+_ROUNDED = re.compile(r"\d\.\d+[eE]\+\d\d")  # as a spreadsheet writes a long number
+
+
+def read_ids(argument: str, noun: str, values: Any) -> np.ndarray:
+    """Return ids as an array that keeps their digits. Refuse any that are missing or rounded."""
+    column = as_series(values)
+    if find_missing(column).any():
+        raise ValueError(
+            f"{argument} has missing values. Give every row a {noun}, or drop those rows."
+        )
+    ids = _as_array(column)
+    if argument != "time" and _have_lost_digits(ids):
+        raise ValueError(
+            f"{argument} holds ids that were rounded as floats, which drops the last digits of "
+            "long ones and can merge them. Read that column again, as integers or as text."
+        )
+    return ids
+
+
+def stack_ids(sides: list[np.ndarray]) -> np.ndarray:
+    """Stack two samples' ids. Those of different types stay as they are, as objects."""
+    if len({side.dtype.kind for side in sides}) == 1:
+        narrowest = min((side.dtype for side in sides), key=lambda dtype: dtype.itemsize)
+        return np.concatenate(sides, dtype=narrowest if narrowest.kind == "f" else None)
+    return np.array([each for side in sides for each in present_values(side)], dtype=object)
+
+
+def number_subjects(groups: Any, labels: np.ndarray) -> np.ndarray:
+    """Return each row's subject as a number from 0.
+
+    Spaces around an id never count. Its case, its leading zeros and the way that a date is written
+    count unless they are all that keeps subjects of different samples apart.
+    """
+    ids = read_ids("groups", "subject", one_per_row("groups", groups, len(labels)))
+    if ids.dtype.kind not in "OUS":
+        return np.unique(ids, return_inverse=True)[1]
+    text = read_text(np.array(list(map(_write_id, ids.tolist())), dtype=object))
+    exact = np.unique(text.names, return_inverse=True)[1][text.codes]
+    plain = np.unique(_plain_ids(text.names), return_inverse=True)[1][text.codes]
+    (n_exact, shared), (n_plain, joined) = (_count_ids(x, labels) for x in (exact, plain))
+    if joined <= shared:
+        return exact
+    if n_plain == n_exact:
+        return plain
+    if joined > 2 * shared and 2 * joined > np.bincount(labels[_firsts(plain, labels)]).min():
+        raise ValueError(
+            "The samples' ids in groups match only if case and leading zeros are ignored, but that "
+            "would also merge ids within a sample. Write them one way in both samples."
+        )
+    return exact
+
+
+def number_periods(periods: Any, n_rows: int) -> np.ndarray:
+    """Return each row's period as a number from 0."""
+    ids = read_ids("periods", "period", one_per_row("periods", periods, n_rows))
+    return _number(ids)[1]
+
+
+def number_samples(by: np.ndarray, limit: int, order: list[Any]) -> tuple[list[Any], np.ndarray]:
+    """Return the samples' names, sorted or in a given order, and each row's place among them."""
+    names, labels = _number(by)
+    if not 2 <= len(names) <= limit:
+        raise ValueError(
+            f"by has {count_of(len(names), 'distinct value')}, and from 2 to {limit} samples can "
+            "be compared. Name a column of labels, or cut a measurement into ranges."
+        )
+    if order and names.dtype.kind == "U":
+        places = {name: place for place, name in enumerate(level_names(order))}
+        ranked = np.argsort([places.get(name, 0) for name in names.tolist()], kind="stable")
+        names, labels = names[ranked], np.argsort(ranked)[labels]
+    is_date = by.dtype.kind == "M"
+    return (np.datetime_as_string(names, "auto") if is_date else names).tolist(), labels
+
+
+def one_per_row(argument: str, values: Any, n_rows: int) -> Series:
+    """Return an argument as a column, or refuse it."""
+    column = as_series(values)
+    if column.shape != (n_rows,):
+        raise ValueError(
+            f"{argument} has shape {column.shape}. Pass one value for each of {n_rows} rows."
+        )
+    return column
+
+
+def _as_array(column: Series) -> np.ndarray:
+    if not isinstance(column, np.ndarray):
+        # NumPy has no type for polars' widest integers, and a float would merge them.
+        is_wide = "128" in str(column.dtype)
+        column = np.array(column.to_list(), dtype=object) if is_wide else column.to_numpy()
+    if column.dtype == object and column_kind(column) is Kind.NUMBER:
+        typed = np.array(column.tolist())
+        return typed if typed.tolist() == column.tolist() else column
+    return column
+
+
+def _have_lost_digits(ids: np.ndarray) -> bool:
+    if ids.dtype.kind == "f":
+        return bool((np.spacing(np.abs(ids)) > 1).any())
+    if ids.dtype.kind not in "OU":
+        return False
+    floats = np.array([x for x in ids.tolist() if isinstance(x, float)])
+    is_rounded = (isinstance(x, str) and _ROUNDED.fullmatch(x) for x in ids.tolist())
+    return _have_lost_digits(floats) or any(is_rounded)
+
+
+def _write_id(value: Any) -> str:
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    if isinstance(value, str):
+        return value.strip()
+    is_date = value_kind(value) in DATE_KINDS
+    return _write_moment(as_number(value)) if is_date else level_names([value])[0]
+
+
+def _write_moment(seconds: float) -> str:
+    return str(np.datetime64(round(seconds * 1e6), "us"))
+
+
+def _plain_ids(names: list[str]) -> list[str]:
+    moments, _, doubt = parse_text(names, Kind.DATE)
+    is_date = np.isfinite(moments)
+    if doubt and is_date.all():
+        is_date[:] = [name[:4].isdecimal() for name in names]
+        if is_date.any():
+            raise ValueError(
+                f"groups holds dates in two forms, and in one {doubt}. Convert them, as with "
+                "pandas.to_datetime(column, format=...)."
+            )
+    return [
+        _write_moment(moment) if is_moment else _plain_id(name)
+        for name, moment, is_moment in zip(names, moments.tolist(), is_date, strict=True)
+    ]
+
+
+def _plain_id(name: str) -> str:
+    whole = _WHOLE.fullmatch(name)
+    return whole[1] if whole else name.casefold()
+
+
+def _firsts(subjects: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return one row for each subject in each sample."""
+    return np.unique(subjects * (labels.max() + 1) + labels, return_index=True)[1]
+
+
+def _count_ids(subjects: np.ndarray, labels: np.ndarray) -> tuple[int, int]:
+    """Add up the samples' subjects, and count those that are in several samples."""
+    firsts = _firsts(subjects, labels)
+    return len(firsts), int(np.count_nonzero(np.bincount(subjects[firsts]) > 1))
+
+
+def _number(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    names = np.char.strip(level_names(ids)) if ids.dtype == object else ids
+    return np.unique(names, return_inverse=True)
