@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from skhomog._tables import DATE_KINDS, TEXT_KINDS, Table, steady_columns
-from skhomog.stats import most_unusual_stretch, serial_dependence
+from skhomog._design._sorting import SortKey, find_sort_keys
+from skhomog._tables import Table, steady_columns
+from skhomog.stats import most_unusual_stretch, residual_dependence, serial_dependence
 
 _UNLIKELY = 1e-3  # the chance of taking independent rows for a series
 _UNEXPLAINED = 0.01  # the same, for rows that were sorted
@@ -22,8 +23,7 @@ _MAX_ROWS = 1000  # of each sample, in a run; and as many again from all along i
 _ROWS_PER_LAG = 10
 _MAX_SUSPECTS = 12
 _MAX_STRETCHES = 2  # in a sample. More come and go as a process does.
-_NO_MISFIT = 1e-9
-_MAX_KEYS = 4  # levels of sorting
+_N_DIGITS = 9  # of a residual. The rest is the noise of arithmetic.
 _WINDOW = 41  # rows. What changes more slowly along a sort key is a difference, and not memory.
 _MAX_COPY_VARIANCE = 0.2  # of the difference between two standardised features, row by row
 
@@ -52,13 +52,13 @@ def find_dependence(table: Table, labels: np.ndarray) -> Dependence | None:
     if _are_copies(features, samples):
         return None
     for rows in (rows for rows, own in zip(samples, suspects, strict=True) if own):
-        keys, runs = _find_sort_keys(table, rows)
-        clock = bool(keys) and _is_clock(table, keys[0], rows)
-        others = _centred_features(table, labels, [j for j in columns if j not in keys])
-        if not (keys and _sorting_explains(table, others, rows, keys, runs, clock)):
-            times = table.values[:, keys[0]] if clock else np.arange(len(labels))
-            names = [table.names[j] for j in columns if j not in keys or not others.size]
-            return Dependence(names, times.astype(float))
+        keys, runs = find_sort_keys(table, rows)
+        others = [j for j in columns if j not in (key.position for key in keys)]
+        if not (
+            keys and _sorting_explains(_centred_features(table, labels, others), rows, keys, runs)
+        ):
+            times = keys[0].values if keys and keys[0].is_clock(rows) else np.arange(len(labels))
+            return Dependence([table.names[j] for j in others], times.astype(float))
     return None
 
 
@@ -76,7 +76,8 @@ def _find_suspects(table: Table, samples: list[np.ndarray]) -> list[list[int]]:
     groups = [x for x in _list_series(table, samples) if x and len(x[0].values) >= _MIN_ROWS]
     n_tests, found = sum(map(len, groups)), []
     for group in groups:
-        pvalues, inflations = _serial_dependence(np.column_stack([x.values for x in group]))
+        values = np.column_stack([x.values for x in group])
+        pvalues, inflations = serial_dependence(values, _count_lags(len(values)))
         matters = 1 + (inflations - 1) * group[0].weight > _MIN_INFLATION
         is_dependent = (pvalues * n_tests < _UNLIKELY) & matters
         found += [(inflations[j], group[j]) for j in np.flatnonzero(is_dependent)]
@@ -117,9 +118,8 @@ def _are_steps(series: _Series) -> bool:
         pieces = np.unique(np.sort(cuts).searchsorted(np.arange(n), "right"), return_inverse=True)
         residuals = _centre(values[:, None], pieces[1])[:, 0]
         # Schwarz's criterion, with two ends and a level for each stretch.
-        if (misfit := residuals.var() / values.var()) * n ** (3 * count / n) < memory_misfit and (
-            misfit < _NO_MISFIT or not _has_memory(residuals[:, None], _UNLIKELY)
-        ):
+        fits_better = residuals.var() / values.var() * n ** (3 * count / n) < memory_misfit
+        if fits_better and not _has_memory(residuals[:, None], _UNLIKELY):
             return True
     return False
 
@@ -130,16 +130,17 @@ def _stretches(n_rows: int, most: int = _MAX_ROWS) -> list[slice]:
     return [slice(most), *([slice(0, stride * most, stride)] if stride > 1 else [])]
 
 
-def _serial_dependence(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return serial_dependence(series, int(np.log2(len(series) / _ROWS_PER_LAG)) + 1)
+def _count_lags(n_rows: int) -> int:
+    return int(np.log2(n_rows / _ROWS_PER_LAG)) + 1
 
 
 def _has_memory(series: np.ndarray, level: float = _UNEXPLAINED) -> bool:
-    reads = [series[read] for read in _stretches(len(series), 4 * _MAX_ROWS)]
+    """Test residuals, whose spread may change along the rows."""
     if len(series) < _MIN_ROWS or not series.size:
         return False
-    pvalues, inflations = np.hstack(list(map(_serial_dependence, reads)))
-    return bool(((pvalues * len(pvalues) < level) & (inflations > 1)).any())
+    reads = (series[read].round(_N_DIGITS) for read in _stretches(len(series), 4 * _MAX_ROWS))
+    pvalues = np.hstack([residual_dependence(x, _count_lags(len(x))) for x in reads])
+    return bool(pvalues.min() * len(pvalues) < level)
 
 
 def _centred_features(table: Table, labels: np.ndarray, columns: list[int]) -> np.ndarray:
@@ -161,73 +162,17 @@ def _are_copies(features: np.ndarray, samples: list[np.ndarray]) -> bool:
     return bool(np.median(is_close) and not _has_memory(gaps[:, is_close]))
 
 
-def _find_sort_keys(table: Table, rows: np.ndarray) -> tuple[list[int], np.ndarray]:
-    """Return the columns that some rows are sorted by, and number the runs that tie in them all."""
-    keys: list[int] = []
-    is_tied = np.ones(len(rows) - 1, dtype=bool)
-    while len(keys) < _MAX_KEYS and is_tied.any():
-        others = (position for position in range(len(table.names)) if position not in keys)
-        steps = {j: _sorted_steps(table, j, rows, is_tied) for j in others}
-        if not (counts := {j: x.sum() for j, x in steps.items() if x is not None and x.any()}):
-            break
-        # The finest, since those that it implies are sorted too.
-        keys.append(max(counts, key=lambda j: (counts[j], table.kinds[j] in DATE_KINDS)))
-        is_tied = is_tied & ~steps[keys[-1]]  # type: ignore[operator]
-    return keys, np.append(0, np.cumsum(~is_tied))
-
-
-def _sorted_steps(
-    table: Table, position: int, rows: np.ndarray, is_tied: np.ndarray
-) -> np.ndarray | None:
-    """Mark where a column changes within the runs so far, if it is sorted in each."""
-    values = _sort_values(table, position, rows)
-    earlier, later = values[:-1], values[1:]
-    is_step = is_tied & (earlier != later) & ~(np.isnan(earlier) & np.isnan(later))
-    is_monotone = not ((later > earlier)[is_tied].any() and (later < earlier)[is_tied].any())
-    if not (is_monotone or table.kinds[position] in TEXT_KINDS):
-        return None
-    # Categories have orders of their own, and blanks go to either end. But none comes back.
-    starts = np.append(True, is_step | ~is_tied)
-    runs = np.append(0, np.cumsum(~is_tied))
-    cells = runs[starts] * len(rows) + np.unique(values[starts], return_inverse=True)[1]
-    is_grouped = len(np.unique(cells)) == len(cells)
-    return is_step if is_grouped and (is_monotone or 2 * is_step.sum() < is_tied.sum()) else None
-
-
-def _sort_values(table: Table, position: int, rows: np.ndarray) -> np.ndarray:
-    """Return numbers as they are, and text by its place in the alphabet."""
-    if table.kinds[position] not in TEXT_KINDS:
-        return table.values[rows, position].astype(float)
-    text = table.spellings.get(position, table.texts[position])
-    return text.per_row(np.argsort(np.argsort(np.array(text.names, dtype=object))))[rows]
-
-
-def _is_clock(table: Table, position: int, rows: np.ndarray) -> bool:
-    """Tell whether a sort key is a date, or counts the rows."""
-    if table.kinds[position] in TEXT_KINDS or not np.isfinite(table.values[:, position]).all():
-        return False
-    steps = np.diff(table.values[rows, position])
-    return table.kinds[position] in DATE_KINDS or bool(steps[0] and np.allclose(steps, steps[0]))
-
-
 def _sorting_explains(
-    table: Table,
-    features: np.ndarray,
-    rows: np.ndarray,
-    keys: list[int],
-    runs: np.ndarray,
-    is_clock: bool,
+    features: np.ndarray, rows: np.ndarray, keys: list[SortKey], runs: np.ndarray
 ) -> bool:
     """Tell whether a sample's rows are independent within ties, and their contrast across them."""
-    is_tied = np.bincount(runs)[runs] > 1
-    if _has_memory(_centre(features[rows], runs)[is_tied]):
+    if _has_memory(_centre(features[rows], runs)[np.bincount(runs)[runs] > 1]):
         return False
-    everyone = np.arange(len(features))
     # A fixed scramble breaks ties, so that the choice of a design draws nothing from the seed.
     ties = np.random.default_rng(0).permutation(len(features))
-    order = np.lexsort([ties, *(_sort_values(table, key, everyone) for key in keys[::-1])])
+    order = np.lexsort([ties, *(key.values for key in keys[::-1])])
     signs = 1.0 * np.isin(order, rows)[:, None]
-    if is_clock:
+    if keys[0].is_clock(rows):
         return not _has_memory(features[order] * (signs - signs.mean()))
     return not _has_memory(_high_pass(features[order] * _high_pass(signs)))
 

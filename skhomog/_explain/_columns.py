@@ -120,7 +120,7 @@ def _join_parts(facets: list[Column], cases: list[Case], is_b: np.ndarray) -> Ca
 
 
 def _without_side_effects(signs: list[Sign], auc: float) -> list[Sign]:
-    """Leave out a date's hour or weekday, unless it tells the samples apart better than the date."""
+    """Leave out a date's hour or weekday, unless it tells the samples apart better."""
     own = [each for each in signs if each.aspect not in (Aspect.HOUR, Aspect.WEEKDAY)]
     least = max([auc, *(each.auc for each in own)]) + _MIN_PART_GAIN if own else 0
     return [each for each in signs if each in own or each.auc > least]

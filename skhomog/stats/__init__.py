@@ -12,6 +12,7 @@ from skhomog.stats._memory import (
     find_memory,
     most_unusual_stretch,
     remove_cycles,
+    residual_dependence,
     serial_dependence,
 )
 from skhomog.stats._mww import (

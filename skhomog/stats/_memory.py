@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import fft
-from scipy.special import gammaincc, ndtri
+from scipy.special import gammaincc, ndtr, ndtri
 
 _MIN_BLOCK_MEANS = 12  # Fewer say little of their own correlation.
 _MAX_CORRELATION = 0.8  # Block means more alike than this are judged at the next scale.
@@ -97,6 +97,15 @@ def serial_dependence(series: np.ndarray, n_lags: int) -> tuple[np.ndarray, np.n
     width = max(int(np.sqrt(n) / 2), 2)
     means = centred[: n // width * width].reshape(-1, width, centred.shape[1]).mean(axis=1)
     return n_lags * gammaincc(shape, shape + z * np.sqrt(shape)), width * np.square(means).mean(0)
+
+
+def residual_dependence(series: np.ndarray, n_lags: int) -> np.ndarray:
+    """Return p-values like those, which also hold where the spread changes along the rows."""
+    products = [series[lag:] * series[:-lag] for lag in 2 ** np.arange(n_lags)]
+    z = np.max(
+        [x.sum(axis=0) / np.sqrt(np.square(x).sum(axis=0) + 1e-30) for x in products], axis=0
+    )
+    return np.maximum(n_lags * ndtr(-z), serial_dependence(series, n_lags)[0])
 
 
 def most_unusual_stretch(residuals: np.ndarray) -> list[int]:

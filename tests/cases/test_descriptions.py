@@ -141,10 +141,9 @@ def test_long_levels_stay_distinct(compare_column):
 
 
 def test_earnings_with_many_zeros_are_amounts(load):
-    trial = load("causaldata/nsw_mixtape")[["treat", "re75"]]
-    (change,) = compare_samples(trial, by="treat", time=False, random_state=0).columns["change"]
-    assert "levels" not in change
-    assert change.endswith("equal to 0")
+    trial = load("causaldata/nsw_mixtape").assign(decade=lambda x: x.age // 10)
+    columns = compare_samples(trial, by="decade", weights="age", random_state=0).columns
+    assert columns.set_index("column").change["re75"].endswith("61% -> 100% equal to 0")
 
 
 def test_a_report_says_when_no_subgroups_were_sought(compare, rng):

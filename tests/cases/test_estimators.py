@@ -169,7 +169,7 @@ def test_a_failing_model_leaves_the_columns_watched(sales):
     monitor = DriftMonitor(estimator=model, outcome="y", random_state=0).fit(table)
     statuses = []
     for shift in 0, 2:
-        batch = sales() + [0, 0, shift, 0]
+        batch = sales().add([0, 0, shift, 0])
         batch.loc[0, "other"] = np.inf
         with pytest.warns(UserWarning, match=r"\[model_failed\].*contains infinity"):
             statuses.append(monitor.update(batch))
