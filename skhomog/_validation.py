@@ -19,7 +19,7 @@ def check_option(name: str, value: Any, options: Collection[str]) -> None:
 
 def check_fraction(name: str, value: Any) -> None:
     """Refuse a value that is not strictly between 0 and 1."""
-    if not (isinstance(value, Real) and 0 < value < 1):
+    if not isinstance(value, Real) or value <= 0 or not value < 1:
         raise ValueError(f"{name} must be a number strictly between 0 and 1; got {value!r}.")
 
 

@@ -177,12 +177,13 @@ def warns_of_copies(rng, table, share):
     copies = a.sample(int(share * len(b)), random_state=rng)
     for name in copies.select_dtypes("number"):
         copies[name] = copies[name] + 0.01 * table[name].std() * rng.normal(size=len(copies))
-    report = homogeneity_test(a, pd.concat([b[len(copies) :], copies]), random_state=rng)
+    b = pd.concat([b[len(copies) :], copies]).sample(frac=1, random_state=rng)
+    report = homogeneity_test(a, b, random_state=rng)
     return any(each.code == "near_copies" for each in report.warnings)
 
 
 def copies(options):
-    shares = 0, 0.2, 1
+    shares = 0, 0.03, 0.2, 1
     yield "Table", *(f"{share:.0%} of b copied" for share in shares)
     for name, table, outcome in load():
         table = table.assign(outcome=outcome)

@@ -16,7 +16,7 @@ from skhomog._tables import Table, steady_columns
 from skhomog.stats import most_unusual_stretch, residual_dependence, serial_dependence
 
 _UNLIKELY = 1e-3  # the chance of taking independent rows for a series
-_UNEXPLAINED = 0.01  # the same, for rows that were sorted
+_UNEXPLAINED = 0.005  # the same, for each of the tests of rows that were sorted
 _MIN_INFLATION = 1.2  # of a mean's variance; less hardly moves the level
 _MIN_ROWS = 20
 _MAX_ROWS = 1000  # of each sample, in a run; and as many again from all along it

@@ -28,7 +28,8 @@ class SortKey(NamedTuple):
 
 def find_sort_keys(table: Table, rows: np.ndarray) -> tuple[list[SortKey], np.ndarray]:
     """Return the keys of some rows, and number the runs that tie in them all."""
-    candidates, keys = list(_list_candidates(table)), []
+    candidates = list(_list_candidates(table))
+    keys: list[SortKey] = []
     is_tied = np.ones(len(rows) - 1, dtype=bool)
     while len(keys) < _MAX_KEYS and is_tied.any():
         found = [(key, _sorted_steps(key, rows, is_tied)) for key in candidates]

@@ -20,7 +20,8 @@ def hide_private_values(columns: list[Column], design: Design) -> list[Column]:
             column.is_named = is_shared & (not column.is_private)
         if column.words is not None:
             names, marks = column.words
-            is_shared = design.are_shared(*marks.nonzero(), len(names))
+            rows, places = marks.nonzero()
+            is_shared = design.are_shared(rows, places, len(names))
             column.words = Words(
                 [x if y else None for x, y in zip(names, is_shared, strict=True)], marks
             )

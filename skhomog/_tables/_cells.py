@@ -136,11 +136,9 @@ def _learn_text(column: Series) -> Cells:
 
 def _read_later_text(text: Text, kind: Kind, notation: Notation) -> Cells:
     values, _, doubt = parse_text(text.names, kind, notation.choices)
-    if notation.origin:
-        exact = [int(x) - notation.origin if x.isdecimal() else np.nan for x in text.names]
-        values = np.where(
-            np.isnan(exact := np.array(exact, float)), values - notation.origin, exact
-        )
+    if origin := notation.origin:
+        exact = np.array([int(x) - origin if x.isdecimal() else np.nan for x in text.names], float)
+        values = np.where(np.isnan(exact), values - origin, exact)
     return Cells(kind, text.per_row(values), text, notation, doubt and f"{kind}, but {doubt}")
 
 

@@ -118,7 +118,7 @@ def _choose_marks(numerals: list[_Numeral], unit: str) -> dict[str, str]:
     """Return the decimal mark by which to read ``1,234``, and ``1.234``, where that is settled."""
     sure = [(x.digits, *x.readings) for x in numerals if len(x.readings) == 1]
     lengths = Counter(len(x.digits) for x in numerals if x.digits.isdigit())
-    choices = {}
+    choices: dict[str, str] = {}
     for written, other in _OTHER_MARK.items():
         marks = {mark for digits, mark in sure if written in digits}
         if marks:

@@ -75,15 +75,14 @@ def read_columns(columns: dict[Any, Series], key: Callable[[Any], Any] = int) ->
 
 def _add_column(table: Table, position: int, cells: Cells) -> None:
     kind, values, written, notation, doubt = cells
-    if (text := written) is not None and kind is not Kind.PROSE:
-        is_level = np.full(len(text.names), kind is Kind.LEVEL)
-        words = np.unique(text.codes[np.isnan(values) & (text.codes >= 0)]).tolist()
-        is_level[[place for place in words if not is_blank(text.names[place])]] = True
-        if (text := join_spellings(text, is_level)) is not written:
+    if written is not None:
+        is_level = np.full(len(written.names), kind is Kind.LEVEL)
+        words = np.unique(written.codes[np.isnan(values) & (written.codes >= 0)]).tolist()
+        is_level[[place for place in words if not is_blank(written.names[place])]] = True
+        table.texts[position] = text = join_spellings(written, is_level)
+        if text is not written:
             table.spellings[position] = written
             values = text.per_row(np.arange(len(text.names))) if kind is Kind.LEVEL else values
-    if text is not None:
-        table.texts[position] = text
     if notation != Notation():
         table.notations[position] = notation
     if doubt:

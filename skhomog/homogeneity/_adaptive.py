@@ -79,7 +79,7 @@ class AdaptiveTest(BaseHomogeneityTest):
     column, whitened columns, products of columns, levels, words, and neighbourhoods of several
     sizes. It fuses their evidence and calibrates the result on permutations of the labels, so the
     p-value is valid at any size. Frames may hold labels, free text, categories, booleans, dates and
-    missing values. It warns of text that it may have misread; see :ref:`reading`.
+    missing values. It leaves out text that has two readings, and says so; see :ref:`reading`.
 
     Parameters
     ----------
@@ -169,8 +169,9 @@ class AdaptiveTest(BaseHomogeneityTest):
             samples is compared with itself.
         given : array-like or data frame of shape (n_rows,) or (n_rows, n_given), default=None
             Test whether ``X`` differs between rows that are alike in these columns.
-        time : array-like of shape (n_rows,), default=None
-            When each row was taken, if rows close in time are alike.
+        time : array-like of shape (n_rows,) or False, default=None
+            When each row was taken, if rows close in time are alike. Without it, rows that
+            resemble their neighbours are compared in blocks. False says that they are independent.
         weights : array-like of shape (n_rows,), default=None
             Each row's sampling weight. The weighted distributions are compared.
 

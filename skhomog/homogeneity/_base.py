@@ -35,6 +35,7 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
     """A test whose ``_run`` ends with ``_conclude``, and whose ``fit`` with ``_finish_fit``."""
 
     alpha: float
+    pvalue_: float
     _run: Callable[..., Run]
     _run_lazy: Callable[[Draws, Arguments, np.random.Generator], Run]  # if it can
 
@@ -63,8 +64,9 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
             The subject of each row. One that is in both samples is compared with itself.
         given : column name or list of them, default=None
             Test whether the other columns differ between rows that are alike in these.
-        time : column name or pair of array-like, default=None
-            When each row was taken, if rows close in time are alike.
+        time : column name, pair of array-like or False, default=None
+            When each row was taken, if rows close in time are alike. Without it, rows that
+            resemble their neighbours are compared in blocks. False says that they are independent.
         weights : column name or pair of array-like, default=None
             Each row's sampling weight. The weighted distributions are compared.
         **params : dict
@@ -93,7 +95,7 @@ class BaseHomogeneityTest(Stored, BaseEstimator):
         if self._objection:
             self.is_exact_ = False
             for name in _FINDINGS:
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
         warn_of(run.result.warnings, stacklevel=4)
         return self
 

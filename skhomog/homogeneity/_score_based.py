@@ -182,8 +182,9 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
             with a group splitter gets them too.
         given : array-like or data frame of shape (n_rows,) or (n_rows, n_given), default=None
             Test whether ``X`` differs between rows that are alike in these columns.
-        time : array-like of shape (n_rows,), default=None
-            When each row was taken, if rows close in time are alike.
+        time : array-like of shape (n_rows,) or False, default=None
+            When each row was taken, if rows close in time are alike. Without it, rows that
+            resemble their neighbours are compared in blocks. False says that they are independent.
         weights : array-like of shape (n_rows,), default=None
             Each row's sampling weight. The weighted distributions are compared.
         **params : dict

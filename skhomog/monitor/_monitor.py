@@ -206,7 +206,7 @@ class DriftMonitor(Stored, BaseEstimator):
         if alarm:
             blamed = frozenset(named) | (blamed if self._alarm_since else frozenset())
         # In one step, which an interrupt cannot split.
-        vars(self).update(
+        self.__dict__.update(
             _baseline=baseline,
             _blamed=blamed,
             _watch=watch,
@@ -232,7 +232,7 @@ class DriftMonitor(Stored, BaseEstimator):
             since, watch = self._alarm_since, copy(self._watch)
             baseline = self._baseline if since is None else self._recent.since(since)
             watch.accept(self._blamed, baseline)
-            vars(self).update(
+            self.__dict__.update(
                 _baseline=baseline, _watch=watch, _alarm_since=None, _blamed=frozenset()
             )
         return self

@@ -87,8 +87,9 @@ def homogeneity_test(
         compared with itself. :ref:`designs` explains this and the next three.
     given : column name or list of them, default=None
         Test whether the other columns differ between rows that are alike in these.
-    time : column name or pair of array-like, default=None
-        When each row was taken, if rows close in time are alike.
+    time : column name, pair of array-like or False, default=None
+        When each row was taken, if rows close in time are alike. Without it, rows that
+        resemble their neighbours are compared in blocks. False says that they are independent.
     weights : column name or pair of array-like, default=None
         Each row's sampling weight. The weighted distributions are compared.
     tolerance : float or dict, default=None

@@ -105,7 +105,9 @@ def residual_dependence(series: np.ndarray, n_lags: int) -> np.ndarray:
     z = np.max(
         [x.sum(axis=0) / np.sqrt(np.square(x).sum(axis=0) + 1e-30) for x in products], axis=0
     )
-    return np.maximum(n_lags * ndtr(-z), serial_dependence(series, n_lags)[0])
+    pvalues, inflations = serial_dependence(series, n_lags)
+    # Rows that alternate resemble the next but one, and only steady a mean.
+    return np.where(inflations > 1, np.maximum(n_lags * ndtr(-z), pvalues), 1)
 
 
 def most_unusual_stretch(residuals: np.ndarray) -> list[int]:
