@@ -1,6 +1,6 @@
 """Choose the design that a test's arguments describe."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from skhomog._design._given import (
     strata_overlap,
 )
 from skhomog._design._order import Dependence, find_dependence
-from skhomog._design._subjects import draw_subjects
+from skhomog._design._subjects import draw_subjects, find_subject_column
 from skhomog._design._time import cut_blocks
 from skhomog._tables import (
     Table,
@@ -36,6 +36,7 @@ from skhomog.stats import estimate_propensity
 _MIN_EFFECTIVE_ROWS = 100
 _MIN_EFFECTIVE_SUBJECTS = 20
 _MAX_ROW_SHARE = 0.05
+_SUBJECTS = Terms(assumes="independent subjects", unit="subject")
 
 
 class Arguments(NamedTuple):
@@ -80,7 +81,7 @@ def choose_design(
 ) -> Design:
     """Return the design of rows with these labels. Only approximate ones use the table's values.
 
-    Rows that nothing is said of are independent, unless their order shows otherwise.
+    Rows that nothing is said of are independent, unless their ids or order show otherwise.
     """
     arguments.check()
     design = _choose(labels, table, arguments, rng)
@@ -97,11 +98,14 @@ def _choose(
     if "time" in arguments.passed:
         design = _in_blocks(design, table, read_times(arguments.time, len(labels)))
     elif arguments.groups is not None:
-        terms = Terms(assumes="independent subjects", unit="subject")
-        subjects = number_subjects(arguments.groups, labels)
-        design = replace(design, terms=terms, clusters=subjects)
-    elif table and arguments.time is None and (dependence := find_dependence(table, labels)):
-        design = _in_order(design, table, dependence, has_gaps=not arguments.passed)
+        design = replace(
+            design, terms=_SUBJECTS, clusters=number_subjects(arguments.groups, labels)
+        )
+    elif table and arguments.time is None:
+        if (position := find_subject_column(table, labels)) is not None:
+            design = _by_column(design, table, position)
+        elif dependence := find_dependence(table, labels):
+            design = _in_order(design, table, dependence, has_gaps=not arguments.passed)
     if arguments.given is not None:
         return _given(design, table, arguments.given, rng)
     if arguments.weights is not None:
@@ -139,9 +143,22 @@ def _with_subjects(design: Design, strata: np.ndarray | None, rng: np.random.Gen
     )
 
 
+def _by_column(design: Design, table: Table, position: int) -> Design:
+    """Take a column of the table for the rows' subjects."""
+    name = table.names[position]
+    message = (
+        f"Values of {list_names([name])} repeat within a sample and never across, as subject ids "
+        f"do, so the rows of each were kept together. Pass groups={name!r} to say so, or "
+        "time=False if the rows are independent."
+    )
+    terms = replace(_SUBJECTS, cautions=(ReportWarning("repeated_rows", (name,), message),))
+    subjects = np.unique(table.values[:, position], return_inverse=True)[1]
+    return replace(design, terms=terms, clusters=subjects)
+
+
 def _in_order(design: Design, table: Table, dependence: Dependence, has_gaps: bool) -> Design:
     """Take the order of the rows for their time. Weights and regressions need every row."""
-    design = _in_blocks(design, table, dependence.times)
+    design = _in_blocks(design, table, dependence.times, dependence.keys)
     assert design.clusters is not None
     clusters, order = design.clusters.copy(), np.argsort(dependence.times, kind="stable")
     if not has_gaps:
@@ -162,13 +179,15 @@ def _in_order(design: Design, table: Table, dependence: Dependence, has_gaps: bo
     return replace(design, terms=terms, clusters=clusters)
 
 
-def _in_blocks(design: Design, table: Table | None, times: np.ndarray) -> Design:
+def _in_blocks(
+    design: Design, table: Table | None, times: np.ndarray, keys: Collection[int] = ()
+) -> Design:
     if table is None:
         raise ValueError(
             "time needs a table, from whose columns it chooses blocks. For other rows, pass "
             "periods that outlast the dependence as groups."
         )
-    channels = steady_features(table, np.arange(len(design)), times)
+    channels = steady_features(table, times, keys)
     for sample in range(design.n_samples):
         channels[design.labels == sample] -= channels[design.labels == sample].mean(axis=0)
     clusters, detail, cautions = cut_blocks(times, design.labels, channels)

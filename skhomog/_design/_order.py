@@ -33,6 +33,7 @@ class Dependence(NamedTuple):
 
     columns: list[Any]
     times: np.ndarray
+    keys: list[int]  # the positions of the columns that the rows are sorted by
 
 
 def find_dependence(table: Table, labels: np.ndarray) -> Dependence | None:
@@ -53,12 +54,13 @@ def find_dependence(table: Table, labels: np.ndarray) -> Dependence | None:
         return None
     for rows in (rows for rows, own in zip(samples, suspects, strict=True) if own):
         keys, runs = find_sort_keys(table, rows)
-        others = [j for j in columns if j not in (key.position for key in keys)]
+        positions = [key.position for key in keys]
+        others = [j for j in columns if j not in positions]
         if not (
             keys and _sorting_explains(_centred_features(table, labels, others), rows, keys, runs)
         ):
             times = keys[0].values if keys and keys[0].is_clock(rows) else np.arange(len(labels))
-            return Dependence([table.names[j] for j in others], times.astype(float))
+            return Dependence([table.names[j] for j in others], times.astype(float), positions)
     return None
 
 

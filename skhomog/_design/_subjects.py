@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from skhomog._design._bundles import places_within
+from skhomog._tables import Kind, Table, is_id_name
 
 # What cutting a subject costs depends on how alike its rows are. This is a middling guess, which
 # affects power alone.
 _LIKENESS = 0.25
 _CLASS_COST = 2  # subjects: one for the class's own mean, and one for its fewer labellings
 _MAX_SIZES = 64  # that a class may start at
+_MIN_REPEATED = 8  # subjects of each sample. Fewer are more likely the regions or days compared.
 
 
 class Draw(NamedTuple):
@@ -25,6 +27,22 @@ class Draw(NamedTuple):
     strata: np.ndarray
     kinds: np.ndarray
     is_paired: np.ndarray
+
+
+def find_subject_column(table: Table, labels: np.ndarray) -> int | None:
+    """Find a column that is named like an id, and whose values repeat but keep to one sample."""
+    found = {}
+    for position, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True)):
+        if kind not in (Kind.LEVEL, Kind.NUMBER) or not is_id_name(name):
+            continue
+        if (np.rint(values := table.values[:, position]) != values).any():
+            continue
+        counts = [np.unique(values[labels == k], return_counts=True)[1] for k in np.unique(labels)]
+        is_nested = sum(map(len, counts)) == len(np.unique(values))
+        if is_nested and min(np.count_nonzero(each > 1) for each in counts) >= _MIN_REPEATED:
+            found[position] = sum(map(len, counts))
+    # The coarsest, which keeps the others' rows together too if they lie within it.
+    return min(found, key=found.__getitem__, default=None)
 
 
 def draw_subjects(

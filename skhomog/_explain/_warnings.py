@@ -12,17 +12,12 @@ from skhomog._explain._aspects import Aspect
 from skhomog._explain._columns import ColumnFinding
 from skhomog._explain._repeats import are_copies, count_occurrences
 from skhomog._explain._table import Column
-from skhomog._tables import Kind, hash_rows
+from skhomog._tables import Kind, hash_rows, is_id_name
 from skhomog._wording import count_of, list_names
 from skhomog.homogeneity import ScoreBasedResult
 from skhomog.stats import mww_test
 
-_ID_NAME = re.compile(r"(^|[\W_])(?i:id|key|index|rownames?|unnamed)($|[\W_])|[a-z]I[Dd]$")
 _SUBJECT_NAME = re.compile(r"(?i)subject|patient|participant|person|customer|user|cluster")
-_PRIVATE_NAME = re.compile(
-    r"(?i)^(subject|patient|participant|person|customer|user|account|name|e-?mail|phone|ssn)"
-    r"([\W_]?(name|number|no|address))?$"
-)
 _MIN_ID_SHARE = 0.8  # of the rows, whose value recurs in neither sample
 # In each sample. Fewer unshared labels are more likely the days or the regions compared.
 _MIN_SUBJECTS = 15
@@ -124,7 +119,7 @@ def _suspicion(
     separates = finding.differs and finding.auc >= _SEPARATING_AUC
     if column.kind is Kind.LEVEL or column.is_whole:
         repeats = count_occurrences(column.values, is_b)
-        is_named_so = bool(_ID_NAME.search(str(column.name)))
+        is_named_so = is_id_name(column.name)
         if max(repeats.in_a.max(), repeats.in_b.max()) == 1 or column.is_id_text:
             if _is_id(column, is_b, is_named_so):
                 return "id_column"
@@ -147,7 +142,7 @@ def holds_ids(column: Column, is_b: np.ndarray) -> bool:
     n_values, n_rows = len(repeats.in_a), np.sum(repeats)
     if n_values < _MIN_SUBJECTS:
         return False
-    if any(x.search(str(column.name)) for x in (_ID_NAME, _PRIVATE_NAME)):
+    if is_id_name(column.name):
         return True
     is_single = np.maximum(*repeats) == 1
     if column.kind is Kind.NUMBER:
@@ -160,7 +155,7 @@ def holds_ids(column: Column, is_b: np.ndarray) -> bool:
 
 def _is_shared_id(column: Column, is_b: np.ndarray) -> bool:
     """Tell whether a column names subjects that each have their rows in both samples."""
-    is_named_so = any(x.search(str(column.name)) for x in (_ID_NAME, _SUBJECT_NAME))
+    is_named_so = is_id_name(column.name) or _SUBJECT_NAME.search(str(column.name))
     if not (column.kind is Kind.LEVEL or (is_named_so and column.is_whole)):
         return False
     repeats = count_occurrences(column.values, is_b)

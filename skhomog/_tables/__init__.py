@@ -42,7 +42,7 @@ from skhomog._tables._frames import (
     with_columns,
 )
 from skhomog._tables._hashing import hash_rows, value_bits
-from skhomog._tables._ids import number_periods, number_samples, number_subjects
+from skhomog._tables._ids import is_id_name, number_periods, number_samples, number_subjects
 from skhomog._tables._output import as_table, library_of, tabulate
 from skhomog._tables._pooling import (
     NO_COLUMNS,

@@ -42,7 +42,8 @@ def as_series(values: Any) -> Series:
     """Return a library's series ready to be read, and anything else as an array."""
     wrapped = nw.from_native(values, allow_series=True, pass_through=True)
     if isinstance(wrapped, nw.Series) and not wrapped.implementation.is_pyarrow():
-        return wrapped.alias("")
+        # In polars, a name such as ``^a$`` would select columns.
+        return wrapped.alias("") if wrapped.implementation.is_polars() else wrapped
     # NumPy would turn a list of wide integers into floats, and a mixed one into text.
     return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
 

@@ -22,6 +22,16 @@ from skhomog._wording import count_of
 
 _WHOLE = re.compile(r"0*(\d+)(\.0*)?")
 _ROUNDED = re.compile(r"\d\.\d+[eE]\+\d\d")  # as a spreadsheet writes a long number
+_ID_NAME = re.compile(r"(^|[\W_])(?i:id|key|index|rownames?|unnamed)($|[\W_])|[a-z]I[Dd]$")
+_SUBJECTS = (
+    "subject|patient|participant|person|customer|user|cluster|account|name|e-?mail|phone|ssn"
+)
+_SUBJECT_NAME = re.compile(rf"(?i)^({_SUBJECTS})([\W_]?(id|name|number|no|code|address))?$")
+
+
+def is_id_name(name: Any) -> bool:
+    """Tell whether a column is named as ids, or the subjects that they stand for, are."""
+    return any(pattern.search(str(name)) for pattern in (_ID_NAME, _SUBJECT_NAME))
 
 
 def read_ids(argument: str, noun: str, values: Any) -> np.ndarray:

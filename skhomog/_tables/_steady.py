@@ -1,5 +1,7 @@
 """A few well-behaved features of each row, in which to look for dependence between rows."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from skhomog._tables._columns import TEXT_KINDS
@@ -10,12 +12,13 @@ _N_LEVELS = 2  # the commonest of each column
 _MIN_SHARE = 0.02  # of the rows with a level or a blank
 
 
-def steady_features(table: Table, rows: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
+def steady_features(table: Table, order: np.ndarray, skipped: Collection[int] = ()) -> np.ndarray:
     """Return standardised ranks, their squares, and indicators of common levels and blanks.
 
     A column that only counts the rows or repeats their ``order``, such as a date, is left out.
     """
-    return np.column_stack([np.zeros((len(rows), 0)), *steady_columns(table, rows, order)[1]])
+    pairs = zip(*steady_columns(table, np.arange(len(order)), order), strict=True)
+    return np.column_stack([np.zeros((len(order), 0)), *(x for j, x in pairs if j not in skipped)])
 
 
 def steady_columns(

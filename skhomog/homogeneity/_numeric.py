@@ -55,9 +55,9 @@ class NumericTest(BaseHomogeneityTest):
         design = choose_design(1 * positive, table or read_table(rows), arguments, rng)
         if design.clusters is None:
             return self._run_rows(rows, positive)
-        kept = _middle_of_each_block(design)
+        kept = _middle_of_each_cluster(design)
         result = self._run_rows(rows[kept], positive[kept]).result
-        terms = replace(design.terms, detail="on one row of each block of time")
+        terms = replace(design.terms, detail=f"on one row of each {design.terms.unit}")
         run = self._conclude(
             result.statistic,
             result.pvalue,
@@ -94,7 +94,7 @@ class NumericTest(BaseHomogeneityTest):
         return rows, positive
 
 
-def _middle_of_each_block(design: Design) -> np.ndarray:
+def _middle_of_each_cluster(design: Design) -> np.ndarray:
     assert design.clusters is not None
     rows = np.flatnonzero(design.clusters >= 0)
     cells = (2 * design.clusters + design.labels)[rows]

@@ -59,6 +59,18 @@ def test_ids_that_differ_only_in_case_can_be_distinct(compare, rng):
     assert compare(*pairs(rng, (ids, ids)), groups="id").result["n_subjects"]["a"] == 120
 
 
+@pytest.mark.parametrize("write", [lambda x: x, "p{}".format])
+def test_a_column_of_subject_ids_is_taken_for_groups(compare, rng, write):
+    subject = rng.permutation(200).repeat(3)
+    table = pd.DataFrame(rng.normal(size=(200, 3))[subject]).add_prefix("x")
+    table["patient_id"] = [*map(write, subject)]
+    a, b = (half.sample(frac=1, random_state=0) for half in (table[:300], table[300:]))
+    read = compare(a, b)
+    assert (read.reject, read.result["assumes"]) == (False, "independent subjects")
+    assert "kept together" in read.messages["repeated_rows"]
+    assert compare(a, b, time=False).reject
+
+
 @pytest.fixture
 def diamonds(load, rng):
     table = load("ggplot2/diamonds").sample(4000, random_state=0)[["carat", "cut", "price"]]
