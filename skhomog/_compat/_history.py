@@ -78,7 +78,7 @@ ADDED: dict[int, dict[str, State]] = {
         "DriftMonitor": {"_calendar": []},
         "Gap": {"scatter": None},
         "Summary": {"near_copies": None, "has_sought_subgroups": None},
-        "Reader": {"notations": {}, "centres": {}},
+        "Reader": {"notations": {}, "centres": {}, "private": frozenset(), "doubts": {}},
         "TableEncoder": {"notations": {}, "calendar": []},
     },
 }

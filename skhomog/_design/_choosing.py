@@ -1,6 +1,6 @@
 """Choose the design that a test's arguments describe."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -77,14 +77,19 @@ class Arguments(NamedTuple):
 
 
 def choose_design(
-    labels: np.ndarray, table: Table | None, arguments: Arguments, rng: np.random.Generator
+    labels: np.ndarray,
+    table: Table | None,
+    arguments: Arguments,
+    rng: np.random.Generator,
+    n_parts: int = 1,
 ) -> Design:
     """Return the design of rows with these labels. Only approximate ones use the table's values.
 
     Rows that nothing is said of are independent, unless their ids or order show otherwise.
+    ``n_parts`` is how many the test will split them into.
     """
     arguments.check()
-    design = _choose(labels, table, arguments, rng)
+    design = _choose(labels, table, arguments, rng, n_parts)
     if not (n_unused := int(np.sum(~design.is_compared))) or design.terms.unit == "block":
         return design
     detail = f"{design.terms.detail}, without {count_of(n_unused, 'row')} that had no counterpart"
@@ -92,7 +97,11 @@ def choose_design(
 
 
 def _choose(
-    labels: np.ndarray, table: Table | None, arguments: Arguments, rng: np.random.Generator
+    labels: np.ndarray,
+    table: Table | None,
+    arguments: Arguments,
+    rng: np.random.Generator,
+    n_parts: int,
 ) -> Design:
     design = Design(labels, int(labels.max()) + 1)
     if "time" in arguments.passed:
@@ -105,7 +114,7 @@ def _choose(
         if (position := find_subject_column(table, labels)) is not None:
             design = _by_column(design, table, position)
         elif dependence := find_dependence(table, labels):
-            design = _in_order(design, table, dependence, has_gaps=not arguments.passed)
+            design = _in_order(design, table, dependence, n_parts, has_gaps=not arguments.passed)
     if arguments.given is not None:
         return _given(design, table, arguments.given, rng)
     if arguments.weights is not None:
@@ -156,15 +165,18 @@ def _by_column(design: Design, table: Table, position: int) -> Design:
     return replace(design, terms=terms, clusters=subjects)
 
 
-def _in_order(design: Design, table: Table, dependence: Dependence, has_gaps: bool) -> Design:
+def _in_order(
+    design: Design, table: Table, dependence: Dependence, n_parts: int, has_gaps: bool
+) -> Design:
     """Take the order of the rows for their time. Weights and regressions need every row."""
-    design = _in_blocks(design, table, dependence.times, dependence.keys)
+    design = _in_blocks(design, table, dependence.times, dependence.positions, n_parts)
     assert design.clusters is not None
     clusters, order = design.clusters.copy(), np.argsort(dependence.times, kind="stable")
     if not has_gaps:
         clusters[order] = np.maximum.accumulate(clusters[order]).clip(0)
+    names = [table.names[position] for position in dependence.positions]
     message = (
-        f"Rows resemble their neighbours in column {list_names(dependence.columns)}, and sorting "
+        f"Rows resemble their neighbours in column {list_names(names)}, and sorting "
         "does not explain it. So they were compared in blocks, as a series is, and the p-value is "
         "approximate. Pass time or groups if they have any, or time=False if they are independent."
     )
@@ -180,23 +192,27 @@ def _in_order(design: Design, table: Table, dependence: Dependence, has_gaps: bo
 
 
 def _in_blocks(
-    design: Design, table: Table | None, times: np.ndarray, keys: Collection[int] = ()
+    design: Design,
+    table: Table | None,
+    times: np.ndarray,
+    columns: list[int] | None = None,
+    n_parts: int = 1,
 ) -> Design:
     if table is None:
         raise ValueError(
             "time needs a table, from whose columns it chooses blocks. For other rows, pass "
             "periods that outlast the dependence as groups."
         )
-    channels = steady_features(table, times, keys)
+    channels = steady_features(table, times, columns)
     for sample in range(design.n_samples):
         channels[design.labels == sample] -= channels[design.labels == sample].mean(axis=0)
-    clusters, detail, cautions = cut_blocks(times, design.labels, channels)
+    clusters, detail, cautions = cut_blocks(times, design.labels, channels, n_parts)
     terms = Terms(False, "a steady process with short memory", "block", detail, cautions=cautions)
     return replace(design, terms=terms, clusters=clusters)
 
 
 def _given(design: Design, table: Table | None, given: Any, rng: np.random.Generator) -> Design:
-    covariates, is_level = read_covariates(given, len(design))
+    covariates, is_level = read_covariates(given, design.labels)
     copies = find_copies(table, covariates)
     design = replace(design, covariates=covariates, is_level=is_level, copies=copies)
     clusters = np.arange(len(design)) if design.clusters is None else design.clusters

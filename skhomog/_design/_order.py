@@ -6,21 +6,24 @@ alternate at random, so their *contrast* (a feature, signed by the sample) has n
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from skhomog._design._sorting import SortKey, find_sort_keys
-from skhomog._tables import Table, steady_columns
-from skhomog.stats import most_unusual_stretch, residual_dependence, serial_dependence
+from skhomog._tables import MAX_STEADY_COLUMNS, Table, steady_columns
+from skhomog.stats import (
+    MIN_INFLATION,
+    most_unusual_stretch,
+    residual_dependence,
+    serial_dependence,
+)
 
-_UNLIKELY = 1e-3  # the chance of taking independent rows for a series
+_UNLIKELY = 2e-3  # the chance of taking independent rows for a series
 _UNEXPLAINED = 0.005  # the same, for each of the tests of rows that were sorted
-_MIN_INFLATION = 1.2  # of a mean's variance; less hardly moves the level
 _MIN_ROWS = 20
 _MAX_ROWS = 1000  # of each sample, in a run; and as many again from all along it
-_ROWS_PER_LAG = 10
 _MAX_SUSPECTS = 12
 _MAX_STRETCHES = 2  # in a sample. More come and go as a process does.
 _N_DIGITS = 9  # of a residual. The rest is the noise of arithmetic.
@@ -31,9 +34,8 @@ _MAX_COPY_VARIANCE = 0.2  # of the difference between two standardised features,
 class Dependence(NamedTuple):
     """The columns in which rows resemble their neighbours, and a time for each row."""
 
-    columns: list[Any]
+    positions: list[int]
     times: np.ndarray
-    keys: list[int]  # the positions of the columns that the rows are sorted by
 
 
 def find_dependence(table: Table, labels: np.ndarray) -> Dependence | None:
@@ -60,7 +62,7 @@ def find_dependence(table: Table, labels: np.ndarray) -> Dependence | None:
             keys and _sorting_explains(_centred_features(table, labels, others), rows, keys, runs)
         ):
             times = keys[0].values if keys and keys[0].is_clock(rows) else np.arange(len(labels))
-            return Dependence([table.names[j] for j in others], times.astype(float), positions)
+            return Dependence(others, times.astype(float))
     return None
 
 
@@ -76,11 +78,13 @@ class _Series(NamedTuple):
 def _find_suspects(table: Table, samples: list[np.ndarray]) -> list[list[int]]:
     """List each sample's dependent columns, the worst first. A shift between samples is none."""
     groups = [x for x in _list_series(table, samples) if x and len(x[0].values) >= _MIN_ROWS]
-    n_tests, found = sum(map(len, groups)), []
+    found, screened = [], max(len(table.names) / MAX_STEADY_COLUMNS, 1)
     for group in groups:
         values = np.column_stack([x.values for x in group])
-        pvalues, inflations = serial_dependence(values, _count_lags(len(values)))
-        matters = 1 + (inflations - 1) * group[0].weight > _MIN_INFLATION
+        pvalues, inflations = serial_dependence(values)
+        # The samples together get as much of the level as all their own series do.
+        n_tests = 2 * len(group) * (1 if group[0].samples[1:] else len(groups) - 1) * screened
+        matters = 1 + (inflations - 1) * group[0].weight > MIN_INFLATION
         is_dependent = (pvalues * n_tests < _UNLIKELY) & matters
         found += [(inflations[j], group[j]) for j in np.flatnonzero(is_dependent)]
     ranked = [series for _, series in sorted(found, key=lambda each: -each[0])]
@@ -94,17 +98,31 @@ def _list_series(table: Table, samples: list[np.ndarray]) -> Iterator[list[_Seri
     heads, variances = [], 1 / np.array(list(map(len, samples)))
     for sample, rows in enumerate(samples):
         for turn, read in enumerate(_stretches(len(rows))):
-            pairs = list(zip(*steady_columns(table, rows[read]), strict=True))
-            heads += [dict(reversed(pairs))] * (not turn)
-            weight = (
-                2 * variances[sample] / (variances[sample] + variances.max()) * (read.step or 1)
+            pairs = list(
+                zip(
+                    *steady_columns(table, rows[read], columns=_screen(table, rows[read])),
+                    strict=True,
+                )
             )
+            heads += [dict(reversed(pairs))] * (not turn)
+            # A long, faint memory of a much larger sample adds little to the contrast.
+            weight = read.step * 2 * variances[sample] / variances.sum() if turn else 1
             yield [_Series(position, [sample], feature, weight) for position, feature in pairs]
     # A faint memory shows better in all the samples at once.
     shared = [position for position in heads[0] if all(position in own for own in heads)]
     everyone = list(range(len(samples)))
-    weight = 2 * variances.min() / (variances.min() + variances.max())
-    yield [_Series(j, everyone, np.concatenate([x[j] for x in heads]), weight) for j in shared]
+    yield [_Series(j, everyone, np.concatenate([x[j] for x in heads])) for j in shared]
+
+
+def _screen(table: Table, rows: np.ndarray) -> list[int] | None:
+    """Choose the columns of a wide table that most often stay on one side of their median."""
+    if len(table.names) <= MAX_STEADY_COLUMNS:
+        return None
+    values = np.nan_to_num(table.values[rows])
+    sides = 1.0 * (values > np.partition(values, len(rows) // 2, axis=0)[len(rows) // 2])
+    sides -= sides.mean(axis=0)
+    likeness = np.einsum("ij,ij->j", sides[1:], sides[:-1]) / (np.square(sides).sum(axis=0) + 1)
+    return np.argsort(-likeness, kind="stable")[:MAX_STEADY_COLUMNS].tolist()
 
 
 def _are_steps(series: _Series) -> bool:
@@ -121,7 +139,8 @@ def _are_steps(series: _Series) -> bool:
         residuals = _centre(values[:, None], pieces[1])[:, 0]
         # Schwarz's criterion, with two ends and a level for each stretch.
         fits_better = residuals.var() / values.var() * n ** (3 * count / n) < memory_misfit
-        if fits_better and not _has_memory(residuals[:, None], _UNLIKELY):
+        pvalues, inflations = serial_dependence(residuals.round(_N_DIGITS)[:, None])
+        if fits_better and (pvalues[0] > _UNEXPLAINED or inflations[0] <= MIN_INFLATION):
             return True
     return False
 
@@ -132,17 +151,13 @@ def _stretches(n_rows: int, most: int = _MAX_ROWS) -> list[slice]:
     return [slice(most), *([slice(0, stride * most, stride)] if stride > 1 else [])]
 
 
-def _count_lags(n_rows: int) -> int:
-    return int(np.log2(n_rows / _ROWS_PER_LAG)) + 1
-
-
-def _has_memory(series: np.ndarray, level: float = _UNEXPLAINED) -> bool:
+def _has_memory(series: np.ndarray) -> bool:
     """Test residuals, whose spread may change along the rows."""
     if len(series) < _MIN_ROWS or not series.size:
         return False
     reads = (series[read].round(_N_DIGITS) for read in _stretches(len(series), 4 * _MAX_ROWS))
-    pvalues = np.hstack([residual_dependence(x, _count_lags(len(x))) for x in reads])
-    return bool(pvalues.min() * len(pvalues) < level)
+    pvalues = np.hstack(list(map(residual_dependence, reads)))
+    return bool(pvalues.min() * len(pvalues) < _UNEXPLAINED)
 
 
 def _centred_features(table: Table, labels: np.ndarray, columns: list[int]) -> np.ndarray:
@@ -175,8 +190,12 @@ def _sorting_explains(
     order = np.lexsort([ties, *(key.values for key in keys[::-1])])
     signs = 1.0 * np.isin(order, rows)[:, None]
     if keys[0].is_clock(rows):
-        return not _has_memory(features[order] * (signs - signs.mean()))
-    return not _has_memory(_high_pass(features[order] * _high_pass(signs)))
+        # The signs count too: samples from different times were not dealt at random.
+        contrast = np.c_[features[order], np.ones(len(order))] * (signs - signs.mean())
+    else:
+        contrast = _high_pass(features[order] * _high_pass(signs))
+    is_new = np.any([key.values[order][1:] != key.values[order][:-1] for key in keys], axis=0)
+    return not _has_memory(np.add.reduceat(contrast, np.flatnonzero(np.append(True, is_new))))
 
 
 def _high_pass(series: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from skhomog._tables import DATE_KINDS, TEXT_KINDS, Table
 
 _MAX_KEYS = 4
+_MIN_TICKS = 20  # Fewer values in equal numbers are the arms of an experiment.
 
 
 class SortKey(NamedTuple):
@@ -19,11 +20,13 @@ class SortKey(NamedTuple):
     is_date: bool = False
 
     def is_clock(self, rows: np.ndarray) -> bool:
-        """Tell whether it is a date, or counts these rows."""
-        if self.is_text or not np.isfinite(self.values).all():
+        """Tell whether it is a date, or only counts or names these rows, one or a few at a time."""
+        if not np.isfinite(self.values).all():
             return False
-        steps = np.diff(self.values[rows])
-        return self.is_date or bool(steps[0] and np.allclose(steps, steps[0]))
+        distinct, counts = np.unique(self.values[rows], return_counts=True)
+        is_regular = len(distinct) >= _MIN_TICKS and not np.ptp(counts[1:-1])
+        is_even = self.is_text or np.allclose(np.diff(distinct), distinct[1] - distinct[0])
+        return self.is_date or (is_regular and is_even)
 
 
 def find_sort_keys(table: Table, rows: np.ndarray) -> tuple[list[SortKey], np.ndarray]:
@@ -47,7 +50,7 @@ def _list_candidates(table: Table) -> Iterator[SortKey]:
         if kind not in TEXT_KINDS:
             yield SortKey(position, table.values[:, position], is_date=kind in DATE_KINDS)
         # Text is sorted by the alphabet, even if it spells numbers or dates.
-        if (text := table.spellings.get(position, table.texts.get(position))) is not None:
+        if (text := table.texts.get(position)) is not None:
             places = np.argsort(np.argsort(np.array(text.names, dtype=object)))
             yield SortKey(position, text.per_row(places), is_text=True)
 

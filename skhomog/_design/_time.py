@@ -33,7 +33,9 @@ class TimeBlocks(NamedTuple):
     cautions: tuple[ReportWarning, ...]
 
 
-def cut_blocks(times: np.ndarray, labels: np.ndarray, channels: np.ndarray) -> TimeBlocks:
+def cut_blocks(
+    times: np.ndarray, labels: np.ndarray, channels: np.ndarray, n_parts: int
+) -> TimeBlocks:
     """Choose blocks from ``channels``, some features of each row that are centred in its sample."""
     moments = _number_moments(times)
     n_moments, n_samples = moments.max() + 1, labels.max() + 1
@@ -60,7 +62,8 @@ def cut_blocks(times: np.ndarray, labels: np.ndarray, channels: np.ndarray) -> T
 
     is_stretched = len(runs) <= 2 * n_samples and not (np.count_nonzero(counts, axis=0) > 1).any()
     runs = runs if is_stretched else np.array([[0, n_moments]])
-    room = span // (_MIN_BLOCKS if is_stretched else 2 * _MIN_BLOCKS)
+    fewest = max(_MIN_BLOCKS * min(n_parts, 2), n_parts)  # A split tests only half of them.
+    room = span // (fewest if is_stretched else 2 * fewest)
     if is_cramped := length + gap > max(room, 1):
         gap = room // (_BLOCK_LENGTH + _GAP_LENGTH)
         length = max(room - gap, 1)

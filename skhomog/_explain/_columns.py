@@ -112,10 +112,11 @@ def _join_parts(facets: list[Column], cases: list[Case], is_b: np.ndarray) -> Ca
             best = min(own, key=lambda each: each.log_pvalue)
             clear = [each for each in own if each.log_pvalue <= best.log_pvalue / 2]
             text = describe_change(part, is_b, clear)[0].text.removeprefix("levels: ")
-            zone = " in UTC" * (column.kind is Kind.ZONED_DATE)
             log_pvalue = best.log_pvalue - np.log(_PART_SHARE)
             auc = max(case.auc, best.auc)
-            signs.append(Sign(Aspect(name), log_pvalue, auc, text=f"{name}{zone}: {text}"))
+            signs.append(
+                Sign(Aspect(name), log_pvalue, auc, text=f"{name}{column.zone_note}: {text}")
+            )
     return Case(whole.auc, whole.is_testable, signs)
 
 

@@ -99,8 +99,9 @@ def _twin_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> np.n
     """Divide each query's distance from its nearest row of a by that row's from its next."""
     sources, near = _nearest(points, a, queries, queries)
     _, far = _nearest(points, a, sources, queries)
-    # Exact copies are told elsewhere.
-    ratios = np.divide(near, far, np.full(len(near), np.inf), where=(near > 0) & (far > 0))
+    # b's exact copies are told elsewhere. a's own count, as values that recur by nature.
+    is_counted = (far > 0) & ((near > 0) | np.isin(queries, a))
+    ratios = np.divide(near, far, np.full(len(near), np.inf), where=is_counted)
     # Of many queries that crowd round one row, as a constant does, only the closest counts.
     order = np.argsort(ratios, kind="stable")
     ratios[np.delete(order, np.unique(sources[order], return_index=True)[1])] = np.inf

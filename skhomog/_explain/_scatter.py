@@ -25,7 +25,7 @@ class Scatter(Stored):
     n_levels: int
     excess: float  # of the chi-squared statistic over its mean
     scale: float  # from the root of the noncentrality to a gap
-    outlying: float  # what the levels that plainly moved add to it
+    outlying: float  # what the levels that plainly moved, or were seen once, add to it
 
     def upper(self, tail: float) -> float:
         """Return a limit that is below the largest gap with a chance of about ``tail`` at most."""
@@ -42,9 +42,9 @@ def measure_scatter(column: Column, sampling: Sampling) -> Scatter | None:
     codes = np.nan_to_num(column.values, nan=-1)
     if len(counts := np.unique(codes, return_counts=True)[1]) <= MAX_SET_LEVELS:
         return None
-    # A level that was seen once shows nothing, and is taken to move as the others do.
-    shares = sampling.rate(sampling.tally(codes)[1]).shares[:, counts > 1]
-    repeated, counts = counts[counts > 1].sum() / counts.sum(), counts[counts > 1]
+    shares = sampling.rate(sampling.tally(codes)[1]).shares
+    # A level that was seen once shows nothing, and may be one that the other sample never has.
+    unseen, shares, counts = shares[:, counts == 1].sum(), shares[:, counts > 1], counts[counts > 1]
     pooled, variance = (
         np.average(shares, axis=0, weights=sampling.sizes),
         (1 / sampling.sizes).sum(),
@@ -52,6 +52,8 @@ def measure_scatter(column: Column, sampling: Sampling) -> Scatter | None:
     gaps = np.abs(shares[1] - shares[0])
     squares = gaps**2 / (pooled * (1 - pooled) * variance).clip(1e-300)
     is_usual = squares <= _MAX_SQUARE
-    scale = np.sqrt(variance * (pooled * counts / (counts - 1))[is_usual].sum()) / 2 / repeated
+    scale = np.sqrt(variance * (pooled * counts / (counts - 1))[is_usual].sum()) / 2
     excess = max(float((squares[is_usual] - 1).sum()), 0.0)
-    return Scatter(int(is_usual.sum()), excess, float(scale), float(gaps[~is_usual].sum() / 2))
+    return Scatter(
+        int(is_usual.sum()), excess, float(scale), float(gaps[~is_usual].sum() + unseen) / 2
+    )

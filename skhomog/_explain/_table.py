@@ -47,6 +47,7 @@ class Column:
     weights: np.ndarray | None = None  # of the rows, if its figures are weighted
     origin: int = 0  # that was taken from the values, which are integers too wide for a float
     calendar: tuple[str, ...] = ()  # the parts of a date that are compared too
+    zone: str = ""  # whose clocks give those
     is_private: bool = False  # It holds ids, none of which may be written.
     is_named: np.ndarray | None = None  # for each level, if some may not be written
 
@@ -55,14 +56,19 @@ class Column:
         """The hour and the weekday of a date, each as a column."""
         return [
             Column(
-                f"{part} of {self.name}{' (UTC)' * (self.kind is Kind.ZONED_DATE)}",
+                f"{part} of {self.name}{self.zone_note}",
                 Kind.TIME if part == HOUR else Kind.LEVEL,
-                calendar_part(self.values, part),
+                calendar_part(self.values, part, self.zone),
                 None if part == HOUR else WEEKDAYS,
                 weights=self.weights,
             )
             for part in self.calendar
         ]
+
+    @property
+    def zone_note(self) -> str:
+        """What follows "hour" or "weekday", if it is not the local one."""
+        return " in UTC" * (self.kind is Kind.ZONED_DATE and not self.zone)
 
     def can_name(self, values: np.ndarray) -> np.ndarray:
         """Tell which of some values may be written. One that is seen once may identify a person."""
@@ -179,6 +185,7 @@ def list_columns(table: Table, names: list[Any]) -> list[Column]:
         text = table.texts.get(position)
         column = Column(name, kind, np.array(table.values[:, position], dtype=float), text=text)
         column.origin = table.notations.get(position, Notation()).origin
+        column.zone = table.zone(position)
         column.calendar = tuple(part for j, part in table.calendar if j == position)
         if text is None:
             if kind is Kind.NUMBER and position in table.booleans:

@@ -91,7 +91,7 @@ def judge_gaps(
         return Verdict(
             "undecided", tolerance, [x for x in gaps.parts if x.column in doubtful], None, obstacle
         )
-    if obstacle := _find_lost_rows(design, allowed.max()):
+    if obstacle := _find_lost_rows(gaps, design, allowed.min()):
         return Verdict("undecided", tolerance, [], None, obstacle)
     if (high < allowed).all():
         if (unmatched := _unmatched_share(design)) >= allowed.max():
@@ -105,14 +105,17 @@ def judge_gaps(
     return Verdict("undecided", tolerance, worst(high - allowed, high >= allowed), growth)
 
 
-def _find_lost_rows(design: Design, allowed: float) -> str:
+def _find_lost_rows(gaps: Gaps, design: Design, allowed: float) -> str:
     """Say if samples of the same subjects differ in who or how much is there, which no gap sees."""
     if design.clusters is None or design.terms.unit != "subject":
         return ""
     cells, n_cells = 2 * design.clusters + design.labels, 2 * design.clusters.max() + 2
     n_rows = np.bincount(cells, minlength=n_cells).reshape(-1, 2)
     is_paired, n_subjects = n_rows.all(axis=1), np.count_nonzero(n_rows, axis=0)
-    if is_paired.sum() < _MIN_PAIRED_SHARE * n_subjects.min():
+    # Unchanged subjects show a copy, however few of them are left.
+    unchanged = 1 - max((part.changed[0] for part in gaps.parts if part.changed), default=1)
+    is_copy = unchanged * n_subjects.max() > _MIN_PAIRED_SHARE * max(is_paired.sum(), 1)
+    if is_paired.sum() < _MIN_PAIRED_SHARE * n_subjects.min() and not is_copy:
         return ""
     side = int(n_subjects.argmax())
     if (lost := 1 - is_paired.sum() / n_subjects[side]) >= allowed:

@@ -12,7 +12,7 @@ from skhomog._explain._aspects import Aspect
 from skhomog._explain._columns import ColumnFinding
 from skhomog._explain._repeats import are_copies, count_occurrences
 from skhomog._explain._table import Column
-from skhomog._tables import Kind, hash_rows, is_id_name
+from skhomog._tables import Kind, are_ids, hash_rows, is_id_name
 from skhomog._wording import count_of, list_names
 from skhomog.homogeneity import ScoreBasedResult
 from skhomog.stats import mww_test
@@ -142,15 +142,12 @@ def holds_ids(column: Column, is_b: np.ndarray) -> bool:
     n_values, n_rows = len(repeats.in_a), np.sum(repeats)
     if n_values < _MIN_SUBJECTS:
         return False
-    if is_id_name(column.name):
+    if are_ids(column.name, n_values, column.levels):
         return True
     is_single = np.maximum(*repeats) == 1
     if column.kind is Kind.NUMBER:
         return bool(is_single.all() and _is_id(column, is_b, False))
-    has_addresses = column.levels is not None and all(
-        "@" in x for x in column.levels[:_MIN_SUBJECTS]
-    )
-    return bool(has_addresses or np.sum(repeats, axis=0) @ is_single >= _MIN_ID_SHARE * n_rows)
+    return bool(np.sum(repeats, axis=0) @ is_single >= _MIN_ID_SHARE * n_rows)
 
 
 def _is_shared_id(column: Column, is_b: np.ndarray) -> bool:

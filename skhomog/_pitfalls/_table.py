@@ -14,13 +14,15 @@ _MAX_SAMPLES = 30  # that are each compared with the rest
 
 def reading_cautions(table: Table, design: Design, reads_text: bool = True) -> list[ReportWarning]:
     """Return the cautions on how cells were read. A user's own model reads text in its own way."""
+    unread = unread_text_cautions(table) if reads_text else ()
+    return [*_blank_rows(table, design), *unread, *spelling_cautions(table, design)]
+
+
+def _blank_rows(table: Table, design: Design) -> list[ReportWarning]:
     if design.n_samples == 2:
-        text = [*unread_text_cautions(table), *spelling_cautions(table, design)]
-        return [*blank_row_cautions(table, design.is_b), *(text if reads_text else ())]
-    found = {caution.code: caution for caution in unread_text_cautions(table)}
+        return [*blank_row_cautions(table, design.is_b)]
     for sample in range(min(design.n_samples, _MAX_SAMPLES)):
-        pair = replace(design, labels=1 * (design.labels == sample), n_samples=2)
-        for caution in reading_cautions(table, pair, reads_text):
+        for caution in blank_row_cautions(table, design.labels == sample):
             key = f" Here b is sample {sample + 1} of {design.n_samples}, and a is the others."
-            found.setdefault(caution.code, replace(caution, message=caution.message + key))
-    return list(found.values())
+            return [replace(caution, message=caution.message + key)]
+    return []

@@ -42,7 +42,13 @@ from skhomog._tables._frames import (
     with_columns,
 )
 from skhomog._tables._hashing import hash_rows, value_bits
-from skhomog._tables._ids import is_id_name, number_periods, number_samples, number_subjects
+from skhomog._tables._ids import (
+    are_ids,
+    is_id_name,
+    number_periods,
+    number_samples,
+    number_subjects,
+)
 from skhomog._tables._output import as_table, library_of, tabulate
 from skhomog._tables._pooling import (
     NO_COLUMNS,
@@ -62,7 +68,6 @@ from skhomog._tables._pooling import (
 from skhomog._tables._prose import words_of
 from skhomog._tables._reading import Settled, Table, read_table, settle_rows
 from skhomog._tables._sparse import encode_sparse, is_vast_and_sparse
-from skhomog._tables._spelling import plain_form
-from skhomog._tables._steady import steady_columns, steady_features
+from skhomog._tables._steady import MAX_STEADY_COLUMNS, steady_columns, steady_features
 from skhomog._tables._strays import form_of, list_stray_words, stray_codes
 from skhomog._tables._text import Text, is_blank, parse_text, read_text

@@ -12,7 +12,7 @@ from skhomog._tables._columns import TEXT_KINDS, Kind, Series, find_missing, pre
 from skhomog._tables._encoding import check_comparable
 from skhomog._tables._frames import as_frame
 from skhomog._tables._ids import one_per_row
-from skhomog._tables._reading import read_columns, read_table
+from skhomog._tables._reading import read_columns, read_table, settle_rows
 from skhomog._tables._text import parse_text
 
 
@@ -58,11 +58,12 @@ def read_weights(weights: ArrayLike, labels: np.ndarray) -> np.ndarray:
     return values / largest[labels]
 
 
-def read_covariates(given: Any, n_rows: int) -> tuple[np.ndarray, tuple[bool, ...]]:
+def read_covariates(given: Any, labels: np.ndarray) -> tuple[np.ndarray, tuple[bool, ...]]:
     """Return the given columns as floats, and which of them number levels.
 
     The hours and weekdays of any dates follow them, since those are held fixed too.
     """
+    n_rows = len(labels)
     wrapped = nw.from_native(given, allow_series=True, pass_through=True)
     if isinstance(wrapped, nw.Series):
         given = wrapped.alias("given").to_frame().to_native()
@@ -75,11 +76,15 @@ def read_covariates(given: Any, n_rows: int) -> tuple[np.ndarray, tuple[bool, ..
             "test(a, b) with their names."
         )
     is_loose = isinstance(given, np.ndarray) and given.dtype.kind not in "biuf"
-    table = read_columns(dict(enumerate(given.T))) if is_loose else read_table(given)
+    table = (
+        read_columns(dict(enumerate(given.T)))
+        if is_loose
+        else settle_rows(given, labels).table or read_table(given)
+    )
     for position, doubt in table.doubts.items():
         raise ValueError(write_doubt(table.names[position], doubt))
     check_comparable(table)
-    parts = [calendar_part(table.values[:, position], part) for position, part in table.calendar]
+    parts = [calendar_part(table.values[:, j], part, table.zone(j)) for j, part in table.calendar]
     is_level = [kind in TEXT_KINDS for kind in table.kinds]
     is_level += [part == WEEKDAY for _, part in table.calendar]
     return np.column_stack([table.values, *parts]).astype(float), tuple(is_level)

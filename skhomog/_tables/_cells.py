@@ -1,5 +1,6 @@
 """Read one column, whatever it is for: a feature, a given column, a time, or part of a batch."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ from skhomog._tables._columns import (
     read_numbers,
     values_kind,
 )
-from skhomog._tables._text import Text, parse_text, read_text, text_kind
+from skhomog._tables._text import ROWS_PER_CODE, Text, find_unread, parse_text, read_text, text_kind
 
 _ROUND_ORIGIN = 1000  # Round numbers stay round when a multiple of it is taken away.
 
@@ -31,6 +32,7 @@ class Notation(Stored):
 
     choices: dict[str, str] = field(default_factory=dict)  # such as the day before the month
     origin: int = 0  # taken from integers that are too wide for a float
+    zone: str = ""  # in which dates have their hours, unless that is UTC
 
 
 class Cells(NamedTuple):
@@ -54,11 +56,12 @@ def learn_cells(name: Any, column: Series) -> Cells:
         values = read_numbers(column)
         integers = read_integers(column) if kind is Kind.NUMBER and is_wide(values) else None
         if integers is None:
-            return Cells(kind, values)
+            return Cells(kind, values, None, Notation(zone=_find_zone(column)))
         distinct = sorted(set(integers.tolist()))
         notation = Notation(origin=distinct[len(distinct) // 2] // _ROUND_ORIGIN * _ROUND_ORIGIN)
-        if len({float(each - notation.origin) for each in distinct}) < len(distinct):
-            return _as_levels(Kind.LEVEL, read_text(column))  # No float can keep them all apart.
+        are_merged = len({float(each - notation.origin) for each in distinct}) < len(distinct)
+        if are_merged and len(integers) >= ROWS_PER_CODE * len(distinct):
+            return _as_levels(Kind.LEVEL, read_text(column))  # No float keeps these codes apart.
         return Cells(kind, _from_origin(column, values, notation.origin), None, notation)
 
 
@@ -116,6 +119,11 @@ def naming_column(name: Any) -> Iterator[None]:
         ) from error
 
 
+def _find_zone(column: Series) -> str:
+    zone = getattr(column.dtype, "time_zone", None) or ""
+    return zone if re.fullmatch(r"[A-Z]\w+/[\w/-]+", zone) else ""  # Not a fixed offset.
+
+
 def _valid_text(column: Series) -> Text:
     text = read_text(column)
     "".join(text.names).encode()  # A lone surrogate would fail later, wherever it was written.
@@ -127,7 +135,9 @@ def _learn_text(column: Series) -> Cells:
     is_coded = is_categorical(column) and all(map(str.isdecimal, text.names))
     kind = Kind.LEVEL if is_coded else text_kind(text)
     if kind in TEXT_KINDS:
-        return _as_levels(kind, text)
+        if is_coded or not (doubt := find_unread(text)):
+            return _as_levels(kind, text)
+        return Cells(Kind.AMBIGUOUS, np.full(len(column), np.nan), doubt=doubt)
     values, choices, doubt = parse_text(text.names, kind)
     if doubt:
         return Cells(Kind.AMBIGUOUS, np.full(len(column), np.nan), doubt=f"{kind}, but {doubt}")
@@ -135,7 +145,7 @@ def _learn_text(column: Series) -> Cells:
 
 
 def _read_later_text(text: Text, kind: Kind, notation: Notation) -> Cells:
-    values, _, doubt = parse_text(text.names, kind, notation.choices)
+    values, _, doubt = parse_text(text.names, kind, {"scale": "known"} | notation.choices)
     if origin := notation.origin:
         exact = np.array([int(x) - origin if x.isdecimal() else np.nan for x in text.names], float)
         values = np.where(np.isnan(exact), values - origin, exact)

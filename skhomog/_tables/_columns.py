@@ -178,7 +178,8 @@ def _typed_array(column: nw.Series) -> np.ndarray | None:
 def read_integers(column: Series) -> np.ndarray | None:
     """Return the values that are not missing as Python's integers, if they all are integers."""
     values = present_values(column)
-    if all(isinstance(x, Integral) or (isinstance(x, Decimal) and x == x // 1) for x in values):
+    is_whole = (isinstance(x, Decimal) and x.is_finite() and x == int(x) for x in values)
+    if all(isinstance(x, Integral) or y for x, y in zip(values, is_whole, strict=True)):
         return np.array(list(map(int, values)), dtype=object)
     return None
 

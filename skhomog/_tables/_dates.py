@@ -14,7 +14,9 @@ import numpy as np
 from skhomog._tables._columns import DAY, as_number
 from skhomog._tables._numerals import Parsed
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T")
+_CTIME = re.compile(r"^(\w{3} \w{3}) +(\d\d?) ([\d:]{8}) (\d{4})$")  # with the year last
+_CLOCK_AND_OFFSET = re.compile(r"\d:\d\d.*?([-+]\d\d:?\d\d|z|utc|gmt)?$", re.I)
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
@@ -28,7 +30,7 @@ _CLOCK = re.compile(
     r"(\d\d?:\d\d)(:\d\d)?(\.\d{1,6})?\d* ?([ap]m)? ?(?:z|utc|gmt)?([-+]\d\d:?\d\d)?", re.I
 )
 _STAMP = re.compile(
-    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({_DAY})(?:,?[ t_]+(\d\d?:.+))?", re.I
+    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({_DAY})(?:,?[ t_:]+(\d\d?:.+))?", re.I
 )
 _FIELD = re.compile(rf"\d+|{_MONTH}", re.I)
 _SPAN = re.compile(r"(?:(-?\d+) days?,? \+?)?(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
@@ -45,28 +47,33 @@ _ORDERS = {
     "MY": ["%b %Y"],
 }
 _MAX_MISFITS = 0.02  # of the days that another order would read. More means that orders are mixed.
+_N_EXAMINED = 1000
 _N_CACHED_CLOCKS = 2**17  # more than a day has seconds
 
 
 def parse_dates(names: list[str], known: Mapping[str, str]) -> Parsed:
     """Return seconds since 1970. A moment without a time zone is taken to be in UTC."""
-    values, choices, doubt = np.full(len(names), np.nan), dict(known), ""
+    values, choices, doubt = np.full(len(names), np.nan), dict(known), _doubt_of_zones(names)
     places: dict[str, list[int]] = defaultdict(list)
     for place, name in enumerate(map(str.strip, names)):
         values[place] = _read_iso(name)
-        if np.isnan(values[place]) and (match := _STAMP.fullmatch(name)):
+        if np.isnan(values[place]) and (
+            match := _STAMP.fullmatch(_CTIME.sub(r"\1 \2 \4 \3", name))
+        ):
             values[place] = _read_clock(match[2]) if match[2] else 0
             places[match[1]].append(place)
     by_layout: dict[str, list[str]] = defaultdict(list)
     for day in places:
         by_layout[_layout(day)].append(day)
     for layout, days in by_layout.items():
-        orders = [known[layout]] if layout in known else _list_orders(layout)
+        orders = [known[layout]] if layout in known else _list_orders(layout, days)
         seconds, order, is_settled = _read_days(days, orders)
         if not is_settled:
             doubt = "the day could come before the month or after it"
         elif order:
             choices[layout] = order
+        if "%y" in "".join(orders) and np.isfinite(seconds).any():
+            seconds = _in_century(seconds, choices)
         for day, start in zip(days, seconds.tolist(), strict=True):
             values[places[day]] += start
     return Parsed(values, choices, doubt)
@@ -83,7 +90,32 @@ def parse_durations(names: list[str], known: Mapping[str, str]) -> Parsed:
     for place, name in enumerate(names):
         if match := _SPAN.fullmatch(name.strip()):
             values[place] = np.dot([DAY, 3600, 60, 1], list(map(float, match.groups("0"))))
-    return Parsed(values, dict(known))
+    # A race time of 59:30 stands beside 1:02:03, and never beside 0:45:10 or a count of days.
+    is_short = np.array([name.count(":") == 1 for name in names]) & np.isfinite(values)
+    has_others = (values[~is_short] < 3600).any() or any("day" in name for name in names)
+    is_mixed = bool(is_short.any() and has_others)
+    return Parsed(values, dict(known), "one like 27:15 could be hours or minutes" * is_mixed)
+
+
+def _doubt_of_zones(names: list[str]) -> str:
+    clocks = filter(None, map(_CLOCK_AND_OFFSET.search, names[:: len(names) // _N_EXAMINED + 1]))
+    offsets = {clock[1] for clock in clocks}
+    has_local = any(re.search("[1-9]", offset or "") for offset in offsets)
+    return "only some have a time zone" * (has_local and None in offsets)
+
+
+def _in_century(seconds: np.ndarray, choices: dict[str, str]) -> np.ndarray:
+    """Move years of two digits into the one run that is nearest to 2000, and record its start."""
+    days = (seconds / DAY).astype("datetime64[D]")
+    years = days.astype("datetime64[Y]").astype(int) + 1970
+    if "first year" not in choices:
+        found = np.unique(years[np.isfinite(seconds)])
+        gaps = np.diff(found, append=found[0] + 100)
+        middle = found[gaps.argmax()] + gaps.max() // 2 + 50  # of the run, to within centuries
+        choices["first year"] = str(1900 + (middle - 1950) % 100)
+    first, months = int(choices["first year"]), days.astype("datetime64[M]")
+    moved = months + 12 * ((years - first) % 100 + first - years) * np.isfinite(seconds)
+    return (moved + (days - months) - np.datetime64(0, "D")) / np.timedelta64(1, "s")
 
 
 def _layout(day: str) -> str:
@@ -93,9 +125,13 @@ def _layout(day: str) -> str:
     return looks if "M" in looks else looks + day[len(fields[0])]
 
 
-def _list_orders(layout: str) -> list[str]:
-    # Only between hyphens does a short year also come first.
-    return _ORDERS.get(layout.rstrip("/.-"), []) + ["%y %m %d"] * (layout == "###-")
+def _list_orders(layout: str, days: list[str]) -> list[str]:
+    orders = _ORDERS.get(layout.rstrip("/.-"), [])
+    if not layout.startswith("###"):
+        return orders
+    # A short year may come first too, where the first field takes fewer values than the last.
+    first, _, last = (set(each) for each in zip(*map(_FIELD.findall, days), strict=True))
+    return orders + ["%y %m %d"] * (len(first) < len(last))
 
 
 def _read_days(days: list[str], orders: list[str]) -> tuple[np.ndarray, str | None, bool]:

@@ -15,7 +15,6 @@ from skhomog._tables._columns import TEXT_KINDS, Kind, Series
 from skhomog._tables._frames import as_frame, columns_of
 from skhomog._tables._prose import Vocabulary
 from skhomog._tables._reading import Table, settle_columns
-from skhomog._tables._spelling import MAX_SPELLINGS, plain_form
 from skhomog._tables._strays import NOT_A_WORD, list_stray_words, stray_codes
 from skhomog._tables._text import Text
 
@@ -115,7 +114,10 @@ class TableEncoder(Stored):
         ]
         prose = [(texts[position], each) for position, each in self.vocabularies.items()]
         lengths = [text_lengths(text) for text, _ in prose]
-        parts = [calendar_part(values[:, position], part) for position, part in self.calendar]
+        parts = [
+            calendar_part(values[:, j], part, self.notations.get(j, Notation()).zone)
+            for j, part in self.calendar
+        ]
         categorical = [position in self.levels for position in range(values.shape[1])]
         categorical += [True] * len(strays) + [False] * len(lengths)
         added = [*strays, *lengths, *parts]
@@ -128,9 +130,6 @@ class TableEncoder(Stored):
     def _codes(self, text: Text, levels: list[str]) -> np.ndarray:
         codes = {level: code for code, level in enumerate(levels)}
         rare = len(levels) if self.rare_code is None else self.rare_code
-        if others := [name for name in text.names if name not in codes] if levels else []:
-            by_form = {plain_form(level): code for level, code in reversed(codes.items())}
-            codes |= {x: by_form.get(plain_form(x), rare) for x in others[:MAX_SPELLINGS]}
         return text.per_row(np.array([codes.get(name, rare) for name in text.names]))
 
 

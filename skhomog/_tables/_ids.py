@@ -1,6 +1,8 @@
 """Read the ids of subjects, periods and samples, and match those that plainly mean the same."""
 
 import re
+import unicodedata
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,12 @@ from skhomog._wording import count_of
 
 _WHOLE = re.compile(r"0*(\d+)(\.0*)?")
 _ROUNDED = re.compile(r"\d\.\d+[eE]\+\d\d")  # as a spreadsheet writes a long number
+_LOST_DIGITS = (
+    "{} holds ids that were rounded as floats, which drops the last digits of long ones and can "
+    "merge them. Read that column again, as integers or as text."
+)
+_KEPT_DIGITS = 15  # by a spreadsheet, and about as many by a float
+_MIN_IDS = 15  # Fewer distinct values are more likely days or regions.
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id|key|index|rownames?|unnamed)($|[\W_])|[a-z]I[Dd]$")
 _SUBJECTS = (
     "subject|patient|participant|person|customer|user|cluster|account|name|e-?mail|phone|ssn"
@@ -34,19 +42,23 @@ def is_id_name(name: Any) -> bool:
     return any(pattern.search(str(name)) for pattern in (_ID_NAME, _SUBJECT_NAME))
 
 
+def are_ids(name: Any, n_values: int, levels: list[str] | None) -> bool:
+    """Tell whether a column of whole numbers or levels plainly names people or records."""
+    has_addresses = levels is not None and all("@" in level for level in levels[:_MIN_IDS])
+    return n_values >= _MIN_IDS and (has_addresses or is_id_name(name))
+
+
 def read_ids(argument: str, noun: str, values: Any) -> np.ndarray:
     """Return ids as an array that keeps their digits. Refuse any that are missing or rounded."""
     column = as_series(values)
-    if find_missing(column).any():
+    ids = _as_array(column)
+    is_empty = ids.dtype.kind in "OU" and any(isinstance(x, str) and not x.strip() for x in ids)
+    if is_empty or find_missing(column).any():
         raise ValueError(
             f"{argument} has missing values. Give every row a {noun}, or drop those rows."
         )
-    ids = _as_array(column)
     if argument != "time" and _have_lost_digits(ids):
-        raise ValueError(
-            f"{argument} holds ids that were rounded as floats, which drops the last digits of "
-            "long ones and can merge them. Read that column again, as integers or as text."
-        )
+        raise ValueError(_LOST_DIGITS.format(argument))
     return ids
 
 
@@ -61,10 +73,12 @@ def stack_ids(sides: list[np.ndarray]) -> np.ndarray:
 def number_subjects(groups: Any, labels: np.ndarray) -> np.ndarray:
     """Return each row's subject as a number from 0.
 
-    Spaces around an id never count. Its case, its leading zeros and the way that a date is written
+    Spaces around an id never count. Its case, punctuation and leading zeros, and a date's notation,
     count unless they are all that keeps subjects of different samples apart.
     """
     ids = read_ids("groups", "subject", one_per_row("groups", groups, len(labels)))
+    if _are_rounded_copies(ids, labels):
+        raise ValueError(_LOST_DIGITS.format("groups"))
     if ids.dtype.kind not in "OUS":
         return np.unique(ids, return_inverse=True)[1]
     text = read_text(np.array(list(map(_write_id, ids.tolist())), dtype=object))
@@ -77,7 +91,7 @@ def number_subjects(groups: Any, labels: np.ndarray) -> np.ndarray:
         return plain
     if joined > 2 * shared and 2 * joined > np.bincount(labels[_firsts(plain, labels)]).min():
         raise ValueError(
-            "The samples' ids in groups match only if case and leading zeros are ignored, but that "
+            "The samples' ids in groups match only if their spelling is ignored, but that "
             "would also merge ids within a sample. Write them one way in both samples."
         )
     return exact
@@ -136,6 +150,23 @@ def _have_lost_digits(ids: np.ndarray) -> bool:
     return _have_lost_digits(floats) or any(is_rounded)
 
 
+def _are_rounded_copies(ids: np.ndarray, labels: np.ndarray) -> bool:
+    """Tell whether one sample's long ids are another's without their last digits."""
+    if len(str(ids[0])) <= _KEPT_DIGITS or not all(str(x).isdecimal() for x in ids.tolist()):
+        return False
+    samples = [set(map(int, ids[labels == k].tolist())) for k in np.unique(labels)]
+    ways = (
+        lambda x: int(float(x)),
+        lambda x: round(x, _KEPT_DIGITS - len(str(x))),
+        lambda x: x - x % 10 ** max(len(str(x)) - _KEPT_DIGITS, 0),
+    )
+    return any(
+        len(set(map(shorten, own)) & other) > max(2 * len(own & other), len(other) / 2)
+        for own, other in permutations(samples, 2)
+        for shorten in ways
+    )
+
+
 def _write_id(value: Any) -> str:
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
@@ -166,8 +197,9 @@ def _plain_ids(names: list[str]) -> list[str]:
 
 
 def _plain_id(name: str) -> str:
-    whole = _WHOLE.fullmatch(name)
-    return whole[1] if whole else name.casefold()
+    if whole := _WHOLE.fullmatch(name):
+        return whole[1]
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _firsts(subjects: np.ndarray, labels: np.ndarray) -> np.ndarray:

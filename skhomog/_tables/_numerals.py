@@ -10,12 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|Rs\.?|kr\.?"
+_CURRENCY = (
+    r"[A-Z]{0,2}[$€£¥₹₩₽₺₪]|Rs\.?|kr\.?|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK"
+    r"|HUF|BRL|MXN|ZAR|SGD|HKD|KRW|TRY|AED"
+)
 _SYMBOLS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
+# A capital against a number, as in seat 12A, is no unit unless it is a multiple.
+_UNIT = r"(?!(?<=\d)[AC-JLN-Z]$)[°/]?[^\W\d_]{1,7}(?:[ /][^\W\d_]{1,5})?"
 _NUMERAL = re.compile(
     rf"(?P<sign>[-+(]?) ?(?P<prefix>{_CURRENCY})? ?(?P<inner_sign>[-(]?)"
     r"(?P<digits>\d(?:[\d.,' ]*\d)?\.?|\.\d+)(?P<exponent>[eE][-+]?\d+)?"
-    rf" ?(?P<suffix>{_CURRENCY}|%|°?[^\W\d_][^\W\d_]{{0,6}}(?:/[^\W\d_]{{1,4}})?)?(?P<end>[-)]?)"
+    rf" ?(?P<suffix>{_CURRENCY}|%|{_UNIT})?(?P<end>[-)]?)"
 )
 _TYPOGRAPHY = str.maketrans("\u2212\u2019\u00a0\u202f\u2009", "-'   ")
 # By decimal mark. Indian groups of two digits stand before the last three.
@@ -26,7 +31,7 @@ _LAYOUTS = {
 _OTHER_MARK = {".": ",", ",": "."}
 _MULTIPLES = ("%", "k", "K", "m", "M", "B", "bn")  # Is 12% the same as 12, or as 0.12?
 _MIN_WITNESSES = 3  # distinct texts. Fewer may be slips, or codes such as 999.
-_MAX_UNITS = 3
+_MAX_OTHER_UNITS = 0.1  # of the texts: more, and no one unit is the column's
 _MAX_MALFORMED = 0.1  # of the texts: more, and they are addresses, versions or lists
 
 
@@ -45,12 +50,13 @@ class _Numeral(NamedTuple):
 
 
 def count_numbers(names: list[str]) -> int:
-    """Count the texts that are numbers, in a few units at most."""
+    """Count the texts that are numbers, if nearly all are in one unit."""
     numerals = [each for each in map(_split, names) if each]
     if sum(not each.readings for each in numerals) > _MAX_MALFORMED * len(names):
         return 0
     units = Counter(each.unit for each in numerals if each.readings)
-    return sum(count for _, count in units.most_common(_MAX_UNITS))
+    n_bare, n_leading = units.pop("", 0), max(units.values(), default=0)
+    return 0 if units.total() - n_leading > _MAX_OTHER_UNITS * len(names) else n_bare + n_leading
 
 
 def is_formatted(name: str) -> bool:
@@ -63,6 +69,8 @@ def parse_numbers(names: list[str], known: Mapping[str, str]) -> Parsed:
     """Read texts by one notation. Those in any unit but the commonest are not read."""
     numerals = {j: x for j, x in enumerate(map(_split, names)) if x and x.readings}
     unit, doubt = (known["unit"], "") if "unit" in known else _choose_unit([*numerals.values()])
+    if "scale" in known and "unit" not in known and unit in _MULTIPLES:
+        doubt = f"they end in {unit} and the fitted ones did not"
     numerals = {j: x for j, x in numerals.items() if x.unit in (unit, "")}
     choices = {**_choose_marks([*numerals.values()], unit), **known}
     values = np.full(len(names), np.nan)
@@ -85,7 +93,7 @@ def _split(name: str) -> _Numeral | None:
         return None
     sign, prefix, inner_sign, digits, exponent, suffix, end = match.groups("")
     signs = (sign + inner_sign + end).lstrip("+")
-    if signs not in ("", "-", "()") or (prefix and suffix):
+    if signs not in ("", "-", "()"):
         return None
     unit = _SYMBOLS.get(prefix + suffix, prefix + suffix)
     readings = {

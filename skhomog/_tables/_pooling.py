@@ -13,7 +13,7 @@ from sklearn.utils import _safe_indexing
 
 from skhomog._tables._alignment import stack_frames, suggest_name
 from skhomog._tables._arrays import array_rows, as_matrix, exact_integers, unmask
-from skhomog._tables._columns import Series, as_series
+from skhomog._tables._columns import DATE_KINDS, Series, as_series, column_kind
 from skhomog._tables._encoding import Encoded
 from skhomog._tables._frames import as_frame, as_native, column_of, keep_columns, with_columns
 from skhomog._tables._ids import read_ids, stack_ids
@@ -245,4 +245,6 @@ def _stack_pair(argument: str, groups: Any, sizes: list[int]) -> np.ndarray:
         )
     if argument == "weights":
         return np.concatenate([np.asarray(side) for side in groups])
+    if {column_kind(as_series(side)) for side in groups} == set(DATE_KINDS):
+        raise ValueError(f"{argument} has a time zone in one sample only. Give it one in both.")
     return stack_ids([read_ids(argument, _NOUNS[argument], side) for side in groups])

@@ -12,11 +12,11 @@ from scipy import sparse
 from skhomog._tables._arrays import as_matrix, exact_integers, unmask
 from skhomog._tables._calendar import list_calendar_parts
 from skhomog._tables._cells import Cells, Notation, learn_cells
-from skhomog._tables._columns import DATE_KINDS, Kind, Series
-from skhomog._tables._frames import as_frame, columns_of, readable_frame, with_columns
+from skhomog._tables._columns import DATE_KINDS, TEXT_KINDS, Kind, Series
+from skhomog._tables._frames import as_frame, column_of, columns_of, readable_frame, with_columns
 from skhomog._tables._resolution import find_resolution
 from skhomog._tables._round_off import find_round_off
-from skhomog._tables._spelling import join_spellings
+from skhomog._tables._spelling import Respelling, find_respelling
 from skhomog._tables._text import Text, is_blank
 
 Settle: TypeAlias = Callable[[np.ndarray], np.ndarray]
@@ -35,7 +35,7 @@ class Table:
     values: np.ndarray  # may be the caller's array: do not write to it
     sources: np.ndarray  # where each column stood
     texts: dict[int, Text] = field(default_factory=dict)
-    spellings: dict[int, Text] = field(default_factory=dict)  # as written, if some were joined
+    respellings: dict[int, Respelling] = field(default_factory=dict)  # by ``settle_rows``
     notations: dict[int, Notation] = field(default_factory=dict)
     doubts: dict[int, str] = field(default_factory=dict)  # of text that has two readings
     round_off: dict[int, Settle] = field(default_factory=dict)
@@ -45,7 +45,11 @@ class Table:
     def calendar(self) -> list[tuple[int, str]]:
         """The hours and weekdays that are worth a look, each after its column's position."""
         dates = (position for position, kind in enumerate(self.kinds) if kind in DATE_KINDS)
-        return [(j, part) for j in dates for part in list_calendar_parts(self.values[:, j])]
+        return [(j, x) for j in dates for x in list_calendar_parts(self.values[:, j], self.zone(j))]
+
+    def zone(self, position: int) -> str:
+        """Name the time zone whose clocks give a column's hours, or none."""
+        return self.notations.get(position, Notation()).zone
 
 
 def read_table(X: Any) -> Table:
@@ -74,15 +78,9 @@ def read_columns(columns: dict[Any, Series], key: Callable[[Any], Any] = int) ->
 
 
 def _add_column(table: Table, position: int, cells: Cells) -> None:
-    kind, values, written, notation, doubt = cells
-    if written is not None:
-        is_level = np.full(len(written.names), kind is Kind.LEVEL)
-        words = np.unique(written.codes[np.isnan(values) & (written.codes >= 0)]).tolist()
-        is_level[[place for place in words if not is_blank(written.names[place])]] = True
-        table.texts[position] = text = join_spellings(written, is_level)
-        if text is not written:
-            table.spellings[position] = written
-            values = text.per_row(np.arange(len(text.names))) if kind is Kind.LEVEL else values
+    kind, values, text, notation, doubt = cells
+    if text is not None:
+        table.texts[position] = text
     if notation != Notation():
         table.notations[position] = notation
     if doubt:
@@ -113,20 +111,20 @@ def settle_columns(values: np.ndarray, round_off: Mapping[int, Settle]) -> np.nd
 
 
 class Settled(NamedTuple):
-    """Rows in their own form, for a user's model, with their round-off settled."""
+    """Rows in their own form, for a user's model, with their round-off and spelling settled."""
 
     rows: Any
     table: Table | None  # their reading, if that came at no further cost
 
 
-def settle_rows(X: Any) -> Settled:
-    """Settle the round-off of rows in any form. What has been through this comes back at once."""
+def settle_rows(X: Any, labels: np.ndarray) -> Settled:
+    """Settle the round-off and spelling of rows in any form. Settled rows come back at once."""
     if isinstance(X, Settled):
         return X
     X = unmask(X)
     is_array = isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.size > 0
     if (frame := readable_frame(X)) is not None:
-        table = read_table(frame.to_native())
+        frame, table = _respell(frame, read_table(frame.to_native()), labels)
         columns = {
             table.names[position]: table.values[:, position]
             for position in table.round_off
@@ -141,6 +139,27 @@ def settle_rows(X: Any) -> Settled:
     if sparse.issparse(X) and X.format in ("csr", "csc") and X.dtype.kind == "f" and X.nnz:
         return Settled(type(X)((_settled(X.data), X.indices, X.indptr), shape=X.shape), None)
     return Settled(X, None)
+
+
+def _respell(frame: nw.DataFrame, table: Table, labels: np.ndarray) -> tuple[nw.DataFrame, Table]:
+    found = {}
+    for position, text in table.texts.items() if len(labels) == len(frame) else ():
+        # Among numbers or dates, only the words are levels.
+        is_level = np.full(len(text.names), table.kinds[position] in TEXT_KINDS)
+        words = np.unique(text.codes[np.isnan(table.values[:, position]) & (text.codes >= 0)])
+        is_level[[code for code in words.tolist() if not is_blank(text.names[code])]] = True
+        if respelling := find_respelling(text, is_level, labels):
+            found[position] = respelling
+    if not found:
+        return frame, table
+    # Cells of the column itself, so that its type stays as a user's model expects it.
+    columns = {
+        table.names[j]: column_of(frame, table.names[j])[each.sources].to_native()
+        for j, each in found.items()
+    }
+    table = read_table(native := with_columns(frame, columns))
+    table.respellings = found
+    return nw.from_native(native), table
 
 
 def _settled(values: np.ndarray) -> np.ndarray:

@@ -1,16 +1,23 @@
-"""Join the levels that differ only in how they are spelled."""
+"""Find the levels that each sample spells in its own way.
+
+This is the one step of reading that looks at the samples, since only they tell "red" against "Red"
+from genotypes such as Aa and aa, which both have. It can only take a difference away.
+"""
 
 import ast
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc
 
-from skhomog._tables._text import Text, is_blank, sort_text
+from skhomog._tables._text import Text, is_blank
 
-MAX_SPELLINGS = 20_000  # the commonest; a test learns little from the rest
+_UNLIKELY = 0.01
+_MAX_LEVELS = 20_000  # the commonest; a test learns little from the rest
 _BYTES = re.compile(r"b'(?:[^'\\]|\\x[0-9a-f]{2}|\\[\\'nrt])*'")
 _DECIMAL = re.compile(r"[-+]?\d{1,15}(\.\d*)?")
 # Spaces, underscores, accents and marks of no width. Signs stay, since A+ is not A-.
@@ -18,7 +25,66 @@ _ORNAMENTS = re.compile(r"[\s_\u0300-\u036f\u200b-\u200f\ufeff]|(?<=[^\W\d])(-(?
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
 
-def plain_form(name: str) -> str:
+class Respelling(NamedTuple):
+    """How to spell a column one way, and its clearest mismatch."""
+
+    sources: np.ndarray  # for each row, a row that has the spelling to use
+    n_levels: int  # that were spelled in several ways
+    rows: np.ndarray  # of the clearest of those
+    examples: dict[int, str | None]  # of that level, by sample; None is a missing value
+
+
+def find_respelling(text: Text, is_level: np.ndarray, labels: np.ndarray) -> Respelling | None:
+    """Join the spellings that some sample lacks, unless chance explains that."""
+    if not (groups := _group_spellings(text, is_level)):
+        return None
+    counts = np.array([text.counts_in(labels == sample) for sample in range(labels.max() + 1)])
+    # Missing values come last, where their code of -1 finds them.
+    targets = np.append(np.arange(len(text.names)), -1)
+    found = []
+    for codes in groups:
+        own = counts[:, codes][counts[:, codes].any(axis=1)]
+        if (is_shared := own.all(axis=0)).all():
+            continue
+        targets[codes[~is_shared]] = codes[np.lexsort([own.sum(axis=0), is_shared])[-1]]
+        found.append((*_chi_square(np.c_[own[:, ~is_shared], own @ is_shared]), codes))
+    if not found or chdtrc(sum(x[1] for x in found), sum(x[0] for x in found)) > _UNLIKELY:
+        return None
+    codes = max(found, key=lambda each: each[0])[2]
+    shares = counts[:, codes] / counts[:, codes].sum(axis=1, keepdims=True).clip(1)
+    samples = np.flatnonzero(shares.any(axis=1))
+    first, second = (
+        samples[0],
+        max(samples, key=lambda k: np.abs(shares[k] - shares[samples[0]]).sum()),
+    )
+    leaning = shares[second] - shares[first]
+    shown = {first: codes[leaning.argmin()], second: codes[leaning.argmax()]}
+    holders = np.zeros(len(targets), dtype=int)
+    holders[text.codes] = np.arange(len(labels))
+    return Respelling(
+        holders[targets[text.codes]],
+        len(found),
+        np.flatnonzero(np.isin(text.codes, codes)),
+        {int(sample): None if x < 0 else text.names[x] for sample, x in shown.items()},
+    )
+
+
+def _group_spellings(text: Text, is_level: np.ndarray) -> list[np.ndarray]:
+    spellings = defaultdict(list, {"": [-1]} if (text.codes < 0).any() else {})
+    for code in np.flatnonzero(is_level)[:_MAX_LEVELS].tolist():
+        spellings[_plain_form(text.names[code])].append(code)
+    return [np.array(codes) for codes in spellings.values() if len(codes) > 1]
+
+
+def _chi_square(counts: np.ndarray) -> tuple[float, int]:
+    """Return Pearson's statistic, scaled to have its exact mean under random labels, and that."""
+    counts = counts[:, counts.any(axis=0)]
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / (n := counts.sum())
+    statistic = ((counts - expected) ** 2 / expected).sum() * (n - 1) / n
+    return float(statistic), (counts.shape[0] - 1) * (counts.shape[1] - 1)
+
+
+def _plain_form(name: str) -> str:
     """Return what all the spellings of a level share. It is empty for a blank."""
     if name.isascii() and name.isalnum() and not name.isdigit():  # Most levels have no ornament.
         return "" if is_blank(name) else name.lower()
@@ -30,17 +96,3 @@ def plain_form(name: str) -> str:
         return ""
     form = _ORNAMENTS.sub("", unicodedata.normalize("NFKD", name).translate(_QUOTES)).casefold()
     return repr(float(form)) if _DECIMAL.fullmatch(form) else form or name
-
-
-def join_spellings(text: Text, is_level: np.ndarray) -> Text:
-    """Give some of the names their level's commonest spelling. Blanks join any missing values."""
-    if text.counts[0] == 1:  # Ids are many, and no spelling of theirs is read.
-        return text
-    places = np.flatnonzero(is_level)[:MAX_SPELLINGS].tolist()
-    forms = [plain_form(text.names[place]) for place in places]
-    first = {"": -1} if (text.codes < 0).any() else {}
-    if max(Counter([*first, *forms]).values(), default=1) == 1:
-        return text
-    targets = np.arange(len(text.names))
-    targets[places] = [first.setdefault(form, j) for form, j in zip(forms, places, strict=True)]
-    return sort_text(text.names, text.per_row(targets, -1))

@@ -1,24 +1,23 @@
 """A few well-behaved features of each row, in which to look for dependence between rows."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from skhomog._tables._columns import TEXT_KINDS
 from skhomog._tables._reading import Table
 
-_MAX_COLUMNS = 40  # Dependence that shows in none of so many is rare, and each costs a sort.
+MAX_STEADY_COLUMNS = 40  # Dependence that shows in none of so many is rare, and each costs a sort.
 _N_LEVELS = 2  # the commonest of each column
+_SCRAMBLE = 2.4  # the golden angle, whose multiples stay evenly spread
 _MIN_SHARE = 0.02  # of the rows with a level or a blank
 
 
-def steady_features(table: Table, order: np.ndarray, skipped: Collection[int] = ()) -> np.ndarray:
+def steady_features(table: Table, order: np.ndarray, columns: list[int] | None) -> np.ndarray:
     """Return standardised ranks, their squares, and indicators of common levels and blanks.
 
     A column that only counts the rows or repeats their ``order``, such as a date, is left out.
     """
-    pairs = zip(*steady_columns(table, np.arange(len(order)), order), strict=True)
-    return np.column_stack([np.zeros((len(order), 0)), *(x for j, x in pairs if j not in skipped)])
+    features = steady_columns(table, np.arange(len(order)), order, columns)[1]
+    return np.column_stack([np.zeros((len(order), 0)), *features])
 
 
 def steady_columns(
@@ -29,7 +28,9 @@ def steady_columns(
 ) -> tuple[list[int], list[np.ndarray]]:
     """Return the same features one by one, and the position of each one's column."""
     n_columns = len(table.kinds)
-    chosen = np.unique(np.linspace(0, n_columns - 1, min(n_columns, _MAX_COLUMNS)).astype(int))
+    chosen = np.unique(
+        np.linspace(0, n_columns - 1, min(n_columns, MAX_STEADY_COLUMNS)).astype(int)
+    )
     chosen = chosen if columns is None else np.array(columns, dtype=int)
     in_order = slice(None) if order is None else np.argsort(order, kind="stable")
     sources, features = [], []
@@ -38,7 +39,9 @@ def steady_columns(
         marks = [is_missing]
         if table.kinds[position] in TEXT_KINDS:
             marks += [values == code for code in range(_N_LEVELS)]
-            found = []
+            # Among many levels none is common, but any number for each shows a level that stays.
+            waves = np.sin(np.nan_to_num(values) * _SCRAMBLE)
+            found = [waves - waves.mean()] if (values > _N_LEVELS).any() else []
         else:
             found = _rank_features(values, is_missing, values[in_order])
         found += [x - share for x in marks if _MIN_SHARE < (share := x.mean()) < 1 - _MIN_SHARE]

@@ -24,10 +24,17 @@ _PARSERS = {
     Kind.DURATION: parse_durations,
     Kind.NUMBER: parse_numbers,
 }
+_LOOKS = {
+    Kind.DATE: re.compile(
+        r"(?=.{8,40}$)(?:(?=.*\b(?:19|20)\d\d\b).*\d:\d\d.{0,14}|\d\d?\.? \D{3,14} (?:19|20)\d\d)"
+    ),
+    Kind.NUMBER: re.compile(r"(?:\D{0,7}[^\w.-])?-?\d[\d,]*[.,]\d+\D{0,14}|\d+ [^\W\d]{1,3}"),
+}
+_MIN_LOOKALIKES = 0.7
 _CODE = re.compile(r"0\d+|\+\d{7,}|\d{16,}")  # padded, a telephone's, or too long for a float
 _MIN_CODED_SHARE = 0.03  # Fewer may be slips of typing.
 _MIN_CODE_WIDTH = 5  # Years have four digits, and postal codes five.
-_ROWS_PER_CODE = 10  # Values that recur so often lose little by being read as levels.
+ROWS_PER_CODE = 10  # Values that recur so often lose little by being read as levels.
 # With fewer distinct numbers than this, reading each as a level loses nothing.
 _MIN_NUMBERS = 12
 _MAX_EXAMINED = 1000  # distinct texts, which are plenty to tell a column's kind
@@ -57,15 +64,11 @@ class Text:
 
 def read_text(column: Series) -> Text:
     """Read a column as text, in a way that does not depend on the order of its rows."""
-    return sort_text(*read_levels(column))
-
-
-def sort_text(names: list[str], codes: np.ndarray) -> Text:
-    """Put in order the names that some row has."""
+    names, codes = read_levels(column)
     counts = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
     order = np.array(sorted(range(len(names)), key=names.__getitem__), dtype=int)
     order = order[np.argsort(-counts[order], kind="stable")]
-    places, order = np.append(np.argsort(order), -1), order[: np.count_nonzero(counts)]
+    places = np.append(np.argsort(order), -1)
     return Text([names[j] for j in order.tolist()], counts[order], places[codes])
 
 
@@ -85,6 +88,16 @@ def text_kind(text: Text) -> Kind:
     return Kind.PROSE if is_prose(examples, len(text.names) / text.counts.sum()) else Kind.LEVEL
 
 
+def find_unread(text: Text) -> str:
+    """Say if levels that seldom recur look like numbers or dates that no one notation reads."""
+    if len(text.names) < _MIN_NUMBERS or text.counts.sum() >= ROWS_PER_CODE * len(text.names):
+        return ""
+    for kind, pattern in _LOOKS.items():
+        if np.mean([bool(pattern.fullmatch(name)) for name in text.examples]) >= _MIN_LOOKALIKES:
+            return f"{kind}, but in several units or in a notation that is not read"
+    return ""
+
+
 def _are_numbers(text: Text, with_digits: list[str], n_examples: int) -> bool:
     n_numbers = count_numbers(with_digits)
     is_varied = n_numbers >= _MIN_NUMBERS or 2 * n_numbers > text.counts.sum()
@@ -101,7 +114,7 @@ def are_codes(text: Text) -> bool:
     if not all(map(str.isdecimal, text.names)):
         return False
     widths = set(map(len, text.names))
-    recurs = text.counts.sum() >= _ROWS_PER_CODE * len(text.names)
+    recurs = text.counts.sum() >= ROWS_PER_CODE * len(text.names)
     # Serial numbers fill their range and never repeat.
     is_serial = text.counts[0] == 1 and np.ptp(np.array(text.names, float)) < 2 * len(text.names)
     return bool(is_serial or (recurs and len(widths) == 1 and widths.pop() >= _MIN_CODE_WIDTH))

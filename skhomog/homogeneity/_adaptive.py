@@ -63,6 +63,11 @@ _DECISIVE_PVALUE = 1e-8
 _MAX_IMBALANCE = 500
 _MIN_KEPT_ROWS = 50_000
 _SMALLEST_REPORTED = 1e-250  # A rank test's own floor, with room for Bonferroni's factors.
+# Why lazy tables may be tested on their drawn rows alone, by the warning's code.
+_DRAWN_BECAUSE = {
+    "dependent_rows": "have rows that resemble their neighbours (if independent, pass time=False)",
+    "drawn_rows": "spell some levels in their own ways",
+}
 _ADJUSTED_SPLITS = 2  # More would leave the regressions on each block too few rows.
 
 
@@ -190,7 +195,7 @@ class AdaptiveTest(BaseHomogeneityTest):
 
     def _run(self, X: Any, y: ArrayLike, arguments: Arguments) -> Run:
         self.classes_, labels = sample_labels(y)
-        X, table = settle_rows(X)
+        X, table = settle_rows(X, labels)
         check_consistent_length(X, labels)
         rng = as_generator(self.random_state)
         if is_vast_and_sparse(X, LIMITS.detail_width) and not arguments.passed:
@@ -253,12 +258,16 @@ class AdaptiveTest(BaseHomogeneityTest):
         X, y, _ = pool_samples(*draws.samples())
         if draws.is_whole:
             return self._run(X, y, arguments)
-        table, design = read_table(X), plain_design(y == 1)
+        table, design = settle_rows(X, y).table or read_table(X), plain_design(y == 1)
+        if table.respellings:
+            return self._run_drawn(X, y, arguments, "drawn_rows")
         first_rows, first_labels, _ = pool_samples(*draws.first_rows())
         if arguments.time is None and (
             find_dependence(table, y) or find_dependence(read_table(first_rows), first_labels)
         ):
-            return self._run_drawn(X, y)
+            run = self._run_drawn(X, y, arguments, "dependent_rows")
+            self.is_exact_ = False
+            return run._replace(result=replace(run.result, is_exact=False))
         self._check(X, design)
         all_sums, units, standouts = sum_partitions(draws, self.n_jobs, rng)
         has_trees = min(draws.sizes) >= _MIN_UNITS_FOR_TREES
@@ -271,16 +280,12 @@ class AdaptiveTest(BaseHomogeneityTest):
         run = self._join(fused, parts, units, design, reading_cautions(table, design))
         return run._replace(standouts=standouts)
 
-    def _run_drawn(self, X: Any, y: np.ndarray) -> Run:
-        """Test a lazy series on its drawn rows alone, since sums of all would need blocks."""
-        run = self._run(X, y, Arguments())
-        message = (
-            "Rows of the lazy tables resemble their neighbours, so only a random "
-            f"{len(y):,} of them were tested. If they are independent, pass time=False."
-        )
-        self.is_exact_, caution = False, ReportWarning("dependent_rows", (), message)
-        result = replace(run.result, is_exact=False, warnings=(caution, *run.result.warnings))
-        return run._replace(result=result)
+    def _run_drawn(self, X: Any, y: np.ndarray, arguments: Arguments, code: str) -> Run:
+        """Test lazy tables on their drawn rows alone, where sums over partitions would mislead."""
+        run = self._run(X, y, arguments)
+        message = f"The lazy tables {_DRAWN_BECAUSE[code]}, so only {len(y):,} rows were tested."
+        cautions = ReportWarning(code, (), message), *run.result.warnings
+        return run._replace(result=replace(run.result, warnings=cautions))
 
     def _check(self, X: Any, design: Design) -> None:
         check_fraction("alpha", self.alpha)

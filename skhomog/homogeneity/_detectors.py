@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from skhomog._seeding import nested_parts
-from skhomog.homogeneity._steps import final_model, is_search, is_supervised
+from skhomog.homogeneity._steps import final_model, is_search, is_supervised, may_be_supervised
 
 _Detector = OutlierMixin | DensityMixin
 
@@ -50,4 +50,6 @@ def refit_detector(estimator: Any, X: Any, sample_weight: Any) -> None:
 
 
 def _needs_labels(step: Any) -> bool:
-    return not isinstance(step, Pipeline | _Detector | FrozenEstimator) and is_supervised(step)
+    if isinstance(step, Pipeline | _Detector | FrozenEstimator):
+        return False
+    return is_supervised(step) or may_be_supervised(step)

@@ -1,19 +1,21 @@
 """Notice a pipeline or a search around a test, which has seen the labels before it does.
 
 scikit-learn tells an estimator nothing of what encloses it, so this looks along the call stack for
-estimators that are being fitted, and reads their public attributes. Nothing else here does.
+estimators that are being fitted, and reads their public attributes and their ``X``.
 """
 
 import inspect
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any, NamedTuple
 
+import joblib
 from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import GridSearchCV, ParameterGrid, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 
 from skhomog._seeding import nested_parts
-from skhomog.homogeneity._steps import is_search, is_supervised
+from skhomog.homogeneity._steps import is_search, is_supervised, may_be_supervised
 
 
 class Enclosure(NamedTuple):
@@ -26,10 +28,9 @@ class Enclosure(NamedTuple):
 def examine_enclosure(test: Any) -> Enclosure:
     """Look at the estimators whose ``fit`` led to this test's."""
     n_candidates = 1
-    for owner in _fitting_estimators():
+    for owner, X in _fitting_estimators():
         if isinstance(owner, Pipeline) and _holds(owner.steps[-1][1], test):
-            earlier = (part for _, step in owner.steps[:-1] for part in nested_parts(step))
-            if (step := next(filter(is_supervised, earlier), None)) is not None:
+            if (step := _find_supervised(owner, X)) is not None:
                 return _objection(f"{type(step).__name__}, before it in a pipeline, learned from")
         elif isinstance(owner, SelectorMixin) and _holds(owner, test):
             return _objection(f"{type(owner).__name__} chose its columns by")
@@ -40,14 +41,33 @@ def examine_enclosure(test: Any) -> Enclosure:
     return Enclosure(n_candidates)
 
 
-def _fitting_estimators() -> Iterator[Any]:
+def _fitting_estimators() -> Iterator[tuple[Any, Any]]:
     frame, seen = inspect.currentframe(), set()
     while frame := frame and frame.f_back:
-        if frame.f_code.co_name.startswith("fit") and "self" in frame.f_code.co_varnames[:1]:
+        if frame.f_code.co_name.startswith("fit"):
             owner = frame.f_locals.get("self")
             if id(owner) not in seen:
                 seen.add(id(owner))
-                yield owner
+                yield owner, frame.f_locals.get("X")
+
+
+def _find_supervised(pipeline: Pipeline, X: Any) -> Any:
+    """Return a step before the last that has learned from the labels, if there is one."""
+    steps = [part for _, step in pipeline.steps[:-1] for part in (step, *nested_parts(step))]
+    if known := list(filter(is_supervised, steps)):
+        return known[0]
+    suspects = list(filter(may_be_supervised, steps))
+    return suspects[0] if suspects and not _ignores_labels(pipeline[:-1], X) else None
+
+
+def _ignores_labels(steps: Pipeline, X: Any) -> bool:
+    """Fit a copy without labels, since many steps only hand them on to one that ignores them."""
+    try:
+        is_sampler = any(hasattr(step, "fit_resample") for step in steps)
+        outputs = steps.transform(X), deepcopy(steps).fit(X).transform(X)
+    except Exception:  # Whatever a step raises without labels, it needs them.
+        return False
+    return not is_sampler and joblib.hash(outputs[0]) == joblib.hash(outputs[1])
 
 
 def _holds(estimator: Any, test: Any) -> bool:

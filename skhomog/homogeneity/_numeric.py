@@ -46,7 +46,7 @@ class NumericTest(BaseHomogeneityTest):
                 f"{type(self).__name__} needs independent rows and takes no "
                 f"{' or '.join(arguments.passed)}. Use AdaptiveTest or ScoreBasedMWWTest."
             )
-        X, table = settle_rows(X)
+        X, table = settle_rows(X, 1 * binary_target(y)[1])
         rows, positive = self._check_samples(X, y)
         if table is not None and any(each.origin for each in table.notations.values()):
             rows = table.values[:, np.argsort(table.sources)]  # with all the digits of integers

@@ -203,14 +203,14 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         self._check_params()
         transform = resolve_transform(self.rank_transform)
         self.classes_, positive = binary_target(y)
-        X, table = settle_rows(X)
+        X, table = settle_rows(X, 1 * positive)
         validate_data(self, X, skip_check_array=True)
         check_consistent_length(X, positive)
         scorer = self._scorer()
         if isinstance(scorer, AdaptiveRanker):
             check_sparse_size(X)  # The scorer itself meets only one block at a time.
         rng = as_generator(self.random_state)
-        design = choose_design(positive.astype(int), table, arguments, rng)
+        design = choose_design(positive.astype(int), table, arguments, rng, self.n_splits + 1)
         cautions = frozen_cautions(scorer)
         if table is not None:
             cautions += reading_cautions(table, design, isinstance(scorer, AdaptiveRanker))

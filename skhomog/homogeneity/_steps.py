@@ -2,17 +2,17 @@
 
 import dis
 import inspect
+from types import CodeType
 from typing import Any
 
 from sklearn import get_config
+from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from skhomog._seeding import nested_parts
-
-_FIT_METHODS = ("fit", "fit_transform", "fit_resample")
 
 
 def last_step(estimator: Any) -> tuple[Any, str]:
@@ -30,32 +30,37 @@ def is_search(estimator: Any) -> bool:
 
 
 def is_supervised(step: Any) -> bool:
-    """Tell whether a step learns from labels itself, and not only through steps that it holds.
-
-    scikit-learn's own say so, or need ``y``. Another's may take ``y=None`` and use it all the same.
-    """
+    """Tell whether a step is known to learn from labels. Some that do are silent."""
     if isinstance(step, FrozenEstimator):
         return any(map(is_supervised, nested_parts(step.estimator)))
-    if not hasattr(step, "fit"):
+    if not (isinstance(step, BaseEstimator) and hasattr(step, "fit")):
         return False
-    if hasattr(step, "__sklearn_tags__") and get_tags(step).target_tags.required:
-        return True
-    methods = [getattr(step, name) for name in _FIT_METHODS if hasattr(step, name)]
-    return hasattr(step, "score_func") or any(map(_uses_labels, methods))
+    y = inspect.signature(step.fit).parameters.get("y")
+    # Another's step may ask for y and ignore it.
+    needs_y = step.fit.__module__.startswith("sklearn.") and y is not None and y.default is y.empty
+    return get_tags(step).target_tags.required or hasattr(step, "score_func") or needs_y
 
 
-def _uses_labels(method: Any) -> bool:
-    function = inspect.unwrap(method)
-    if not hasattr(function, "__code__") or function.__code__.co_argcount < 3:
-        return False
-    name = function.__code__.co_varnames[2]
-    if function.__module__.startswith("sklearn."):  # These hand y on to the steps that they hold.
-        return inspect.signature(method).parameters[name].default is inspect.Parameter.empty
-    loads = (x for x in dis.get_instructions(function) if "LOAD_FAST" in x.opname)
-    is_loaded = any(
-        name in (x.argval if isinstance(x.argval, tuple) else [x.argval]) for x in loads
+def may_be_supervised(step: Any) -> bool:
+    """Tell whether any code but scikit-learn's reads the labels that a step is fitted with."""
+    methods = (getattr(step, name, None) for name in ("fit", "fit_transform", "fit_resample"))
+    functions = [x for x in map(inspect.unwrap, filter(None, methods)) if hasattr(x, "__code__")]
+    return any(
+        _reads_labels(x.__code__) for x in functions if not str(x.__module__).startswith("sklearn.")
     )
-    return is_loaded or name in function.__code__.co_cellvars
+
+
+def _reads_labels(code: CodeType) -> bool:
+    """Look for any use of the variable after ``self`` and ``X``, which may be ``*args``."""
+    if not (code.co_argcount > 2 or code.co_flags & inspect.CO_VARARGS):
+        return False
+    name = code.co_varnames[
+        2 if code.co_argcount > 2 else code.co_argcount + code.co_kwonlyargcount
+    ]
+    loads = [x.argval for x in dis.get_instructions(code) if "LOAD_FAST" in x.opname]
+    return name in code.co_cellvars or any(
+        name in (x if isinstance(x, tuple) else [x]) for x in loads
+    )
 
 
 def final_model(estimator: Any) -> Any:

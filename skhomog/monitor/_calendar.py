@@ -24,7 +24,8 @@ from skhomog._tables import (
 )
 
 _CYCLES = {HOUR: DAY, WEEKDAY: 7 * DAY}
-_SLACK = 0.02  # of a cycle, by which a batch's first and last rows may fall short of its ends
+_BULK = (0.1, 0.9)  # quantiles. A few late rows must not pass for a long span.
+_MAX_CYCLE_SHARE = 0.6  # of those rows, in one day or week
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class CalendarPart(Stored):
         for name, column in columns.items():
             if column_kind(column) in (*DATE_KINDS, Kind.LEVEL):
                 cells = learn_cells(name, column)
-                found = list_calendar_parts(cells.values) if cells.kind in DATE_KINDS else []
+                is_date = cells.kind in DATE_KINDS
+                found = list_calendar_parts(cells.values, cells.notation.zone) if is_date else []
                 parts += [cls(name, part, cells.notation) for part in found]
         return [x for x in parts if x.name not in columns and any(x.read(columns[x.column]))]
 
@@ -52,20 +54,22 @@ class CalendarPart(Stored):
         return f"{self.column} ({self.part})"
 
     def read(self, column: Series) -> np.ndarray:
-        """Return the part in the whole days or weeks that a batch spans, and None in other rows.
+        """Return the part within the whole days or weeks that a batch fills, and None elsewhere.
 
         A batch from one morning has no evening rows, and that is no change.
         """
-        seconds = read_cells(self.column, column, Kind.DATE, self.notation).values
+        _, seconds, _, _, doubt = read_cells(self.column, column, Kind.DATE, self.notation)
         cells = np.full(len(seconds), None)
-        if np.isfinite(seconds).any():
-            elapsed, cycle = seconds - np.nanmin(seconds), _CYCLES[self.part]
-            span = np.nanmax(elapsed) + DAY * (not np.nanmax(seconds % DAY))  # A bare date lasts.
-            is_whole = elapsed < int(span / cycle + _SLACK) * cycle
-            values = calendar_part(seconds[is_whole], self.part).astype(int).tolist()
-            cells[is_whole] = list(
-                map(_time_of_day if self.part == HOUR else WEEKDAYS.__getitem__, values)
-            )
+        if doubt or not np.isfinite(seconds).any():
+            return cells
+        start, stop = np.nanquantile(seconds, _BULK, method="lower")
+        cycles = (seconds - start) // _CYCLES[self.part]
+        is_whole = (cycles >= 0) & (cycles < (stop - start) // _CYCLES[self.part])
+        counts = np.unique(cycles[is_whole], return_counts=True)[1]
+        if counts.max(initial=0) < _MAX_CYCLE_SHARE * counts.sum():
+            values = calendar_part(seconds[is_whole], self.part, self.notation.zone).astype(int)
+            write = _time_of_day if self.part == HOUR else WEEKDAYS.__getitem__
+            cells[is_whole] = list(map(write, values.tolist()))
         return cells
 
 

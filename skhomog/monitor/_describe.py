@@ -42,6 +42,7 @@ def read_column(
     distinct, codes = np.unique(column.values.astype(np.float32), return_inverse=True)
     distinct[np.abs(distinct) >= LARGEST] *= np.inf
     column.values = distinct.astype(str).astype(float)[codes] + reader.centres.get(place, 0)
+    column.is_private = place in reader.private
     column.origin = reader.notations.get(place, Notation()).origin
     if not reader.is_optional[place]:
         return column, is_new

@@ -179,8 +179,12 @@ class DriftMonitor(Stored, BaseEstimator):
         """
         check_is_fitted(self)
         number = self._n_batches + 1
-        rows, failure = self._read(as_native(batch), number)
-        rng = np.random.default_rng([self._seed, number])
+        columns, rng = (
+            split_columns(batch := as_native(batch)),
+            np.random.default_rng([self._seed, number]),
+        )
+        rows, failure = self._read(batch, columns, number)
+        self._reader.restore_digits(rows, columns, self._baseline, rng)
         watch = copy(self._watch)
         look = watch.look(rows, number, rng)
         # In random order, since the oldest batch loses its first rows.
@@ -274,9 +278,9 @@ class DriftMonitor(Stored, BaseEstimator):
         added |= {x.name: tolerance[x.column] for x in calendar if x.column in tolerance}
         return np.array([*match_tolerance(added | tolerance, reader.names, left_out).values()])
 
-    def _read(self, batch: Any, number: int) -> tuple[Rows, str]:
+    def _read(self, batch: Any, columns: dict[Any, Any], number: int) -> tuple[Rows, str]:
         """Return a batch's rows, and what went wrong if the estimator could not score them."""
-        if not (columns := split_columns(batch)):
+        if not columns:
             raise ValueError("The batch is empty. Pass at least one row, or skip the update.")
         added = {x.name: x.read(columns[x.column]) for x in self._calendar if x.column in columns}
         if self._model is None:

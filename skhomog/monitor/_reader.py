@@ -17,6 +17,7 @@ from skhomog._tables import (
     Notation,
     Series,
     Text,
+    are_ids,
     changed_kind,
     column_kind,
     find_missing,
@@ -37,7 +38,7 @@ _MAX_NAME = 80  # characters that are kept of a label, to name it by
 LARGEST = 1e38  # stands for any larger number, in single precision
 _MIN_STEPS = 1000  # of single precision across a column's bulk. With fewer, it is kept centred.
 # Their values move on by nature, or are unknown, so only their blanks can be watched.
-BLANKS_ONLY = (*DATE_KINDS, Kind.EMPTY)
+BLANKS_ONLY = (*DATE_KINDS, Kind.EMPTY, Kind.AMBIGUOUS)
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Reader(Stored):
     is_boolean: list[bool]
     notations: dict[int, Notation]
     centres: dict[int, float]  # taken from numbers whose spread single precision would blur
+    private: frozenset[int]  # the columns of ids, whose values are never named
+    doubts: dict[int, str]  # of text that has two readings
 
     @classmethod
     def learn(cls, columns: dict[Any, Series], optional: list[Any]) -> Self:
@@ -61,6 +64,8 @@ class Reader(Stored):
                 f"{MAX_COLUMNS}. Choose some, or reduce an embedding to its leading components."
             )
         read = [_checked(name, learn_cells(name, column)) for name, column in columns.items()]
+        if all(cells.doubt for cells in read):
+            raise ValueError(write_doubt(next(iter(columns)), read[0].doubt))
         return cls(
             list(columns),
             [cells.kind for cells in read],
@@ -69,6 +74,8 @@ class Reader(Stored):
             [isinstance(x, nw.Series) and x.dtype == nw.Boolean for x in columns.values()],
             {j: cells.notation for j, cells in enumerate(read) if cells.notation != Notation()},
             {j: centre for j, cells in enumerate(read) if (centre := _choose_centre(cells))},
+            frozenset(j for j, name in enumerate(columns) if _holds_ids(name, read[j])),
+            {j: cells.doubt for j, cells in enumerate(read) if cells.doubt},
         )
 
     def read(self, columns: dict[Any, Any], number: int) -> Rows:
@@ -94,25 +101,36 @@ class Reader(Stored):
                 np.clip(numbers - self.centres.get(place, 0), -LARGEST, LARGEST) + 0.0
             )
             if text is not None and any(found):
-                labels[place] = _hash_labels(text, found, names)
+                labels[place] = _hash_labels(text, found, {} if place in self.private else names)
         return Rows(values, labels, names, np.full(n_rows, number))
 
-    def cells(self, place: int, column: Series) -> Cells:
-        """Read one column of a batch in full precision."""
-        name, notation = self.names[place], self.notations.get(place, Notation())
-        return _checked(name, read_cells(name, column, self.kinds[place], notation))
+    def restore_digits(
+        self, rows: Rows, columns: dict[Any, Series], baseline: Rows, rng: np.random.Generator
+    ) -> None:
+        """Draw the digits that a batch lost to single precision from the baseline's values."""
+        for place, centre in self.centres.items():
+            if str(getattr(columns.get(self.names[place]), "dtype", "")).lower() != "float32":
+                continue
+            known, own = np.sort(baseline.values[:, place]), rows.values[:, place]
+            rounded, wanted = ((x.astype(float) + centre).astype(np.float32) for x in (known, own))
+            start, stop = rounded.searchsorted(wanted), rounded.searchsorted(wanted, "right")
+            is_known = start < stop
+            own[is_known] = known[rng.integers(start[is_known], stop[is_known])]
 
     def _read_column(self, place: int, column: Series) -> tuple[Any, Text | None, list[list[str]]]:
         """Return a column's numbers, and any text with the labels of each distinct value."""
         name, kind = self.names[place], self.kinds[place]
-        if kind is Kind.EMPTY:
+        if kind in (Kind.EMPTY, Kind.AMBIGUOUS):
             return np.where(find_missing(column), np.nan, 0), None, []
         if self.has_words_only[place] and (found := column_kind(column)) not in (
             Kind.LEVEL,
             Kind.EMPTY,
         ):
             raise changed_kind(name, kind, found)
-        _, numbers, text, *_ = self.cells(place, column)
+        notation = self.notations.get(place, Notation())
+        _, numbers, text, _, doubt = read_cells(name, column, kind, notation)
+        if doubt and kind not in DATE_KINDS:  # Either reading of a date shows that it is no blank.
+            raise ValueError(write_doubt(name, doubt))
         if text is None:
             return numbers * (kind not in DATE_KINDS), None, []
         if kind is Kind.LEVEL:
@@ -138,9 +156,16 @@ def _checked(name: Any, cells: Cells) -> Cells:
         raise ValueError(
             f"Column {name!r} holds {cells.kind}. Spread it over columns, or exclude it."
         )
-    if cells.doubt:
-        raise ValueError(write_doubt(name, cells.doubt))
     return cells
+
+
+def _holds_ids(name: Any, cells: Cells) -> bool:
+    is_whole = np.array_equal(np.rint(cells.values), cells.values, equal_nan=True)
+    if cells.kind is Kind.LEVEL and cells.text is not None:
+        return are_ids(name, len(cells.text.names), cells.text.names)
+    return (
+        cells.kind is Kind.NUMBER and is_whole and are_ids(name, len(np.unique(cells.values)), None)
+    )
 
 
 def _has_words_only(cells: Cells) -> bool:
@@ -156,7 +181,7 @@ def _choose_centre(cells: Cells) -> float:
     values = cells.values[np.abs(cells.values) < LARGEST]
     if cells.kind in (*TEXT_KINDS, *DATE_KINDS) or not len(values):
         return 0.0
-    low, median, high = np.quantile(values, [0.01, 0.5, 0.99], method="lower").tolist()
+    low, median, high = np.quantile(values, [0.25, 0.5, 0.75], method="lower").tolist()
     step = float(np.spacing(np.float32(abs(median))))
     is_single = np.array_equal(values, values.astype(np.float32)) and high > low
     # A constant fraction must still equal itself when it comes in single precision.

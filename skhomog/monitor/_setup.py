@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from skhomog._cautions import ReportWarning
-from skhomog._tables import Kind, is_column_name, number_periods
+from skhomog._tables import DATE_KINDS, Kind, is_column_name, number_periods, write_doubt
 from skhomog._wording import count_of, list_names
 from skhomog.monitor._model import LOSS, SCORE, Model
 from skhomog.monitor._periods import MAX_REFERENCE_PERIODS, PeriodWatch
@@ -83,14 +83,18 @@ def reference_cautions(
 ) -> Iterator[ReportWarning]:
     """Warn of what the monitor cannot watch, and of what will surely set it off."""
     pairs = list(zip(reader.names, reader.kinds, strict=True))
-    if dates := [name for name, kind in pairs if kind in BLANKS_ONLY and kind is not Kind.EMPTY]:
+    if dates := [name for name, kind in pairs if kind in DATE_KINDS]:
         yield ReportWarning(
             "date_column",
             tuple(dates),
-            f"Dates move on by nature, so only the blanks, hours and weekdays of "
-            f"{list_names(dates)} are watched. Add a column such as an age if that matters, or "
-            "list them in exclude.",
+            f"Dates move on by nature, so only the blanks of {list_names(dates)} are watched, and "
+            "the hours and weekdays in batches that span several days or weeks. Add a column such "
+            "as an age or an hour if that matters, or list them in exclude.",
         )
+    for place, doubt in reader.doubts.items():
+        name, code = reader.names[place], "numbers" if doubt.startswith(Kind.NUMBER) else "dates"
+        message = f"{write_doubt(name, doubt)} Until then only its blanks are watched."
+        yield ReportWarning(f"{code}_as_text", (name,), message)
     if counters := [
         x for x, own in zip(reader.names, rows.values.T, strict=True) if _counts_up(own)
     ]:

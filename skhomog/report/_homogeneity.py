@@ -137,7 +137,7 @@ def homogeneity_test(
     elif getattr(test, "estimator", None) is None:  # A user's model may want a series of documents.
         a, b = _series_as_frames(a, b)
     X, y, by_row = pool_samples(a, b, exclude=() if draws else exclude, **arguments.stated)
-    X, table = settled = settle_rows(X)
+    X, table = settled = settle_rows(X, y)
     given, dropped = as_names(given, a), left_out(a, exclude, arguments)
     table, columns = read_columns(X, table, dropped, given)
     tolerance = match_tolerance(tolerance, [each.name for each in columns], [*dropped, *given])

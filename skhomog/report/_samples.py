@@ -32,6 +32,7 @@ from skhomog._tables import (
     is_column_name,
     library_of,
     number_samples,
+    settle_rows,
     split_table,
     take_rows,
 )
@@ -109,9 +110,10 @@ def compare_samples(
     exclude, named = as_names(exclude, table), Arguments(groups, given, time, weights)
     X, by_values, by_row = split_table(table, by, exclude, **named.stated)
     names, labels = number_samples(by_values, MAX_SAMPLES, _categories(table, by))
-    X, arguments = indexable(X)[0], Arguments(**by_row)
+    settled = settle_rows(X, labels)
+    X, arguments = indexable(settled.rows)[0], Arguments(**by_row)
     test = AdaptiveTest(alpha=alpha, n_jobs=n_jobs, random_state=random_state)
-    whole = run_test(test, X, labels, arguments)
+    whole = run_test(test, settled, labels, arguments)
     rng = as_generator(spawn_seeds(random_state, 1)[0])
     dropped = left_out(table, [*exclude, by] if is_column_name(by, table) else exclude, named)
     given = as_names(given, table)
@@ -138,7 +140,7 @@ def compare_samples(
         cautions.setdefault(caution.code, caution)
     # A pair's own rows can call for an approximate design where all the rows did not.
     weakest = min([whole, *runs], key=lambda run: bool(run.result.is_exact)).result
-    columns = hide_private_values(read_columns(X, None, dropped, given)[1], whole.design)
+    columns = hide_private_values(read_columns(X, settled.table, dropped, given)[1], whole.design)
     columns = columns if weights is None else weigh_columns(columns, whole.design)
     balance = [
         _balance(column, labels, names, pairs, [found[j] for found in findings])

@@ -31,7 +31,7 @@ def run_dealt_draw(
     if labels.max() == 1 and not by_row.passed:  # Any object with a test method can run this.
         halves = np.split(rng.permutation(len(labels)), [np.sum(labels == 0)])
         return test.test(*(take_rows(X, rows) for rows in halves)).pvalue
-    table = settle_rows(X).table if "time" in by_row.passed else None
+    table = settle_rows(X, labels).table if "time" in by_row.passed else None
     labels = deal_labels(choose_design(labels, table, by_row, rng), rng)
     rows = np.flatnonzero(labels >= 0)
     return _run_pooled(test, take_rows(X, rows), labels[rows], by_row.take(rows))

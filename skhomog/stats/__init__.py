@@ -9,6 +9,7 @@ from skhomog.stats._interval import AUCSpread, auc_interval
 from skhomog.stats._location import location_log_pvalues, rank_shift
 from skhomog.stats._logistic import fit_bounded_logistic, fit_logistic
 from skhomog.stats._memory import (
+    MIN_INFLATION,
     find_memory,
     most_unusual_stretch,
     remove_cycles,

@@ -13,6 +13,11 @@ _MAX_FREQUENCIES = 6
 _PADDING = 8  # of the spectrum, which fixes a period to an eighth of a cycle over the series
 _PEAK_RATIO = 40  # to the median of its neighbours; noise reaches about half of that
 _MIN_CYCLE_SHARE = 0.2  # of the strongest cycle's power, for a slower one to set the period
+MIN_INFLATION = (
+    1.2  # of a mean's variance. Less, as from rows that alternate, hardly moves a level.
+)
+_ROWS_PER_LAG, _MAX_LAG = 10, 24
+_FIRST_LAG_SHARE = 0.75
 
 
 def find_memory(series: np.ndarray, is_present: np.ndarray, is_wary: bool) -> float:
@@ -81,8 +86,8 @@ def _find_peak(power: np.ndarray, resolution: float) -> tuple[int, float] | None
     return max(peaks)[::-1] if peaks else None
 
 
-def serial_dependence(series: np.ndarray, n_lags: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return each column's p-value of likeness to rows 1, 2, 4... later, and variance inflation.
+def serial_dependence(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's p-value of likeness to later rows, and its mean's variance inflation.
 
     Under shuffling a lagged sum of products is near normal. A gamma law with as much skew as the
     column's kurtosis allows keeps rare values from passing for runs.
@@ -90,24 +95,33 @@ def serial_dependence(series: np.ndarray, n_lags: int) -> tuple[np.ndarray, np.n
     n = len(series)
     centred = series - series.mean(axis=0)
     centred /= np.sqrt(np.square(centred).mean(axis=0)) + 1e-30
-    lags = 2 ** np.arange(n_lags)
-    r = np.array([np.einsum("ij,ij->j", centred[lag:], centred[:-lag]) for lag in lags]) / n
+    r = np.array([np.einsum("ij,ij->j", centred[k:], centred[:-k]) for k in _list_lags(n)]) / n
     shape = 4 * n / (np.square(np.square(centred)).mean(axis=0) + 1e-9) ** 2
-    z = r.max(axis=0).clip(0) * np.sqrt(n)
+    z = np.array([r[0], r.max(axis=0)]).clip(0) * np.sqrt(n)
     width = max(int(np.sqrt(n) / 2), 2)
     means = centred[: n // width * width].reshape(-1, width, centred.shape[1]).mean(axis=1)
-    return n_lags * gammaincc(shape, shape + z * np.sqrt(shape)), width * np.square(means).mean(0)
+    # Sensors that take turns are alike only at their own lag, which short blocks would miss.
+    summed = 1 + 2 * np.take_along_axis(r.cumsum(axis=0), r.argmax(axis=0)[None], 0)[0]
+    inflations = np.maximum(width * np.square(means).mean(axis=0), summed)
+    return _join_lags(gammaincc(shape, shape + z * np.sqrt(shape)), len(r)), inflations
 
 
-def residual_dependence(series: np.ndarray, n_lags: int) -> np.ndarray:
+def residual_dependence(series: np.ndarray) -> np.ndarray:
     """Return p-values like those, which also hold where the spread changes along the rows."""
-    products = [series[lag:] * series[:-lag] for lag in 2 ** np.arange(n_lags)]
-    z = np.max(
-        [x.sum(axis=0) / np.sqrt(np.square(x).sum(axis=0) + 1e-30) for x in products], axis=0
-    )
-    pvalues, inflations = serial_dependence(series, n_lags)
-    # Rows that alternate resemble the next but one, and only steady a mean.
-    return np.where(inflations > 1, np.maximum(n_lags * ndtr(-z), pvalues), 1)
+    products = (series[lag:] * series[:-lag] for lag in _list_lags(len(series)))
+    z = np.array([x.sum(axis=0) / np.sqrt(np.square(x).sum(axis=0) + 1e-30) for x in products])
+    own = _join_lags(ndtr(-np.array([z[0], z.max(axis=0)])), len(z))
+    pvalues, inflations = serial_dependence(series)
+    return np.where(inflations > MIN_INFLATION, np.maximum(own, pvalues), 1)
+
+
+def _list_lags(n_rows: int) -> range:
+    return range(1, min(n_rows // _ROWS_PER_LAG, _MAX_LAG) + 1)
+
+
+def _join_lags(pvalues: np.ndarray, n_lags: int) -> np.ndarray:
+    """Share the level between the next row, which tells most, and the strongest of all the lags."""
+    return np.minimum(pvalues[0] / _FIRST_LAG_SHARE, pvalues[1] * n_lags / (1 - _FIRST_LAG_SHARE))
 
 
 def most_unusual_stretch(residuals: np.ndarray) -> list[int]:

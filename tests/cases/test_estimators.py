@@ -56,6 +56,23 @@ class NeedsLabels(Centre):
         return self
 
 
+class Plain(TransformerMixin):
+    def fit(self, X, *args):
+        self.inner = SelectKBest().fit(X, *args)
+        return self
+
+    def transform(self, X):
+        return self.inner.transform(X)
+
+
+class HandsOn(StandardScaler):
+    def fit(self, X, y=None):
+        return super().fit(X, y)
+
+    def fit_transform(self, X, y=None):
+        return self.fit(X, y).transform(X)
+
+
 def scored(seed=0):
     return ScoreBasedMWWTest(RidgeClassifier(), random_state=seed)
 
@@ -65,6 +82,7 @@ def scored(seed=0):
     [
         SelectKBest(),
         NeedsLabels(),
+        Plain(),
         CentreOnB(),
         SelectFromModel(Ridge()),
         FrozenEstimator(SelectKBest().fit(X, Y)),
@@ -74,7 +92,7 @@ def scored(seed=0):
 )
 @pytest.mark.parametrize("test", [scored(), AdaptiveTest(), MMDTest()], ids=["split", "all", "mmd"])
 def test_no_pvalue_after_a_supervised_step(step, test):
-    fitted = clone(make_pipeline(step, make_pipeline(StandardScaler(), test))).fit(X, Y)[-1][-1]
+    fitted = make_pipeline(step, make_pipeline(StandardScaler(), clone(test))).fit(X, Y)[-1][-1]
     for each in fitted, pickle.loads(pickle.dumps(fitted)):
         assert not each.is_exact_
         for name in "pvalue_", "reject_", "statistic_":
@@ -96,7 +114,8 @@ def test_such_a_pipeline_still_predicts():
 
 
 @pytest.mark.parametrize(
-    "step", [StandardScaler(), PCA(3), VarianceThreshold(), FunctionTransformer(), Centre()]
+    "step",
+    [StandardScaler(), PCA(3), VarianceThreshold(), FunctionTransformer(), Centre(), HandsOn()],
 )
 def test_an_unsupervised_step_costs_nothing(step):
     pipeline = make_pipeline(step, scored()).fit(X, Y)

@@ -170,3 +170,11 @@ def test_a_few_noisy_copies_are_found_with_their_rows(compare, rng, n_rows, n_co
     listed = read.result["near_copies"]
     assert len(set(listed) & set(copied)) >= 0.9 * max(len(copied), len(listed))
     assert f"rows {listed[0]}, {listed[1]}" in read.messages["near_copies"]
+
+
+def test_a_tail_of_levels_seen_once_is_not_signed_off(compare_column, rng):
+    def draw(prefix):
+        tail = [f"{prefix}{j}" for j in rng.integers(20_000, size=750)]
+        return rng.permutation([*rng.choice([*"abcdefgh"], 4250), *tail])
+
+    assert compare_column(draw("x"), draw("y"), tolerance=0.1).report.verdict != "within"

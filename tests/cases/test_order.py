@@ -48,6 +48,27 @@ def test_the_level_nearly_holds(assert_rate, memory, add):
     assert_rate(rejects, 0.1, n_runs=60)
 
 
+def sticky(rng, n):
+    codes = rng.integers(200, size=n)[np.maximum.accumulate(np.arange(n) * (rng.random(n) < 0.4))]
+    return pd.DataFrame({"c": [f"level{code}" for code in codes]})
+
+
+KINDS = {
+    "ticks": lambda rng, n: series(rng, 0.5, n).assign(t=np.arange(n) // 3),
+    "names": lambda rng, n: series(rng, 0.8, n).assign(t=[f"r{j + n:05}" for j in range(n)]),
+    "many levels": sticky,
+    "sensors in turn": lambda rng, n: lfilter([1], [1, 0, 0, 0, 0, -0.8], rng.normal(size=n)),
+    "wide": lambda rng, n: np.insert(rng.normal(size=(n, 99)), 2, series(rng, n=n).x0, axis=1),
+}
+
+
+@pytest.mark.parametrize("draw", KINDS.values(), ids=KINDS)
+@pytest.mark.parametrize("sizes", [(500, 500), (3000, 40)])
+def test_other_kinds_of_series_are_noticed(rng, draw, sizes):
+    test = AdaptiveTest(n_permutations=19, random_state=0)
+    assert not test.test(*(draw(rng, n) for n in sizes)).is_exact
+
+
 def test_every_call_falls_back(compare, rng):
     a, b = (series(rng).assign(w=rng.uniform(1, 2, 500), k=rng.integers(2, size=500)) for _ in "ab")
     for options in {}, {"weights": "w"}, {"given": "k"}, {"given": "w"}:

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skhomog import AdaptiveTest, compare_samples
+from skhomog import AdaptiveTest, DriftMonitor, compare_samples
 
 NUMBERS = np.arange(120)
+LONG = 2**60 + 100_003 * NUMBERS
 NAMES = pd.Series(NUMBERS).map("p{}".format)
 DAYS = pd.date_range("2024-01-01", periods=120)
 SAME_IDS = {
     "space": (NAMES, NAMES + " "),
     "case": (NAMES, NAMES.str.upper()),
+    "hyphens": (NAMES + "-f", NAMES + "f"),
     "bytes": (NAMES, NAMES.str.encode("ascii")),
     "padded": (NUMBERS, [f"{x:05}" for x in NUMBERS]),
     "float text": (NUMBERS, [f"{x}.0" for x in NUMBERS]),
@@ -46,6 +48,10 @@ def test_ids_that_plainly_match_are_paired(compare, rng, ids):
         ((NUMBERS + 2**60, NUMBERS + 2.0**60), "rounded as floats"),
         ((NUMBERS + 10**8, (NUMBERS + 10**8).astype(np.float32)), "rounded as floats"),
         ((NUMBERS + 10**12, ["1.00000E+12"] * 120), "rounded as floats"),
+        ((LONG, LONG.astype(float).astype(int)), "rounded as floats"),
+        ((LONG, LONG // 10**4 * 10**4), "rounded as floats"),
+        ((DAYS.tz_localize("Asia/Tokyo"), DAYS.date), "time zone in one sample"),
+        ((NAMES, NAMES.where(NUMBERS > 9, "")), "missing values"),
         ((NAMES.where(NUMBERS > 0, "P1"), NAMES.str.upper()), "also merge ids within a sample"),
     ],
 )
@@ -84,6 +90,7 @@ def diamonds(load, rng):
         (lambda x: x.sample(frac=1, random_state=1), "within", "Within"),
         (lambda x: x.assign(sold=x.sold.dt.normalize()), "beyond", "hour of sold"),
         (lambda x: x.sample(frac=0.7, random_state=1), "undecided", "30% of a's subjects are miss"),
+        (lambda x: x.assign(id=x.id + 9999 * (x.id % 5 > 1)), "undecided", "60% of a's subjects"),
         (lambda x: pd.concat([x, x]), "undecided", "4,000 rows in a and 8,000 in b"),
     ],
 )
@@ -134,3 +141,11 @@ def test_no_value_of_a_single_subject_is_kept(compare, rng):
     kept = all_that_is_kept(compare(table[:200], table[200:], groups="g").report)
     assert "nurse" in kept
     assert "secret" not in kept
+
+
+def test_a_monitor_keeps_and_says_no_id(rng):
+    addresses = [f"secret{j}@example.org" for j in range(30)]
+    monitor = DriftMonitor(random_state=0).fit(pd.DataFrame({"c": rng.choice(addresses, 1000)}))
+    status = monitor.update(pd.DataFrame({"c": rng.choice(addresses[:3], 300)}))
+    assert status.alarm
+    assert "secret" not in str(status) + pickle.dumps(monitor).decode("latin-1")

@@ -14,6 +14,9 @@ AMOUNTS = {
     "french": lambda x: f"{x:,.2f}".replace(",", "\u202f").replace(".", ","),
     "swiss": lambda x: f"CHF {x:,.2f}".replace(",", "'"),
     "rupees": lambda x: f"Rs. {x:.2f}",
+    "zloty": lambda x: f"PLN {x:.2f}",
+    "monthly": lambda x: f"${x:.2f}/mo",
+    "area": lambda x: f"{x:.2f} sq ft",
     "unit": lambda x: f"{x:.2f} mg/dL",
     "accounts": lambda x: f"${x:,.2f}" if x >= 0 else f"(${-x:,.2f})",
 }
@@ -46,10 +49,28 @@ def test_dates_read_as_the_dates_do(compare_column, rng, form, is_typed):
     assert read.result == compare_column(a, b).result
 
 
-@pytest.mark.parametrize("form", ["%d/%m/%Y %H:%M", "%b %d %Y %I:%M %p", "%d %b %Y %H:%M:%S +0000"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%d/%m/%Y %H:%M",
+        "%b %d %Y %I:%M %p",
+        "%d/%b/%Y:%H:%M:%S +0000",
+        "%a %b %d %H:%M:%S %Y",
+        "%Y%m%dT%H%M",
+    ],
+)
 def test_dates_with_a_time(compare_column, rng, form):
     a, b = (days(rng) + pd.to_timedelta(rng.integers(1440, size=200), "min") for _ in "ab")
     assert compare_column(a, b.strftime(form)).result == compare_column(a, b).result
+
+
+@pytest.mark.parametrize("years", [(1945, 1985), (1990, 2020), (2025, 2075)])
+def test_years_of_two_digits_lie_in_one_run(compare_column, rng, years):
+    a, b = (
+        pd.to_datetime(rng.uniform(*years, 300) * 365 - 719_050, unit="D").floor("D") for _ in "ab"
+    )
+    read = compare_column(a, b.strftime("%d-%b-%y"))
+    assert read.result == compare_column(a, b).result
 
 
 def early_days(rng):
@@ -61,6 +82,12 @@ TWO_READINGS = {
     "no 13th": lambda rng: [early_days(rng).strftime(x) for x in ("%Y-%m-%d", "%d/%m/%Y")],
     "two orders": lambda rng: [days(rng, 400).strftime(x) for x in ("%m/%d/%Y", "%d/%m/%Y")],
     "comma": lambda rng: [[f"{x:,}" for x in rng.integers(k, k + 900, 400)] for k in (1000, 5000)],
+    "short year": lambda rng: [days(rng, 400).strftime(x) for x in ("%Y-%m-%d", "%y/%m/%d")],
+    "one zone": lambda rng: [days(rng, 400).strftime(f"%Y-%m-%d %H:%M{x}") for x in ("", "-05:00")],
+    "named zone": lambda rng: [days(rng, 400).strftime("%d %b %Y %H:%M EST") for _ in "ab"],
+    "two units": lambda rng: [
+        [f"{x:.2f} {k}" for x in rng.uniform(1, 99, 400)] for k in ("kg", "lb")
+    ],
     "percent": lambda rng: [rng.random(400), [f"{x:.1%}" for x in rng.random(400)]],
 }
 
@@ -81,24 +108,48 @@ def test_two_readings_give_no_verdict(compare, rng, draw):
         lambda: homogeneity_test(a[["c"]], b[["c"]]),
         lambda: homogeneity_test(a, b, given="c"),
         lambda: compare_samples(both[["c"]], by=np.arange(800) % 3),
-        lambda: DriftMonitor().fit(both.astype({"c": str})),
+        lambda: DriftMonitor().fit(both[["c"]].astype(str)),
     ]
     for call in calls:
         with pytest.raises(ValueError, match=r"'c' looks like.*Convert"):
             call()
+    with pytest.warns(UserWarning, match=r"'c' looks like.*only its blanks"):
+        DriftMonitor().fit(both.astype({"c": str}))
 
 
 @pytest.mark.parametrize(
-    "write", [lambda x: f"192.168.{x % 256}.{x % 251}", lambda x: f"{x % 3}.{x % 7}.{x % 12}"]
+    "write",
+    [
+        lambda x: f"{x % 30}{'ABC'[x % 3]}",
+        lambda x: f"192.168.{x % 256}.{x % 251}",
+        lambda x: f"{x % 3}.{x % 7}.{x % 12}",
+    ],
 )
 def test_addresses_and_versions_are_no_numbers_or_dates(compare_column, rng, write):
     a, b = ([*map(write, rng.integers(100, size=300))] for _ in "ab")
     assert compare_column(a, b).read_as == {"c": "levels"}
 
 
-def test_another_currency_is_a_difference(compare_column, rng):
-    a, b = ([f"{sign}{x:.2f}" for x in rng.normal(50, 5, 100)] for sign in "$£")
-    assert compare_column(a, b).reject
+@pytest.mark.parametrize("levels", [["AA", "Aa", "aa"], ["01", "1", "001"], ["None", "x", "NA"]])
+def test_spellings_that_both_samples_use_are_distinct(compare_column, rng, levels):
+    a, b = (rng.choice(levels, 200, p=p) for p in ([0.8, 0.1, 0.1], [0.1, 0.1, 0.8]))
+    read = compare_column(a, b)
+    assert (read.reject, read.messages) == (True, {})
+
+
+def test_a_spelling_of_one_sample_is_joined_in_every_call(compare, rng):
+    def draw(red, n=300):
+        return pl.DataFrame({"c": rng.choice([red, "blue"], n), "x": rng.normal(size=n)})
+
+    a, b = draw("red"), draw("Red ")
+    clean = b.with_columns(pl.col("c").replace("Red ", "red"))
+    assert compare(a, b, given="c").report.pvalue == compare(a, clean, given="c").report.pvalue
+    report = compare_samples(
+        pl.concat([a, b, draw("RED")]), by=np.arange(900) // 300, random_state=0
+    )
+    assert (report.columns["differs"][0], report.warnings[0].code) == (False, "spelling_mismatch")
+    read = compare(draw("red", 140_000).lazy(), draw("RED", 140_000).lazy())
+    assert (read.changes, set(read.messages)) == ({}, {"spelling_mismatch", "drawn_rows"})
 
 
 def test_later_rows_follow_the_fitted_order_of_day_and_month(rng):

@@ -141,6 +141,26 @@ def test_a_monitor_sees_a_small_change_in_large_values(rng, centre, spread):
     assert float(status.changes[0].split()[-1]) == pytest.approx(centre + 2 * spread, abs=spread)
 
 
+def test_a_monitor_is_calm_about_late_rows_and_summer_time(rng):
+    def office(first, n_days, n):
+        seconds = 86_400 * (first + rng.integers(n_days, size=n)) + rng.uniform(9, 17, n) * 3600
+        wall = pd.Timestamp("2024-01-01") + pd.to_timedelta(seconds, "s")
+        return pd.DataFrame({"c": wall.tz_localize("America/New_York")})
+
+    monitor = DriftMonitor(random_state=0).fit(office(0, 56, 3000))
+    assert "c (hour)" in monitor.columns_
+    batches = [pd.concat([office(j, 1, 300), office(j - 50, 9, 2)]) for j in range(56, 62)]
+    batches += [office(j, 7, 500) for j in range(63, 105, 7)]
+    assert not any(monitor.update(batch).alarm for batch in batches)
+
+
+@pytest.mark.parametrize("values", [3e7 + np.arange(4), [199_999.99, 200_000.49, 200_001.99]])
+def test_a_monitor_is_calm_about_single_precision(rng, values):
+    monitor = DriftMonitor(random_state=0).fit(pd.DataFrame({"c": rng.choice(values, 1000)}))
+    batches = (pd.DataFrame({"c": rng.choice(values, 300)}, dtype="float32") for _ in range(4))
+    assert not any(monitor.update(batch).alarm for batch in batches)
+
+
 def test_nan_is_a_blank_among_codes(rng):
     codes = np.where(rng.random(1500) < 0.2, np.nan, rng.integers(5, size=1500))
     text = pl.DataFrame({"c": [None if np.isnan(x) else f"{x:.0f}" for x in codes[:1000]]})
