@@ -22,13 +22,15 @@ from skhomog.stats import (
 
 _UNLIKELY = 2e-3  # the chance of taking independent rows for a series
 _UNEXPLAINED = 0.005  # the same, for each of the tests of rows that were sorted
+_UNEXPLAINED_BY_COUNTER = 0.3  # Rows that something counts are seldom only sorted.
 _MIN_ROWS = 20
 _MAX_ROWS = 1000  # of each sample, in a run; and as many again from all along it
 _MAX_SUSPECTS = 12
 _MAX_STRETCHES = 2  # in a sample. More come and go as a process does.
+_STRETCH_COST = 5  # parameters in Schwarz's criterion: a level, and two ends that count double
 _N_DIGITS = 9  # of a residual. The rest is the noise of arithmetic.
 _WINDOW = 41  # rows. What changes more slowly along a sort key is a difference, and not memory.
-_MAX_COPY_VARIANCE = 0.2  # of the difference between two standardised features, row by row
+_MAX_COPY_VARIANCE = 0.1  # of the difference between two standardised features, row by row
 
 
 class Dependence(NamedTuple):
@@ -58,9 +60,8 @@ def find_dependence(table: Table, labels: np.ndarray) -> Dependence | None:
         keys, runs = find_sort_keys(table, rows)
         positions = [key.position for key in keys]
         others = [j for j in columns if j not in positions]
-        if not (
-            keys and _sorting_explains(_centred_features(table, labels, others), rows, keys, runs)
-        ):
+        features = _centred_features(table, labels, others)
+        if not (keys and _sorting_explains(features, rows, keys, runs)):
             times = keys[0].values if keys and keys[0].is_clock(rows) else np.arange(len(labels))
             return Dependence(others, times.astype(float))
     return None
@@ -79,11 +80,12 @@ def _find_suspects(table: Table, samples: list[np.ndarray]) -> list[list[int]]:
     """List each sample's dependent columns, the worst first. A shift between samples is none."""
     groups = [x for x in _list_series(table, samples) if x and len(x[0].values) >= _MIN_ROWS]
     found, screened = [], max(len(table.names) / MAX_STEADY_COLUMNS, 1)
+    n_alone = sum(len(group[0].samples) == 1 for group in groups)
     for group in groups:
         values = np.column_stack([x.values for x in group])
         pvalues, inflations = serial_dependence(values)
         # The samples together get as much of the level as all their own series do.
-        n_tests = 2 * len(group) * (1 if group[0].samples[1:] else len(groups) - 1) * screened
+        n_tests = 2 * len(group) * (1 if group[0].samples[1:] else n_alone) * screened
         matters = 1 + (inflations - 1) * group[0].weight > MIN_INFLATION
         is_dependent = (pvalues * n_tests < _UNLIKELY) & matters
         found += [(inflations[j], group[j]) for j in np.flatnonzero(is_dependent)]
@@ -98,12 +100,8 @@ def _list_series(table: Table, samples: list[np.ndarray]) -> Iterator[list[_Seri
     heads, variances = [], 1 / np.array(list(map(len, samples)))
     for sample, rows in enumerate(samples):
         for turn, read in enumerate(_stretches(len(rows))):
-            pairs = list(
-                zip(
-                    *steady_columns(table, rows[read], columns=_screen(table, rows[read])),
-                    strict=True,
-                )
-            )
+            found = steady_columns(table, rows[read], columns=_screen(table, rows[read]))
+            pairs = list(zip(*found, strict=True))
             heads += [dict(reversed(pairs))] * (not turn)
             # A long, faint memory of a much larger sample adds little to the contrast.
             weight = read.step * 2 * variances[sample] / variances.sum() if turn else 1
@@ -137,8 +135,9 @@ def _are_steps(series: _Series) -> bool:
         cuts += most_unusual_stretch(residuals)
         pieces = np.unique(np.sort(cuts).searchsorted(np.arange(n), "right"), return_inverse=True)
         residuals = _centre(values[:, None], pieces[1])[:, 0]
-        # Schwarz's criterion, with two ends and a level for each stretch.
-        fits_better = residuals.var() / values.var() * n ** (3 * count / n) < memory_misfit
+        fits_better = (
+            residuals.var() / values.var() * n ** (_STRETCH_COST * count / n) < memory_misfit
+        )
         pvalues, inflations = serial_dependence(residuals.round(_N_DIGITS)[:, None])
         if fits_better and (pvalues[0] > _UNEXPLAINED or inflations[0] <= MIN_INFLATION):
             return True
@@ -151,13 +150,13 @@ def _stretches(n_rows: int, most: int = _MAX_ROWS) -> list[slice]:
     return [slice(most), *([slice(0, stride * most, stride)] if stride > 1 else [])]
 
 
-def _has_memory(series: np.ndarray) -> bool:
+def _has_memory(series: np.ndarray, level: float = _UNEXPLAINED) -> bool:
     """Test residuals, whose spread may change along the rows."""
     if len(series) < _MIN_ROWS or not series.size:
         return False
     reads = (series[read].round(_N_DIGITS) for read in _stretches(len(series), 4 * _MAX_ROWS))
     pvalues = np.hstack(list(map(residual_dependence, reads)))
-    return bool(pvalues.min() * len(pvalues) < _UNEXPLAINED)
+    return bool(pvalues.min() * len(pvalues) < level)
 
 
 def _centred_features(table: Table, labels: np.ndarray, columns: list[int]) -> np.ndarray:
@@ -176,7 +175,7 @@ def _are_copies(features: np.ndarray, samples: list[np.ndarray]) -> bool:
         return False
     gaps = np.hstack([features[rows] - features[samples[0]] for rows in samples[1:]])
     is_close = gaps.var(axis=0) < _MAX_COPY_VARIANCE
-    return bool(np.median(is_close) and not _has_memory(gaps[:, is_close]))
+    return bool(is_close.any() and not _has_memory(gaps[:, ~is_close]))
 
 
 def _sorting_explains(
@@ -195,7 +194,9 @@ def _sorting_explains(
     else:
         contrast = _high_pass(features[order] * _high_pass(signs))
     is_new = np.any([key.values[order][1:] != key.values[order][:-1] for key in keys], axis=0)
-    return not _has_memory(np.add.reduceat(contrast, np.flatnonzero(np.append(True, is_new))))
+    sums = np.add.reduceat(contrast, np.flatnonzero(np.append(True, is_new)))
+    is_counter = keys[0].is_regular(rows) and not keys[0].is_text
+    return not _has_memory(sums, _UNEXPLAINED_BY_COUNTER if is_counter else _UNEXPLAINED)
 
 
 def _high_pass(series: np.ndarray) -> np.ndarray:

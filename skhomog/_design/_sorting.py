@@ -20,13 +20,15 @@ class SortKey(NamedTuple):
     is_date: bool = False
 
     def is_clock(self, rows: np.ndarray) -> bool:
-        """Tell whether it is a date, or only counts or names these rows, one or a few at a time."""
-        if not np.isfinite(self.values).all():
-            return False
+        """Tell whether it can stand for the rows' time."""
+        return bool(np.isfinite(self.values).all()) and (self.is_date or self.is_regular(rows))
+
+    def is_regular(self, rows: np.ndarray) -> bool:
+        """Tell whether it only counts or names these rows, one or a few at a time."""
         distinct, counts = np.unique(self.values[rows], return_counts=True)
-        is_regular = len(distinct) >= _MIN_TICKS and not np.ptp(counts[1:-1])
-        is_even = self.is_text or np.allclose(np.diff(distinct), distinct[1] - distinct[0])
-        return self.is_date or (is_regular and is_even)
+        if len(distinct) < _MIN_TICKS or np.ptp(counts[1:-1]) or not np.isfinite(distinct).all():
+            return False
+        return self.is_text or np.allclose(np.diff(distinct), distinct[1] - distinct[0])
 
 
 def find_sort_keys(table: Table, rows: np.ndarray) -> tuple[list[SortKey], np.ndarray]:

@@ -17,6 +17,7 @@ MIN_INFLATION = (
     1.2  # of a mean's variance. Less, as from rows that alternate, hardly moves a level.
 )
 _ROWS_PER_LAG, _MAX_LAG = 10, 24
+_N_ENDS = 128
 _FIRST_LAG_SHARE = 0.75
 
 
@@ -126,7 +127,17 @@ def _join_lags(pvalues: np.ndarray, n_lags: int) -> np.ndarray:
 
 def most_unusual_stretch(residuals: np.ndarray) -> list[int]:
     """Return the start and stop of the rows whose own mean would most reduce centred squares."""
-    n, sums = len(residuals), np.append(0, residuals.cumsum()).astype(np.float32)
-    lengths = np.arange(n + 1, dtype=np.float32) - np.arange(n + 1, dtype=np.float32)[:, None]
-    gains = np.square(sums - sums[:, None]) / np.maximum(np.abs(lengths) * (n - np.abs(lengths)), 1)
-    return sorted(divmod(int(gains.argmax()), n + 1))
+    n, sums = len(residuals), np.append(0, residuals.cumsum())
+
+    def best(ends: np.ndarray, others: np.ndarray) -> tuple[int, int]:
+        lengths = np.abs(ends[:, None] - others)
+        gains = np.square(sums[ends, None] - sums[others]) / np.maximum(lengths * (n - lengths), 1)
+        line, place = divmod(int(gains.argmax()), len(others))
+        return int(others[place]), int(ends[line])
+
+    # On a grid at first, and then each end in turn among all the rows.
+    grid, everywhere = np.linspace(0, n, min(n + 1, _N_ENDS)).astype(int), np.arange(n + 1)
+    ends = best(grid, grid)
+    for _ in ends:
+        ends = best(np.array(ends[:1]), everywhere)
+    return sorted(ends)
