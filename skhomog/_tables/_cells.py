@@ -159,7 +159,7 @@ def _as_levels(kind: Kind, text: Text) -> Cells:
 def _from_origin(column: Series, values: np.ndarray, origin: int) -> np.ndarray:
     if not origin:
         return values
-    values = values - float(origin)
+    values = values - float(origin) + (int(float(origin)) - origin)
     if (integers := read_integers(column)) is not None:
         values[~np.isnan(values)] = integers - origin
     return values

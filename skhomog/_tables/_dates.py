@@ -33,7 +33,7 @@ _STAMP = re.compile(
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({_DAY})(?:,?[ t_:]+(\d\d?:.+))?", re.I
 )
 _FIELD = re.compile(rf"\d+|{_MONTH}", re.I)
-_SPAN = re.compile(r"(?:(-?\d+) days?,? \+?)?(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
+_SPAN = re.compile(r"(?:(-?\d+) days?,? )?([-+])?(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
 # By what each field looks like: a year of four digits, a month's name, or a short number.
 _ORDERS = {
     "Y##": ["%Y %m %d"],
@@ -89,7 +89,9 @@ def parse_durations(names: list[str], known: Mapping[str, str]) -> Parsed:
     values = np.full(len(names), np.nan)
     for place, name in enumerate(names):
         if match := _SPAN.fullmatch(name.strip()):
-            values[place] = np.dot([DAY, 3600, 60, 1], list(map(float, match.groups("0"))))
+            days, sign, *clock = match.groups("0")
+            seconds = np.dot([3600, 60, 1], list(map(float, clock)))
+            values[place] = DAY * int(days) + (-seconds if sign == "-" else seconds)
     # A race time of 59:30 stands beside 1:02:03, and never beside 0:45:10 or a count of days.
     is_short = np.array([name.count(":") == 1 for name in names]) & np.isfinite(values)
     has_others = (values[~is_short] < 3600).any() or any("day" in name for name in names)

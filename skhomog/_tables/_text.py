@@ -14,7 +14,7 @@ from skhomog._tables._prose import is_prose
 
 # What people and programs write in an empty cell, in lower case.
 _BLANK_WORDS = frozenset(
-    ["", "-", ".", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"]
+    ["", "-", "--", "\\n", ".", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null"]
 )
 # A time of day could be a duration too, and comes first.
 _PARSERS = {

@@ -107,12 +107,23 @@ class Reader(Stored):
     def restore_digits(
         self, rows: Rows, columns: dict[Any, Series], baseline: Rows, rng: np.random.Generator
     ) -> None:
-        """Draw the digits that a batch lost to single precision from the baseline's values."""
-        for place, centre in self.centres.items():
-            if str(getattr(columns.get(self.names[place]), "dtype", "")).lower() != "float32":
+        """Draw the digits that a batch lost as floats from the baseline's values."""
+        for place, name in enumerate(self.names):
+            origin, centre = (
+                self.notations.get(place, Notation()).origin,
+                self.centres.get(place, 0),
+            )
+            dtype = str(getattr(columns.get(name), "dtype", "")).lower()
+            if not ((centre or origin) and dtype == "float32") and not (
+                origin and dtype == "float64"
+            ):
                 continue
             known, own = np.sort(baseline.values[:, place]), rows.values[:, place]
-            rounded, wanted = ((x.astype(float) + centre).astype(np.float32) for x in (known, own))
+            # The origin's last digits come first, or the sum would drop them.
+            small, large = centre + (origin - int(float(origin))), float(origin)
+            rounded, wanted = (
+                (x.astype(float) + small + large).astype(dtype) for x in (known, own)
+            )
             start, stop = rounded.searchsorted(wanted), rounded.searchsorted(wanted, "right")
             is_known = start < stop
             own[is_known] = known[rng.integers(start[is_known], stop[is_known])]

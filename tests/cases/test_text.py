@@ -73,6 +73,17 @@ def test_years_of_two_digits_lie_in_one_run(compare_column, rng, years):
     assert read.result == compare_column(a, b).result
 
 
+def test_durations_as_text(compare_column, rng):
+    a, b = pd.to_timedelta(rng.integers(-90_000, 90_000, 400), "s").to_numpy().reshape(2, -1)
+    seconds = (b / np.timedelta64(1, "s")).astype(int)
+    clocks = [
+        f"{'-' * (x < 0)}{abs(x) // 3600}:{abs(x) // 60 % 60:02}:{abs(x) % 60:02}"
+        for x in seconds.tolist()
+    ]
+    for written in clocks, pd.Series(b).astype(str):
+        assert compare_column(a, written).result == compare_column(a, b).result
+
+
 def early_days(rng):
     parts = {"year": 2024, "month": rng.integers(1, 13, 400), "day": rng.integers(1, 13, 400)}
     return pd.to_datetime(pd.DataFrame(parts)).dt

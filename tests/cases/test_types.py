@@ -154,10 +154,17 @@ def test_a_monitor_is_calm_about_late_rows_and_summer_time(rng):
     assert not any(monitor.update(batch).alarm for batch in batches)
 
 
-@pytest.mark.parametrize("values", [3e7 + np.arange(4), [199_999.99, 200_000.49, 200_001.99]])
-def test_a_monitor_is_calm_about_single_precision(rng, values):
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        (3e7 + np.arange(4), "float32"),
+        ([199_999.99, 200_000.49, 200_001.99], "float32"),
+        (2**60 + 100 * np.arange(4), "float64"),
+    ],
+)
+def test_a_monitor_is_calm_about_digits_lost_to_floats(rng, values, dtype):
     monitor = DriftMonitor(random_state=0).fit(pd.DataFrame({"c": rng.choice(values, 1000)}))
-    batches = (pd.DataFrame({"c": rng.choice(values, 300)}, dtype="float32") for _ in range(4))
+    batches = (pd.DataFrame({"c": rng.choice(values, 300).astype(dtype)}) for _ in range(4))
     assert not any(monitor.update(batch).alarm for batch in batches)
 
 
