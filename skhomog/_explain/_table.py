@@ -65,6 +65,12 @@ class Column:
             for part in self.calendar
         ]
 
+    def telling_part(self, aspect: str | None) -> "Column":
+        """Return the hour or the weekday, under the date's name, if that is what changed."""
+        if aspect is None or aspect not in self.calendar:
+            return self
+        return replace(self.parts[self.calendar.index(aspect)], name=self.name)
+
     @property
     def zone_note(self) -> str:
         """What follows "hour" or "weekday", if it is not the local one."""

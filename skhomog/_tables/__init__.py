@@ -1,8 +1,8 @@
-"""Align, pool, read and encode tables, without looking at which sample a row is from."""
+"""The one way in: align, pool, read and encode tables, ids and batches."""
 
 from skhomog._tables._alignment import check_same_names, digits_as_numbers
 from skhomog._tables._arguments import read_covariates, read_times, read_weights
-from skhomog._tables._arrays import as_matrix, check_sparse_size, exact_integers, unmask
+from skhomog._tables._arrays import check_sparse_size, unmask
 from skhomog._tables._calendar import HOUR, WEEKDAY, WEEKDAYS, calendar_part, list_calendar_parts
 from skhomog._tables._cells import (
     Cells,
@@ -18,11 +18,9 @@ from skhomog._tables._columns import (
     TEXT_KINDS,
     Kind,
     Series,
-    as_series,
     column_kind,
     find_missing,
     level_names,
-    read_numbers,
 )
 from skhomog._tables._encoding import (
     RARE,
@@ -55,7 +53,6 @@ from skhomog._tables._pooling import (
     NO_ROWS,
     ONE_FRAME,
     as_names,
-    as_rows,
     check_known,
     count_rows,
     graft_columns,
@@ -66,7 +63,7 @@ from skhomog._tables._pooling import (
     take_rows,
 )
 from skhomog._tables._prose import words_of
-from skhomog._tables._reading import Settled, Table, read_table, settle_rows
+from skhomog._tables._reading import Table, read_table, settle_rows
 from skhomog._tables._sparse import encode_sparse, is_vast_and_sparse
 from skhomog._tables._steady import MAX_STEADY_COLUMNS, steady_columns, steady_features
 from skhomog._tables._strays import form_of, list_stray_words, stray_codes

@@ -54,13 +54,11 @@ def _reads_labels(code: CodeType) -> bool:
     """Look for any use of the variable after ``self`` and ``X``, which may be ``*args``."""
     if not (code.co_argcount > 2 or code.co_flags & inspect.CO_VARARGS):
         return False
-    name = code.co_varnames[
-        2 if code.co_argcount > 2 else code.co_argcount + code.co_kwonlyargcount
-    ]
+    place = 2 if code.co_argcount > 2 else code.co_argcount + code.co_kwonlyargcount
     loads = [x.argval for x in dis.get_instructions(code) if "LOAD_FAST" in x.opname]
-    return name in code.co_cellvars or any(
-        name in (x if isinstance(x, tuple) else [x]) for x in loads
-    )
+    # From Python 3.13, one instruction may load two variables.
+    loaded = {name for each in loads for name in (each if isinstance(each, tuple) else [each])}
+    return code.co_varnames[place] in {*loaded, *code.co_cellvars}
 
 
 def final_model(estimator: Any) -> Any:

@@ -60,7 +60,8 @@ def find_leads(
                 unseen = held_out.blocks[-1][0]
                 joint = find_interaction(held_out.score, X, is_b, columns, unseen, rng)
         subgroups = find_subgroups(ordinary, is_b, rows, alpha, rng)
-    return Leads(joint, find_drivers(columns, findings, joint, design, scored, rng), subgroups)
+    telling = [x.telling_part(y.aspect) for x, y in zip(columns, findings, strict=True)]
+    return Leads(joint, find_drivers(telling, findings, joint, design, scored, rng), subgroups)
 
 
 def rank_findings(findings: list[ColumnFinding], joint: list[JointFinding]) -> list[ColumnFinding]:

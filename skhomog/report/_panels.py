@@ -27,7 +27,7 @@ _MAX_VALUES = 2000
 _MAX_POINTS = 400
 _MAX_LEVELS = 8
 N_BINS = 24
-_UNITS = {Kind.DURATION: " (seconds)", Kind.TIME: " (hours)", Kind.PROSE: " (characters)"}
+_UNITS = {Kind.DURATION: " (seconds)", Kind.TIME: " (hour of the day)", Kind.PROSE: " (characters)"}
 
 
 @dataclass(frozen=True)
@@ -158,10 +158,8 @@ def _pair_panel(
 
 
 def _column_panel(column: Column, finding: ColumnFinding, is_b: np.ndarray) -> Panel:
-    title = f"{shorten(column.name)}, {finding.change}"
-    if finding.aspect in (Aspect.HOUR, Aspect.WEEKDAY):
-        column = column.parts[column.calendar.index(finding.aspect)]
-    name = shorten(column.name)
+    name, column = shorten(column.name), column.telling_part(finding.aspect)
+    title = f"{name}, {finding.change}"
     if finding.aspect is Aspect.WORDS and column.words is not None:
         return Panel("levels", title, *telling_words(column, is_b, _MAX_LEVELS))
     if column.levels is not None or finding.aspect is Aspect.LEVELS:

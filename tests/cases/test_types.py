@@ -118,6 +118,7 @@ def test_the_hour_and_the_weekday(compare, rng, change, words):
     read = compare(a, b, tolerance=0.05)
     assert (read.reject, read.report.verdict, read.messages) == (True, "beyond", {})
     assert read.changes["c"].startswith(words)
+    assert read.result["drivers"][0]["explained"] > 0.7
     plt.close(read.report.plot())
     assert ScoreBasedMWWTest(random_state=0).test(a, b).reject
     monitor = DriftMonitor(random_state=0).fit(stamps(rng, n=2000))
