@@ -14,7 +14,7 @@ from skhomog._design import Design
 from skhomog._explain._table import Column
 from skhomog._tables import Kind
 from skhomog._wording import shorten
-from skhomog.stats import fisher_log_pvalues, robust_scores
+from skhomog.stats import fisher_log_pvalues
 
 # Of each sample: a quick look, and then enough to notice that a few in a hundred are copied.
 _N_QUERIES = (300, 3000)
@@ -28,6 +28,7 @@ _MAX_RATIOS = np.array([1 / 3, 1 / 10, 1 / 30])
 _MIN_EXCESS = 0.005
 _UNLIKELY = 0.003  # at each ratio
 _LEVEL_DIMENSIONS = 3  # Random points in so many are seldom close by chance.
+_REACH, _BLANK_PLACE = 10, 2.5  # standard deviations
 _BATCH_CELLS = 1_000_000
 _N_NAMED = 8  # rows
 
@@ -71,7 +72,8 @@ def find_near_copies(
             map(len, ratios),
             (np.sum(x < _MAX_RATIOS[:, None], axis=1) for x in ratios),
         )
-        excess = in_b - in_a * n_b / n_a
+        # Rows may recur by nature, in a too. Exact copies alone are told elsewhere.
+        excess = np.minimum(in_b - in_a * n_b / n_a, in_b - np.sum(ratios[1] == 0))
         if excess.max() < _MIN_HINT:
             return None
     sizes = np.full((2, len(in_a)), [[n_b], [n_a + n_b]])
@@ -92,16 +94,19 @@ def _place(column: Column, rng: np.random.Generator) -> np.ndarray:
         codes = np.nan_to_num(column.values + 1).astype(int)
         corners = rng.normal(size=(codes.max() + 1, _LEVEL_DIMENSIONS))
         return (corners / np.sqrt(_LEVEL_DIMENSIONS)).astype(np.float32)[codes]
-    return np.nan_to_num(robust_scores(column.values[:, None]), nan=2.5).astype(np.float32)
+    # By the plain deviation, as a generator's noise is scaled. A narrow bulk would magnify it.
+    finite = column.values[np.isfinite(column.values)]
+    values = column.values / (np.abs(finite).max(initial=0) or 1)
+    finite = values[np.isfinite(values)] if len(finite) else np.zeros(1)
+    scores = ((values - np.median(finite)) / (finite.std() or 1)).clip(-_REACH, _REACH)
+    return np.nan_to_num(scores, nan=_BLANK_PLACE).astype(np.float32)[:, None]
 
 
 def _twin_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> np.ndarray:
     """Divide each query's distance from its nearest row of a by that row's from its next."""
     sources, near = _nearest(points, a, queries, queries)
     _, far = _nearest(points, a, sources, queries)
-    # b's exact copies are told elsewhere. a's own count, as values that recur by nature.
-    is_counted = (far > 0) & ((near > 0) | np.isin(queries, a))
-    ratios = np.divide(near, far, np.full(len(near), np.inf), where=is_counted)
+    ratios = np.divide(near, far, np.full(len(near), np.inf), where=far > 0)
     # Of many queries that crowd round one row, as a constant does, only the closest counts.
     order = np.argsort(ratios, kind="stable")
     ratios[np.delete(order, np.unique(sources[order], return_index=True)[1])] = np.inf

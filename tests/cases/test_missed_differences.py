@@ -178,3 +178,8 @@ def test_a_tail_of_levels_seen_once_is_not_signed_off(compare_column, rng):
         return rng.permutation([*rng.choice([*"abcdefgh"], 4250), *tail])
 
     assert compare_column(draw("x"), draw("y"), tolerance=0.1).report.verdict != "within"
+
+
+def test_rows_that_recur_by_nature_are_no_copies(compare, rng):
+    a, b = rng.integers(1, [8, 15, 40], (2, 1000, 3))
+    assert "near_copies" not in compare(a, b * [1, 1, 1.01]).messages
