@@ -27,6 +27,7 @@ from skhomog._tables._encoding import (
     Encoded,
     TableEncoder,
     check_comparable,
+    check_readable,
     learn_vocabularies,
     text_lengths,
 )

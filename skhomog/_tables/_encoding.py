@@ -92,9 +92,8 @@ class TableEncoder(Stored):
         for position, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True)):
             notation = self.notations.get(position, Notation())
             cells = read_cells(name, columns[self._positions[position]], kind, notation)
-            values[:, position] = cells.values
-            if cells.doubt:
-                raise ValueError(write_doubt(name, cells.doubt))
+            # Half of a table can raise a doubt that the whole does not, so that is no error here.
+            values[:, position] = np.nan if cells.doubt else cells.values
             if cells.text is not None:
                 texts[position] = cells.text
                 is_foreign = np.isnan(cells.values).all() and position not in self.stray_words
@@ -133,11 +132,15 @@ class TableEncoder(Stored):
         return text.per_row(np.array([codes.get(name, rare) for name in text.names]))
 
 
-def check_comparable(table: Table) -> None:
-    """Refuse a table that only a user's own model could read."""
+def check_readable(table: Table) -> None:
+    """Refuse a table whose every column has two readings."""
     if set(table.kinds) - {Kind.EMPTY} == {Kind.AMBIGUOUS}:
         position, doubt = next(iter(table.doubts.items()))
         raise ValueError(f"No column can be compared. {write_doubt(table.names[position], doubt)}")
+
+
+def check_comparable(table: Table) -> None:
+    """Refuse a table that only a user's own model could read."""
     if Kind.NESTED in table.kinds:
         raise ValueError(
             f"Column {table.names[table.kinds.index(Kind.NESTED)]!r} holds {Kind.NESTED}, which "

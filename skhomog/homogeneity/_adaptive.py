@@ -29,6 +29,7 @@ from skhomog._seeding import RandomStateLike, as_generator
 from skhomog._tables import (
     Encoded,
     TableEncoder,
+    check_readable,
     check_sparse_size,
     encode_sparse,
     is_vast_and_sparse,
@@ -203,7 +204,7 @@ class AdaptiveTest(BaseHomogeneityTest):
             design = choose_design(labels, None, arguments, rng)
             self._check(X, design)
             return self._run_views(encode_sparse(X), design, [], rng)
-        table = table or read_table(X)
+        check_readable(table := table or read_table(X))
         design = choose_design(labels, table, arguments, rng)
         cautions = reading_cautions(table, design)
         drawn = design.drawn
@@ -259,6 +260,7 @@ class AdaptiveTest(BaseHomogeneityTest):
         if draws.is_whole:
             return self._run(X, y, arguments)
         table, design = settle_rows(X, y).table or read_table(X), plain_design(y == 1)
+        check_readable(table)
         if table.respellings:
             return self._run_drawn(X, y, arguments, "drawn_rows")
         first_rows, first_labels, _ = pool_samples(*draws.first_rows())

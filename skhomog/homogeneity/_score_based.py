@@ -26,7 +26,7 @@ from skhomog._design import Arguments, Design, Split, choose_design, forward_spl
 from skhomog._pitfalls import reading_cautions
 from skhomog._response import RESPONSE_METHODS, choose_method, predicts_labels, response_scores
 from skhomog._seeding import RandomStateLike, as_generator, seeded_clone, spawn_seeds
-from skhomog._tables import check_sparse_size, settle_rows
+from skhomog._tables import check_readable, check_sparse_size, settle_rows
 from skhomog._validation import binary_target, check_count, check_fraction, check_option
 from skhomog.homogeneity._base import BaseHomogeneityTest, Run
 from skhomog.homogeneity._detectors import is_detector, oddness_method
@@ -209,6 +209,8 @@ class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest
         scorer = self._scorer()
         if isinstance(scorer, AdaptiveRanker):
             check_sparse_size(X)  # The scorer itself meets only one block at a time.
+            if table is not None:
+                check_readable(table)
         rng = as_generator(self.random_state)
         design = choose_design(positive.astype(int), table, arguments, rng, self.n_splits + 1)
         cautions = frozen_cautions(scorer)

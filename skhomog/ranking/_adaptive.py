@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skhomog._design import Design, Permuted, plain_design
 from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._tables import Encoded, TableEncoder, as_native, read_table
+from skhomog._tables import Encoded, Kind, TableEncoder, as_native, check_readable, read_table
 from skhomog._validation import binary_target, check_weights
 from skhomog._views import Pool, build_views, sum_views, weigh_views
 from skhomog.ranking._blend import Blend, learn_blend, learn_designed_blend
@@ -78,6 +78,8 @@ class AdaptiveRanker(CalibratedRanker):
             The fitted ranker.
         """
         self._link = self._fit_score(X, y, sample_weight)()
+        if Kind.AMBIGUOUS in self._encoder.kinds:
+            check_readable(read_table(X))
         return self
 
     def _fit_score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> Callable[[], Link]:

@@ -16,6 +16,7 @@ from skhomog._tables import (
     TableEncoder,
     as_names,
     as_native,
+    check_readable,
     number_subjects,
     pool_samples,
     read_table,
@@ -102,6 +103,7 @@ def importance_weights(
     rng, a = as_generator(random_state), as_native(a)
     X, y, by_row = pool_samples(a, b, exclude=as_names(exclude, a), groups=groups)
     table, is_b = settle_rows(X, y).table or read_table(X), y == 1
+    check_readable(table)
     subjects = np.arange(len(y)) if groups is None else number_subjects(by_row["groups"], y)
     if (fewest := np.bincount(np.unique(2 * subjects + y) % 2).min()) < N_FOLDS:
         raise ValueError(

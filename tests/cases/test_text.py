@@ -118,6 +118,7 @@ def test_two_readings_give_no_verdict(compare, rng, draw):
     calls = [
         lambda: homogeneity_test(a[["c"]], b[["c"]]),
         lambda: homogeneity_test(a, b, given="c"),
+        lambda: AdaptiveRanker().fit(both[["c"]].astype(str), np.repeat([0, 1], 400)),
         lambda: compare_samples(both[["c"]], by=np.arange(800) % 3),
         lambda: DriftMonitor().fit(both[["c"]].astype(str)),
     ]
@@ -161,6 +162,14 @@ def test_a_spelling_of_one_sample_is_joined_in_every_call(compare, rng):
     assert (report.columns["differs"][0], report.warnings[0].code) == (False, "spelling_mismatch")
     read = compare(draw("red", 140_000).lazy(), draw("RED", 140_000).lazy())
     assert (read.changes, set(read.messages)) == ({}, {"spelling_mismatch", "drawn_rows"})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_doubt_in_half_of_the_rows_is_no_error(compare_column, rng, seed):
+    courses = [*map(str, rng.permutation(900)[:77] + 100), "140B", "141B", "142C"]
+    dates = [*early_days(rng).strftime("%d/%m/%Y")[:79], "13/01/2024"]
+    for cells in courses, dates:
+        assert compare_column(cells[:40], cells[40:], random_state=seed).report.pvalue > 0
 
 
 def test_later_rows_follow_the_fitted_order_of_day_and_month(rng):
