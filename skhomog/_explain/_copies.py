@@ -12,7 +12,7 @@ from sklearn.utils import gen_batches
 from skhomog._cautions import ReportWarning
 from skhomog._design import Design
 from skhomog._explain._table import Column
-from skhomog._tables import Kind
+from skhomog._tables import Kind, hash_rows
 from skhomog._wording import shorten
 from skhomog.stats import fisher_log_pvalues
 
@@ -104,12 +104,21 @@ def _place(column: Column, rng: np.random.Generator) -> np.ndarray:
 
 def _twin_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> np.ndarray:
     """Divide each query's distance from its nearest row of a by that row's from its next."""
-    sources, near = _nearest(points, a, queries, queries)
-    _, far = _nearest(points, a, sources, queries)
+    keys = hash_rows(points.T.astype(float))
+    _, firsts, places, counts = np.unique(
+        keys[a], return_index=True, return_inverse=True, return_counts=True
+    )
+    # Equal rows of a stand as one, or their next neighbour would be at no distance.
+    distinct, n_equal = np.sort(a[firsts]), np.zeros(len(points), dtype=int)
+    n_equal[a] = counts[places]
+    sources, near = _nearest(points, distinct, queries, queries)
+    _, far = _nearest(points, distinct, sources, queries)
     ratios = np.divide(near, far, np.full(len(near), np.inf), where=far > 0)
-    # Of many queries that crowd round one row, as a constant does, only the closest counts.
-    order = np.argsort(ratios, kind="stable")
-    ratios[np.delete(order, np.unique(sources[order], return_index=True)[1])] = np.inf
+    # Of many queries that crowd round one row, as a constant does, only the closest count.
+    order = np.lexsort([ratios, sources])
+    ranks = np.arange(len(order)) - sources[order].searchsorted(sources[order])
+    ratios[order[ranks >= n_equal[sources[order]]]] = np.inf
+    ratios[n_equal[queries] > 1] = 0
     return ratios
 
 
