@@ -19,7 +19,7 @@ from skhomog._design._given import (
 )
 from skhomog._design._order import Dependence, find_dependence
 from skhomog._design._subjects import draw_subjects, find_subject_column
-from skhomog._design._time import cut_blocks
+from skhomog._design._time import MIN_BLOCKS, cut_blocks
 from skhomog._tables import (
     Table,
     number_subjects,
@@ -36,6 +36,7 @@ from skhomog.stats import estimate_propensity
 _MIN_EFFECTIVE_ROWS = 100
 _MIN_EFFECTIVE_SUBJECTS = 20
 _MAX_ROW_SHARE = 0.05
+_MIN_INFERRED_BLOCKS = 6  # a side, which can reach a p-value of 0.002
 _SUBJECTS = Terms(assumes="independent subjects", unit="subject")
 
 
@@ -169,7 +170,9 @@ def _in_order(
     design: Design, table: Table, dependence: Dependence, n_parts: int, has_gaps: bool
 ) -> Design:
     """Take the order of the rows for their time. Weights and regressions need every row."""
-    design = _in_blocks(design, table, dependence.times, dependence.positions, n_parts)
+    # Enough blocks to find a plain difference, since nobody asked for any. A split halves them.
+    fewest = _MIN_INFERRED_BLOCKS if n_parts == 1 else max(2 * MIN_BLOCKS, n_parts)
+    design = _in_blocks(design, table, dependence.times, dependence.positions, fewest)
     assert design.clusters is not None
     clusters, order = design.clusters.copy(), np.argsort(dependence.times, kind="stable")
     if not has_gaps:
@@ -196,7 +199,7 @@ def _in_blocks(
     table: Table | None,
     times: np.ndarray,
     columns: list[int] | None = None,
-    n_parts: int = 1,
+    fewest: int = MIN_BLOCKS,
 ) -> Design:
     if table is None:
         raise ValueError(
@@ -206,7 +209,7 @@ def _in_blocks(
     channels = steady_features(table, times, columns)
     for sample in range(design.n_samples):
         channels[design.labels == sample] -= channels[design.labels == sample].mean(axis=0)
-    clusters, detail, cautions = cut_blocks(times, design.labels, channels, n_parts)
+    clusters, detail, cautions = cut_blocks(times, design.labels, channels, fewest)
     terms = Terms(False, "a steady process with short memory", "block", detail, cautions=cautions)
     return replace(design, terms=terms, clusters=clusters)
 

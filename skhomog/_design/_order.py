@@ -61,7 +61,7 @@ def find_dependence(table: Table, labels: np.ndarray) -> Dependence | None:
         positions = [key.position for key in keys]
         others = [j for j in columns if j not in positions]
         features = _centred_features(table, labels, others)
-        if not (keys and _sorting_explains(features, rows, keys, runs)):
+        if others and not (keys and _sorting_explains(features, rows, keys, runs)):
             times = keys[0].values if keys and keys[0].is_clock(rows) else np.arange(len(labels))
             return Dependence(others, times.astype(float))
     return None

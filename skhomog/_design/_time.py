@@ -17,7 +17,7 @@ from skhomog.stats import find_memory, remove_cycles
 # In units of the memory, which errs on the long side.
 _BLOCK_LENGTH = 4
 _GAP_LENGTH = 1
-_MIN_BLOCKS = 4  # a side, the fewest that can reject at 0.05
+MIN_BLOCKS = 4  # a side, the fewest that can reject at 0.05
 _SAFE_BLOCKS = 10
 _AMPLE_BLOCKS = 60  # More add little power, and longer ones guard against memory that went unseen.
 _MAX_MOMENTS = 20_000
@@ -34,7 +34,7 @@ class TimeBlocks(NamedTuple):
 
 
 def cut_blocks(
-    times: np.ndarray, labels: np.ndarray, channels: np.ndarray, n_parts: int
+    times: np.ndarray, labels: np.ndarray, channels: np.ndarray, fewest: int
 ) -> TimeBlocks:
     """Choose blocks from ``channels``, some features of each row that are centred in its sample."""
     moments = _number_moments(times)
@@ -62,7 +62,6 @@ def cut_blocks(
 
     is_stretched = len(runs) <= 2 * n_samples and not (np.count_nonzero(counts, axis=0) > 1).any()
     runs = runs if is_stretched else np.array([[0, n_moments]])
-    fewest = max(_MIN_BLOCKS * min(n_parts, 2), n_parts)  # A split tests only half of them.
     room = span // (fewest if is_stretched else 2 * fewest)
     if is_cramped := length + gap > max(room, 1):
         gap = room // (_BLOCK_LENGTH + _GAP_LENGTH)

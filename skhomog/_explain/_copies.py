@@ -22,7 +22,7 @@ _MIN_HINT = 2  # more twins in b than chance gives, for the quick look to go on
 _MAX_LISTED = 50_000  # rows of b that are searched, once copies are known
 _MIN_QUERIES = 8
 _MAX_COLUMNS = 40
-_LABELLING = ("id_column", "date_column", "separating_column", "repeated_rows")
+_LABELLING = ("id_column", "date_column", "repeated_rows")
 # Of the distances. In few columns chance makes many twins, and only the closest can tell.
 _MAX_RATIOS = np.array([1 / 3, 1 / 10, 1 / 30])
 _MIN_EXCESS = 0.005
@@ -58,8 +58,11 @@ def find_near_copies(
 ) -> NearCopies | None:
     """Find b's twins of rows of a, in all but ids and such, if chance cannot explain so many."""
     labels = {name for each in cautions if each.code in _LABELLING for name in each.columns}
-    columns = [x for x in columns if x.name not in labels and x.kind is not Kind.AMBIGUOUS]
     a, b = (np.flatnonzero(side) for side in (~design.is_b, design.is_b))
+    # Noise on whole numbers separates the samples too, and is no label.
+    separating = {name for x in cautions if x.code == "separating_column" for name in x.columns}
+    labels |= {x.name for x in columns if x.name in separating and not _overlaps(x, a, b)}
+    columns = [x for x in columns if x.name not in labels and x.kind is not Kind.AMBIGUOUS]
     is_paired = design.paired_share and design.terms.unit == "subject"
     if not columns or is_paired or min(len(a), len(b)) < _MIN_QUERIES:
         return None
@@ -86,6 +89,13 @@ def find_near_copies(
     own = ratios[1] if len(rows) == n_b else _twin_ratios(points, a, rows)
     closest = np.argsort(own, kind="stable")[: np.count_nonzero(own < _MAX_RATIOS[best])]
     return NearCopies(rows[closest], len(rows), in_a[best] * len(rows) / n_a)
+
+
+def _overlaps(column: Column, a: np.ndarray, b: np.ndarray) -> bool:
+    """Tell whether most of b's numbers lie within the range of a's."""
+    low, high = np.fmin.reduce(column.values[a]), np.fmax.reduce(column.values[a])
+    is_inside = (low <= column.values[b]) & (column.values[b] <= high)
+    return column.kind is Kind.NUMBER and bool(is_inside.mean() > 0.5)
 
 
 def _place(column: Column, rng: np.random.Generator) -> np.ndarray:
