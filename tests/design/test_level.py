@@ -71,7 +71,7 @@ def weighted(rng):
 
 
 def forget_subjects(patch):
-    patch.setattr(_choosing, "number_subjects", lambda groups, n_rows: np.arange(n_rows))
+    patch.setattr(_choosing, "number_subjects", lambda _, labels: np.arange(len(labels)))
 
 
 def forget_strata(patch):

@@ -80,4 +80,6 @@ def test_reading_gives_no_sample_away(null, assert_level):
 
 def test_the_check_sees_subjects_split_by_row(assert_level):
     with pytest.raises(AssertionError):
-        assert_level(ScoreBasedMWWTest(STUMP, alpha=0.2), lambda rng: (*subjects(rng)[:2], {"time": False}))
+        assert_level(
+            ScoreBasedMWWTest(STUMP, alpha=0.2), lambda rng: (*subjects(rng)[:2], {"time": False})
+        )
