@@ -1,7 +1,7 @@
 """Tell whether two samples come from the same distribution, how far apart they are, and where."""
 
 from skhomog import testing as testing
-from skhomog._compat import restore_moved_names as _restore_moved_names
+from skhomog._compat import restore_old_paths as _restore_old_paths
 from skhomog.comparison import compare_auc, compare_models
 from skhomog.homogeneity import AdaptiveTest, KFDATest, LDAStudentTest, MMDTest, ScoreBasedMWWTest
 from skhomog.metrics import RankAUCScorer, best_accuracy_score, brier_loss, rank_auc_score
@@ -38,4 +38,4 @@ __all__ = [
     "rank_auc_score",
 ]
 
-_restore_moved_names()
+_restore_old_paths()

@@ -18,7 +18,7 @@ ONE_MODEL_AT_A_TIME = threading.RLock()
 
 
 @dataclass(frozen=True)
-class ReportWarning(Stored):
+class ReportWarning(Stored, stored_as="ReportWarning"):
     """A reason for care. It is an entry of ``warnings``, and not a Python warning.
 
     Attributes

@@ -1,6 +1,4 @@
-"""Open what earlier releases pickled. ``_history`` lists every change that concerns them."""
+"""Open what any release pickled. ``_history`` lists every change to stored attributes."""
 
-from skhomog._compat._moved import restore_moved_names
-from skhomog._compat._state import Stored
-
-__all__ = ["Stored", "restore_moved_names"]
+from skhomog._compat._old_paths import restore_old_paths
+from skhomog._compat._stored import Stored, store_as

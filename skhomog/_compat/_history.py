@@ -1,7 +1,7 @@
-"""How stored classes have changed. Entries are only ever added.
+"""How the attributes of stored classes have changed. Entries are only ever added.
 
-A pickle holds each object's class, by module and name, and its attributes. So there are two things
-to record: where a class went, and what its older objects lack.
+Each table is by the state version that made the change, and then by the class's id. An older object
+goes through the three in turn, a version at a time.
 """
 
 from collections.abc import Callable
@@ -12,20 +12,14 @@ State: TypeAlias = dict[str, Any]
 # Release 0.1.0 wrote no version, which is read as 1.
 STATE_VERSION = 3
 
-# Where a release had a class, and where it is now.
-MOVED = {
-    "skhomog.homogeneity._base.HomogeneityResult": "skhomog.homogeneity.HomogeneityResult",
-    "skhomog._views._pooling.Common": "skhomog._views._bets.Common",
-    "skhomog._views._pooling.Dense": "skhomog._views._bets.Dense",
-    "skhomog._views._pooling.Sparse": "skhomog._views._bets.Sparse",
-    "skhomog.report._columns.ColumnFinding": "skhomog._explain.ColumnFinding",
-    "skhomog.report._joint.JointFinding": "skhomog._explain.JointFinding",
-    "skhomog.report._warnings.ReportWarning": "skhomog._cautions.ReportWarning",
+# Each attribute's old name, and its new one.
+RENAMED: dict[int, dict[str, dict[str, str]]] = {
+    2: {"FeatureMap": {"poolings": "bets"}},
+    3: {},
 }
 
-# By the state version that added them and by the class's present name: attributes, with the values
-# that make an older object behave as it did. A new constructor argument needs an entry only if its
-# default does not.
+# New attributes, with the values that make an older object behave as it did. A new constructor
+# argument needs an entry only if its default does not.
 ADDED: dict[int, dict[str, State]] = {
     2: {
         "BoostedTrees": {"last_level_": 253},
@@ -84,10 +78,6 @@ ADDED: dict[int, dict[str, State]] = {
 }
 
 
-def _rename_poolings(state: State) -> None:
-    state["bets"] = state.pop("poolings")
-
-
 def _note_exactness(state: State) -> None:
     if "pvalue_" in state:  # An unfitted test must not look fitted.
         state["is_exact_"] = None
@@ -107,12 +97,11 @@ def _word_unmatched_share(state: State) -> None:
     ) * bool(share)
 
 
-# Likewise, functions that edit an older state in place, where a fixed value will not do.
+# Functions that edit an older state in place, where a fixed value will not do.
 REWRITTEN: dict[int, dict[str, Callable[[State], None]]] = {
     2: {
         "BaseHomogeneityTest": _note_exactness,
         "Summary": _word_rows_per_subject,
-        "View": _rename_poolings,
     },
     3: {"Verdict": _word_unmatched_share},
 }

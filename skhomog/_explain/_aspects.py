@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+from skhomog._compat import store_as
 
+
+@store_as("Aspect")
 class Aspect(StrEnum):
     """What about a column changed."""
 

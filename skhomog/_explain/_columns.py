@@ -27,7 +27,7 @@ _PART_SHARE = 0.2  # of a date's level, for its hour and for its weekday
 
 
 @dataclass(frozen=True)
-class ColumnFinding(Stored):
+class ColumnFinding(Stored, stored_as="ColumnFinding"):
     """What is known of one column. ``pvalue`` is adjusted for the number of columns."""
 
     column: Any

@@ -36,7 +36,7 @@ _MAX_LIKENESS_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class Driver(Stored):
+class Driver(Stored, stored_as="Driver"):
     """A column, the share of the shift that it and those before it explain, and its stand-ins."""
 
     column: Any

@@ -30,7 +30,7 @@ _SMALLEST_TAIL = 1e-100
 
 
 @dataclass(frozen=True)
-class Rule(Stored):
+class Rule(Stored, stored_as="RuleShares"):
     """A rule in words, and the share of each sample that meets it."""
 
     text: str
@@ -42,7 +42,7 @@ class Rule(Stored):
 
 
 @dataclass(frozen=True, eq=False)
-class Gap(Stored):
+class Gap(Stored, stored_as="Gap"):
     """The gap of one column, or of the learned score, and the rule that reaches it.
 
     The arrays have a column for each rule that may set a limit, the larger share first.
@@ -82,7 +82,7 @@ class Gap(Stored):
 
 
 @dataclass(frozen=True)
-class Gaps(Stored):
+class Gaps(Stored, stored_as="Gaps"):
     """The gap of each column, and last that of the learned score if there is one."""
 
     parts: list[Gap]

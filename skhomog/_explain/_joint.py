@@ -29,7 +29,7 @@ _FALSE_LEAD_RATE = 0.01
 
 
 @dataclass(frozen=True)
-class JointFinding(Stored):
+class JointFinding(Stored, stored_as="JointFinding"):
     """Columns whose relation seems to have changed, and how."""
 
     columns: tuple[Any, ...]

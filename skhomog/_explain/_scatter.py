@@ -19,7 +19,7 @@ _MAX_SQUARE = 16  # A level further out counts by its own gap, for which the bou
 
 
 @dataclass(frozen=True)
-class Scatter(Stored):
+class Scatter(Stored, stored_as="ChiSquareBound"):
     """How far the shares of many levels moved, beyond what chance explains."""
 
     n_levels: int

@@ -25,7 +25,7 @@ _EVEN_SHARE = 0.2  # of a round's stake goes to its rivals alike
 
 
 @dataclass(frozen=True)
-class Subgroup(Stored):
+class Subgroup(Stored, stored_as="Subgroup"):
     """A rule, its share of all the rows of each sample, and its adjusted p-value."""
 
     rule: str

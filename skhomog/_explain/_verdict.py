@@ -19,7 +19,7 @@ _MIN_PAIRED_SHARE = 0.5  # of the smaller sample. With fewer, the samples are of
 
 
 @dataclass(frozen=True)
-class Verdict(Stored):
+class Verdict(Stored, stored_as="Verdict"):
     """Whether the gaps are within their tolerances."""
 
     word: Literal["within", "beyond", "undecided"]

@@ -27,7 +27,7 @@ _ROUND_ORIGIN = 1000  # Round numbers stay round when a multiple of it is taken 
 
 
 @dataclass(frozen=True)
-class Notation(Stored):
+class Notation(Stored, stored_as="Notation"):
     """What a column's values settled of how it is written, which later rows must follow."""
 
     choices: dict[str, str] = field(default_factory=dict)  # such as the day before the month

@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from skhomog._compat import store_as
+
 Series: TypeAlias = nw.Series | np.ndarray
 
 DAY = 86_400
@@ -18,6 +20,7 @@ _MISSING_NAMES = ("None", "nan", "NaN", "NaT", "<NA>")
 _ONE_SECOND = np.timedelta64(1, "s")
 
 
+@store_as("Kind")
 class Kind(StrEnum):
     """What a column holds, in the words that error messages use. Pickles hold them too."""
 

@@ -44,7 +44,7 @@ class Encoded:
         return Encoded(values, self.categorical, tuple(x[rows] for x in self.words))
 
 
-class TableEncoder(Stored):
+class TableEncoder(Stored, stored_as="TableEncoder"):
     """Remember how a table was read. It keeps no text that was seen only once.
 
     Each column gives one encoded column, in which levels are numbered from the most common. Then

@@ -43,7 +43,7 @@ def is_prose(examples: list[str], distinct_share: float) -> bool:
 
 
 @dataclass(frozen=True)
-class Vocabulary(Stored):
+class Vocabulary(Stored, stored_as="Vocabulary"):
     """The commonest words of a column, most common first. Each is in two rows or more."""
 
     words: list[str]

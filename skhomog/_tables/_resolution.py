@@ -14,7 +14,7 @@ _MIN_TICKS = 100  # across the values. A coarser unit would hide real difference
 
 
 @dataclass(frozen=True)
-class Resolution(Stored):
+class Resolution(Stored, stored_as="Resolution"):
     """How to settle one column of seconds: cut or round it to whole ticks."""
 
     ticks_per_second: int

@@ -39,7 +39,7 @@ _BLOCK_CELLS = 50_000  # what stays in cache
 
 
 @dataclass(frozen=True)
-class RoundOff(Stored):
+class RoundOff(Stored, stored_as="RoundOff"):
     """How to settle one column: round it to a narrow type, then replace twins by their partners."""
 
     narrow_type: str | None

@@ -37,7 +37,7 @@ class Bet(Protocol):
 
 
 @dataclass
-class Dense(Stored):
+class Dense(Stored, stored_as="Dense"):
     """Many features move a little, each its own way."""
 
     name: str
@@ -52,7 +52,7 @@ class Dense(Stored):
 
 
 @dataclass
-class Sparse(Stored):
+class Sparse(Stored, stored_as="Sparse"):
     """One feature moves, or a few. The statistic is the log Bayes factor of that."""
 
     name: str
@@ -77,7 +77,7 @@ class Sparse(Stored):
 
 
 @dataclass
-class Grouped(Stored):
+class Grouped(Stored, stored_as="Grouped"):
     """The features of one group move, each a little. The statistic is the log Bayes factor."""
 
     name: str
@@ -96,7 +96,7 @@ class Grouped(Stored):
 
 
 @dataclass
-class Common(Stored):
+class Common(Stored, stored_as="Common"):
     """All features move the same way, as in O'Brien's test of several outcomes."""
 
     name: str

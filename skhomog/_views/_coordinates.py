@@ -36,7 +36,7 @@ class Coordinates:
         return np.vstack([self.scaled.T, norms, np.ones_like(norms)]).T
 
 
-class CoordinateMap(Stored):
+class CoordinateMap(Stored, stored_as="CoordinateMap"):
     """Learn each column's distribution from the pooled rows; their order does not matter."""
 
     def __init__(self, X: np.ndarray, categorical: np.ndarray, rng: np.random.Generator) -> None:

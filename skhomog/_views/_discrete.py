@@ -8,7 +8,7 @@ from skhomog._views._coordinates import Coordinates
 from skhomog._views._view import View
 
 
-class Levels(View):
+class Levels(View, stored_as="Categories"):
     """An indicator for each level of a column that has too many to make coordinates of."""
 
     def __init__(self, column: int, n_levels: int, share: float) -> None:
@@ -33,7 +33,7 @@ class Levels(View):
         return np.where(codes == RARE, last, np.fmin(codes, last)).astype(int)
 
 
-class Repeats(View):
+class Repeats(View, stored_as="Repeats"):
     """How often a row's value occurs in its column: rounding, default values, new labels."""
 
     def __init__(self, repeated: dict[int, tuple[np.ndarray, np.ndarray]]) -> None:

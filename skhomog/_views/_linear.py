@@ -50,7 +50,7 @@ class Linear(View):
         return self.inputs(rows) @ (self.axes @ weights)
 
 
-class Whitened(Linear):
+class Whitened(Linear, stored_as="Whitened"):
     """Principal components. Summing their squares is Hotelling's test, with a ridge."""
 
     def __init__(
@@ -66,7 +66,7 @@ class Whitened(Linear):
             self.bets.append(Sparse("one component", 1 / np.arange(1, len(emphasis) + 1)))
 
 
-class Curves(Linear, RankWaves):
+class Curves(Linear, RankWaves, stored_as="Curves"):
     """Every column's centre, spread and slower waves, whitened together.
 
     This is a regression of the labels on a smooth curve of each column.
@@ -86,7 +86,7 @@ class Curves(Linear, RankWaves):
         return curves
 
 
-class Radius(View):
+class Radius(View, stored_as="Radius"):
     """Whether a row's Mahalanobis distance passes each of some quantiles: outliers and inliers."""
 
     def __init__(self, reference: Coordinates, axes: np.ndarray) -> None:
@@ -103,7 +103,7 @@ class Radius(View):
         return np.linalg.norm(transform(rows.scaled - self.centre, self.axes), axis=1)
 
 
-class Residuals(View):
+class Residuals(View, stored_as="Residuals"):
     """How far each column is from what the others predict, which noise or a bad join changes."""
 
     def __init__(self, reference: Coordinates, scale: str) -> None:
@@ -122,7 +122,7 @@ class Residuals(View):
         return np.log(squares + self.log_offset) if self.scale == "scaled" else squares
 
 
-class Partials(Linear):
+class Partials(Linear, stored_as="Partials"):
     """Each column less what the others predict of it: a shift of one among its close kin."""
 
     def __init__(self, residuals: Residuals) -> None:

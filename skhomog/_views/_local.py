@@ -22,7 +22,7 @@ def distance_form(landmarks: np.ndarray, offset: np.ndarray | float = 0) -> np.n
     return np.vstack([-2 * landmarks.T, np.ones_like(norms), norms - offset])
 
 
-class Neighbourhoods(View):
+class Neighbourhoods(View, stored_as="Neighbourhoods"):
     """Soft balls that each hold about the same number of rows, however dense the region."""
 
     def __init__(self, landmarks: np.ndarray, distances: np.ndarray, n_cells: int) -> None:
@@ -35,7 +35,7 @@ class Neighbourhoods(View):
         return np.clip(nearness, np.float32(0), np.float32(1), out=nearness)
 
 
-class Bumps(View):
+class Bumps(View, stored_as="Bumps"):
     """Gaussian bumps of one width, which stress the dense regions."""
 
     def __init__(self, landmarks: np.ndarray, distances: np.ndarray, n_cells: int) -> None:

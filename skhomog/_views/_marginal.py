@@ -18,7 +18,7 @@ _WAVE_TRUST = 0.55  # of each z, where a column's change is spread over all its 
 _SMOOTH_REACH = 10  # the squared frequency at which a smooth change's trust has fallen to a half
 
 
-class Location(View):
+class Location(View, stored_as="Location"):
     """Normal scores, which are best for shifts of light-tailed columns."""
 
     def __init__(self) -> None:
@@ -28,7 +28,7 @@ class Location(View):
         return rows.normal
 
 
-class Values(View):
+class Values(View, stored_as="Values"):
     """Standardised values, which keep the gaps that the ranks of a handful of rows lose.
 
     Between matched rows those gaps are small, so there they are tested too.
@@ -49,7 +49,7 @@ class Values(View):
         return rows.scaled
 
 
-class Side(View):
+class Side(View, stored_as="Side"):
     """Which side of its median a value is on, softly: shifts that outliers would hide."""
 
     def __init__(self, columns: np.ndarray) -> None:
@@ -61,7 +61,7 @@ class Side(View):
         return normal / (1 + normal**2)
 
 
-class Spread(View):
+class Spread(View, stored_as="Spread"):
     """Squared normal scores."""
 
     def __init__(self, columns: np.ndarray) -> None:
@@ -72,7 +72,7 @@ class Spread(View):
         return rows.normal[:, self.columns] ** 2
 
 
-class Tails(View):
+class Tails(View, stored_as="Tails"):
     """How far a value's rank lies into either tail, at several depths."""
 
     def __init__(self, columns: np.ndarray, n_rows: int) -> None:
@@ -90,7 +90,7 @@ class Tails(View):
         return past.clip(0, self.cap, out=past).reshape(-1, len(normal)).T
 
 
-class Extremes(View):
+class Extremes(View, stored_as="Extremes"):
     """Whether a value lies far outside the bulk of its column, which its rank does not show."""
 
     def __init__(self, columns: np.ndarray) -> None:
@@ -101,7 +101,7 @@ class Extremes(View):
         return (np.abs(rows.scaled[:, self.columns]) - self.onset).clip(0, 1)
 
 
-class RankWaves(View):
+class RankWaves(View, stored_as="RankWaves"):
     """A view built on cosines of some columns' ranks."""
 
     def __init__(self, columns: np.ndarray, n_waves: int) -> None:
@@ -126,7 +126,7 @@ class RankWaves(View):
         return waves.reshape(self.n_waves * len(self.columns), len(angles)).T
 
 
-class Shape(RankWaves):
+class Shape(RankWaves, stored_as="Shape"):
     """Cosines of each column's rank, the components of the Cramér-von Mises statistic."""
 
     def __init__(self, columns: np.ndarray, n_waves: int) -> None:

@@ -62,7 +62,7 @@ class _ColumnProducts(Products):
         return rows.normal[:, self.columns] - self.centre
 
 
-class Pairs(_ColumnProducts):
+class Pairs(_ColumnProducts, stored_as="Pairs"):
     """Products of two columns: changes of correlation."""
 
     def __init__(self, reference: Coordinates, columns: np.ndarray, max_pairs: int) -> None:
@@ -94,7 +94,7 @@ def _squared_z(columns: np.ndarray) -> np.ndarray:
     return len(centred) * (centred.T @ centred) ** 2
 
 
-class CurvedPairs(_ColumnProducts):
+class CurvedPairs(_ColumnProducts, stored_as="CurvedPairs"):
     """One column's spread times another's value or spread."""
 
     def __init__(self, reference: Coordinates, columns: np.ndarray) -> None:
@@ -110,7 +110,7 @@ class CurvedPairs(_ColumnProducts):
         return sizes, np.hstack([centred, sizes])
 
 
-class WavePairs(Products, RankWaves):
+class WavePairs(Products, RankWaves, stored_as="WavePairs"):
     """Products of two columns' waves: dependence of any shape, such as a chequerboard."""
 
     def __init__(self, columns: np.ndarray, n_waves: int) -> None:
@@ -131,7 +131,7 @@ class WavePairs(Products, RankWaves):
         return waves, waves
 
 
-class Triples(_ColumnProducts):
+class Triples(_ColumnProducts, stored_as="Triples"):
     """Products of three columns: interactions that leave every pair unchanged."""
 
     def __init__(self, reference: Coordinates, columns: np.ndarray) -> None:
@@ -145,7 +145,7 @@ class Triples(_ColumnProducts):
         return _multiply(bounded, self.pairs[0], bounded, self.pairs[1]), bounded
 
 
-class FactorPairs(Products):
+class FactorPairs(Products, stored_as="FactorPairs"):
     """Squares and products of the leading principal components."""
 
     def __init__(self, reference: Coordinates, axes: np.ndarray) -> None:

@@ -13,7 +13,7 @@ from skhomog._views._coordinates import Coordinates
 SHORT_RUN = 8  # rows. On so few, a matrix product gains nothing, and OpenBLAS may warn of NaN.
 
 
-class View(Stored, ABC):
+class View(Stored, ABC, stored_as="FeatureMap"):
     """Features of a row, built without labels, and bets on how they differ."""
 
     bets: list[Bet]

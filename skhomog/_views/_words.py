@@ -28,7 +28,7 @@ class _WeightedWords(View):
         return sparse.csr_array(entries, shape=words.shape)
 
 
-class Words(_WeightedWords):
+class Words(_WeightedWords, stored_as="Words"):
     """A feature for each word."""
 
     def __init__(
@@ -52,7 +52,7 @@ class Words(_WeightedWords):
         return self.weighted(rows) @ weights
 
 
-class Topics(_WeightedWords):
+class Topics(_WeightedWords, stored_as="Topics"):
     """The leading principal components of the words, which gather those that occur together."""
 
     def __init__(

@@ -20,7 +20,7 @@ _REVERSAL_Z = 3  # standard errors under 0.5, which a useless score passes once 
 
 
 @dataclass(frozen=True, repr=False)
-class AUCComparison(Stored):
+class AUCComparison(Stored, stored_as="AUCComparison"):
     """The outcome of :func:`~skhomog.compare_auc`.
 
     Attributes

@@ -33,7 +33,7 @@ class _Pair(NamedTuple):
 _PAIR_TYPES = {k: object if x is str else x for k, x in _Pair.__annotations__.items()}
 
 
-class ModelComparison(Stored):
+class ModelComparison(Stored, stored_as="ModelComparison"):
     """The outcome of :func:`~skhomog.compare_models`.
 
     Its tables are frames of the same library as ``X``, or dicts of arrays if that was no frame.

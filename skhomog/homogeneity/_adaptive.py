@@ -78,7 +78,7 @@ class _Fused(NamedTuple):
     floor: float
 
 
-class AdaptiveTest(BaseHomogeneityTest):
+class AdaptiveTest(BaseHomogeneityTest, stored_as="AdaptiveTest"):
     """Test two or more tables for any kind of difference, on all their rows, with nothing to tune.
 
     It looks at the pooled rows through many views: the location, spread, tails and shape of each

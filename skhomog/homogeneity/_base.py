@@ -31,7 +31,7 @@ class Run(NamedTuple):
     standouts: list[Standout] | None = None  # among all the rows, if the design is of a draw
 
 
-class BaseHomogeneityTest(Stored, BaseEstimator):
+class BaseHomogeneityTest(Stored, BaseEstimator, stored_as="BaseHomogeneityTest"):
     """A test whose ``_run`` ends with ``_conclude``, and whose ``fit`` with ``_finish_fit``."""
 
     alpha: float

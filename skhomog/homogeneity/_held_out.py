@@ -23,7 +23,7 @@ from skhomog.stats import (
 
 
 @dataclass(frozen=True, repr=False)
-class ScoreBasedResult(HomogeneityResult):
+class ScoreBasedResult(HomogeneityResult, stored_as="ScoreBasedResult"):
     """The outcome of :class:`~skhomog.ScoreBasedMWWTest`.
 
     Attributes

@@ -17,7 +17,7 @@ _MAX_ROWS = 5_000
 _MIN_REGULARIZATION = 1e-10
 
 
-class KFDATest(BaseKernelTest):
+class KFDATest(BaseKernelTest, stored_as="KFDATest"):
     """Test whether Fisher's discriminant separates two samples under a Gaussian kernel.
 
     Unlike :class:`MMDTest`, it weighs each direction of the kernel's feature space against the

@@ -14,7 +14,7 @@ from skhomog.homogeneity._numeric import NumericTest
 _TOLERANCE = 1e-12
 
 
-class LDAStudentTest(NumericTest):
+class LDAStudentTest(NumericTest, stored_as="LDAStudentTest"):
     """Learn Fisher's linear discriminant on some rows, and run Student's test on the rest.
 
     This is Remark 1 of Clémençon, Depecker and Vayatis (2009). The test is one-sided, as the

@@ -15,7 +15,7 @@ from skhomog.homogeneity._kernel import MAX_DOUBLE_ROWS, BaseKernelTest, relativ
 _MAX_ROWS = 10_000
 
 
-class MMDTest(BaseKernelTest):
+class MMDTest(BaseKernelTest, stored_as="MMDTest"):
     """Test whether two samples have the same mean in the feature space of a Gaussian kernel.
 
     It takes finite numbers and at most 10,000 rows in all. Columns are used in their own units.

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from skhomog._cautions import ReportWarning
-from skhomog._compat import Stored
+from skhomog._compat import Stored, store_as
 from skhomog._design import Terms
 from skhomog.stats import result_repr
 
 
+@store_as("Part")
 class Part(NamedTuple):
     """One of several tests that share the level."""
 
@@ -19,7 +20,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class HomogeneityResult(Stored):
+class HomogeneityResult(Stored, stored_as="HomogeneityResult"):
     """The outcome of a test.
 
     Attributes

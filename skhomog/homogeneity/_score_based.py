@@ -47,7 +47,9 @@ def _has_probabilities(test: "ScoreBasedMWWTest") -> bool:
     return hasattr(getattr(test, "estimator_", test._scorer()), "predict_proba")
 
 
-class ScoreBasedMWWTest(ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest):
+class ScoreBasedMWWTest(
+    ClassifierMixin, MetaEstimatorMixin, BaseHomogeneityTest, stored_as="ScoreBasedMWWTest"
+):
     """Learn a score on some rows, and rank-test it on the others.
 
     Put searches and supervised steps inside the test, as its ``estimator``: there any model gives a

@@ -13,7 +13,7 @@ from skhomog.metrics._scores import rank_auc_score
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankAUCScorer(Stored):
+class RankAUCScorer(Stored, stored_as="RankAUCScorer"):
     """Score any model by AUC in a search or a cross-validation.
 
     Unlike ``scoring="roc_auc"``, it also takes regressors and rankers that have only ``predict``.

@@ -29,7 +29,7 @@ _MAX_CYCLE_SHARE = 0.6  # of those rows, in one day or week
 
 
 @dataclass(frozen=True)
-class CalendarPart(Stored):
+class CalendarPart(Stored, stored_as="CalendarPart"):
     """The hour or the weekday of a column of dates."""
 
     column: Any

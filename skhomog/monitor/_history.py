@@ -22,7 +22,7 @@ _TENTHS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class History(Stored):
+class History(Stored, stored_as="History"):
     """A line for each batch."""
 
     records: np.ndarray

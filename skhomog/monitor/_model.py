@@ -25,7 +25,7 @@ Prediction: TypeAlias = tuple[np.ndarray, np.ndarray | None]  # scores, and each
 
 
 @dataclass(frozen=True)
-class Model(Stored):
+class Model(Stored, stored_as="Model"):
     """A fitted estimator, the columns that it reads, and the one that it predicts."""
 
     estimator: Any

@@ -38,7 +38,7 @@ _MAX_DESCRIBED = 20  # columns
 _MAX_ERROR = 400  # characters
 
 
-class DriftMonitor(Stored, BaseEstimator):
+class DriftMonitor(Stored, BaseEstimator, stored_as="DriftMonitor"):
     """Watch a stream of batches for a change, on a budget of false alarms.
 
     It watches each column, how the columns go together, and your model. It can be pickled between

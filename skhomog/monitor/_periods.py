@@ -18,7 +18,7 @@ _STAYING_LEVEL = 0.01  # An alarm that has sounded goes on at this level, or it 
 
 
 @dataclass(eq=False)
-class PeriodWatch(Watch):
+class PeriodWatch(Watch, stored_as="PeriodWatch"):
     """Sketches of the reference's periods, of later ones, and of those held out after an alarm."""
 
     level: float  # of each batch

@@ -42,7 +42,7 @@ BLANKS_ONLY = (*DATE_KINDS, Kind.EMPTY, Kind.AMBIGUOUS)
 
 
 @dataclass(frozen=True)
-class Reader(Stored):
+class Reader(Stored, stored_as="Reader"):
     """The watched columns, and what each held in the reference."""
 
     names: list[Any]

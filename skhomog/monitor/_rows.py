@@ -16,7 +16,7 @@ _MAX_WORDS = 2000  # of a column, when its change is described
 
 
 @dataclass(frozen=True, eq=False)
-class Rows(Stored):
+class Rows(Stored, stored_as="Rows"):
     """Some rows. A *label* is a level, a word of free text, or a word among numbers."""
 
     values: np.ndarray  # NaN for a cell that is no number; for free text, its length

@@ -27,7 +27,7 @@ _RECOVERY = 6.0  # An alarm ends once no change is so many times as likely, in l
 
 
 @dataclass(eq=False)
-class RowWatch(Watch):
+class RowWatch(Watch, stored_as="RowWatch"):
     """A pool of earlier rows, and the winnings by channel, side and bet."""
 
     alpha: float

@@ -18,7 +18,7 @@ _MIN_RELATED_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Sketch(Stored):
+class Sketch(Stored, stored_as="Sketch"):
     """A period's shares and quantiles. The arrays have a line for each column."""
 
     number: int  # of its batch; 0 in the reference

@@ -12,7 +12,7 @@ _MAX_PRINTED = 6  # columns
 
 
 @dataclass(frozen=True, repr=False)
-class DriftStatus(Stored):
+class DriftStatus(Stored, stored_as="DriftStatus"):
     """The outcome of :meth:`DriftMonitor.update <skhomog.DriftMonitor.update>`.
 
     It prints in a few lines, shows as HTML in a notebook, and can be pickled.

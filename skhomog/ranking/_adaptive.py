@@ -23,7 +23,7 @@ _N_PERMUTATIONS = 99
 _MIN_LABELLINGS = 100
 
 
-class AdaptiveRanker(CalibratedRanker):
+class AdaptiveRanker(CalibratedRanker, stored_as="AdaptiveRanker"):
     """Blend many simple scores, each by the evidence for it in the training rows.
 
     The candidates look for shifts in a few columns or in many, changes of spread, shape and

@@ -23,7 +23,7 @@ _MAX_VALIDATION_ROWS = 20_000
 
 
 @dataclass
-class Blend(Stored):
+class Blend(Stored, stored_as="Blend"):
     """A sum of terms and, perhaps, of trees' centred log odds."""
 
     coordinates: CoordinateMap

@@ -20,7 +20,7 @@ _BINNED_ROWS = 200_000
 _MIN_BINNED_VALUES = 25
 
 
-class BoostedTrees(BaseRanker):
+class BoostedTrees(BaseRanker, stored_as="BoostedTrees"):
     """Gradient boosting that takes any number of levels, and constant or empty columns."""
 
     def __init__(self, categorical: np.ndarray, random_state: int | None = None) -> None:

@@ -29,7 +29,7 @@ _MAX_MIXED = 0.05  # of the rows, whose like is in the other class too
 
 
 @dataclass(frozen=True)
-class Link(Stored):
+class Link(Stored, stored_as="Link"):
     """Log odds that rise along one line below a score of zero, and along another above it."""
 
     intercept: float
@@ -68,7 +68,7 @@ def _has_link(ranker: Any) -> bool:
     return True
 
 
-class CalibratedRanker(BaseRanker):
+class CalibratedRanker(BaseRanker, stored_as="CalibratedRanker"):
     """A ranker whose ``fit`` also learns probabilities."""
 
     _link: Link | None

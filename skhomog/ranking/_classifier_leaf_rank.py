@@ -18,7 +18,7 @@ _MAX_COPIES = 10
 
 
 @dataclass(frozen=True)
-class ClassifierSplits(Stored):
+class ClassifierSplits(Stored, stored_as="ClassifierSplits"):
     """The fitted classifier and threshold of each cell that was split at one depth."""
 
     cuts: dict[int, tuple[Any, float]]

@@ -39,7 +39,7 @@ _MAX_CALIBRATION_TREES = 25  # Their mean is steady enough to set a slope.
 _MAX_DRAWS = 2**53
 
 
-class RankingForest(CalibratedRanker):
+class RankingForest(CalibratedRanker, stored_as="RankingForest"):
     """The mean leaf rank of TreeRank trees grown on resampled rows and random columns.
 
     Each class is bootstrapped on its own, so every tree sees both, however rare one is.

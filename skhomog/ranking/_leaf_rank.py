@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhomog._compat import Stored
+from skhomog._compat import Stored, store_as
 from skhomog.ranking._binning import Bins
 
 # Histograms are searched this many entries at a time, to stay in the processor's cache.
@@ -25,6 +25,7 @@ _SEARCH_BLOCK = 2**15
 _TOLERANCE = 1e-12
 
 
+@store_as("Layer")
 class Layer(NamedTuple):
     """One cut per node. A row moves to ``child``, or to ``child + 1`` if it is above the cut.
 
@@ -39,7 +40,7 @@ class Layer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class BinnedSplits(Stored):
+class BinnedSplits(Stored, stored_as="BinnedSplits"):
     """The fitted splits of the cells at one depth; cell ``k`` starts at node ``k``."""
 
     layers: list[Layer]

@@ -20,7 +20,7 @@ _MAX_WHITENED_SIDE = 2000
 _MIN_VARIANCE = 1e-12
 
 
-class LinearAUCRanker(BaseRanker):
+class LinearAUCRanker(BaseRanker, stored_as="LinearAUCRanker"):
     """A linear score fitted to the AUC itself, not to a likelihood.
 
     It starts from the discriminant direction, maximises a smoothed AUC, then searches along random

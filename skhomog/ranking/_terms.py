@@ -29,7 +29,7 @@ _WORD_C = 2.0  # A text has length 1, so a word's feature is small and needs a l
 
 
 @dataclass
-class Term(Stored):
+class Term(Stored, stored_as="Term"):
     """A score that is linear in one view's features, and 0 midway between the classes."""
 
     view: View

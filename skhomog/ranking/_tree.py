@@ -15,7 +15,7 @@ _TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True)
-class RankingTree(Stored):
+class RankingTree(Stored, stored_as="RankingTree"):
     """Cells numbered by depth. A forest's trees share one, with a root each, to save NumPy calls.
 
     ``upper[c]`` is the upper part of cell ``c``, or ``LEAF``, and the lower part is the next cell.

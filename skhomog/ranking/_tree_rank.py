@@ -34,7 +34,7 @@ from skhomog.ranking._rows import (
 from skhomog.ranking._tree import RankingTree, grow_tree
 
 
-class TreeRank(CalibratedRanker):
+class TreeRank(CalibratedRanker, stored_as="TreeRank"):
     """A tree that orders its leaves so as to maximise the AUC.
 
     Each cell is split in two by a classifier that sees the cell's classes rebalanced, and the

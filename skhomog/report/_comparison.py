@@ -11,7 +11,7 @@ from skhomog.report._summary import write_method, write_validity, write_verdict
 
 
 @dataclass(frozen=True)
-class Pair(Stored):
+class Pair(Stored, stored_as="Pair"):
     """Two samples, and the adjusted p-value of their own test."""
 
     a: Any
@@ -21,7 +21,7 @@ class Pair(Stored):
 
 
 @dataclass(frozen=True)
-class Balance(Stored):
+class Balance(Stored, stored_as="Balance"):
     """One column: its summary in each sample, and its standardised difference in each pair."""
 
     column: Any
@@ -39,7 +39,7 @@ class Balance(Stored):
 
 
 @dataclass(frozen=True)
-class Comparison(Stored):
+class Comparison(Stored, stored_as="SamplesSummary"):
     """Everything that the report states."""
 
     result: HomogeneityResult

@@ -31,7 +31,7 @@ _UNITS = {Kind.DURATION: " (seconds)", Kind.TIME: " (hour of the day)", Kind.PRO
 
 
 @dataclass(frozen=True)
-class Panel(Stored):
+class Panel(Stored, stored_as="Panel"):
     """A plot of ``a`` and ``b``: values, points, or the shares of the levels in ``labels``."""
 
     form: str

@@ -33,7 +33,7 @@ _DRIVER_TYPES = {"column": object, "explained": float, "near_copies": object}
 _SUBGROUP_TYPES = {"rule": object, "share_a": float, "share_b": float, "pvalue": float}
 
 
-class HomogeneityReport(Stored):
+class HomogeneityReport(Stored, stored_as="HomogeneityReport"):
     """Whether two samples differ, by how much, and where.
 
     :func:`~skhomog.homogeneity_test` makes it. It prints as one screen of text, shows as HTML in a

@@ -12,7 +12,7 @@ from skhomog.report._comparison_views import draw_balance, write_dict, write_htm
 from skhomog.report._markup import write_page
 
 
-class SamplesReport(Stored):
+class SamplesReport(Stored, stored_as="SamplesReport"):
     """Whether several samples differ, which pairs do, and how well each column is balanced.
 
     :func:`~skhomog.compare_samples` makes it. It prints as text, shows as HTML in a notebook, and

@@ -26,7 +26,7 @@ _MIN_AUC_UNITS = 10  # a side. Each half then has five.
 
 
 @dataclass(frozen=True)
-class Summary(Stored):
+class Summary(Stored, stored_as="Summary"):
     """Everything that a report states."""
 
     test_name: str

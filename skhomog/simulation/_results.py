@@ -11,7 +11,7 @@ from skhomog._validation import check_fraction
 
 
 @dataclass(frozen=True, eq=False)
-class SimulationResult(Stored):
+class SimulationResult(Stored, stored_as="SimulationResult"):
     """How often a test rejected, as :func:`estimate_power` and :func:`estimate_level` return it.
 
     Attributes
@@ -57,7 +57,7 @@ class SimulationResult(Stored):
 
 
 @dataclass(frozen=True, eq=False)
-class PowerCurveResult(Stored):
+class PowerCurveResult(Stored, stored_as="PowerCurveResult"):
     """How often a test rejected at each value of an argument, as :func:`power_curve` returns it.
 
     Attributes

@@ -23,7 +23,7 @@ from skhomog.stats._ranking import Ranking
 
 
 @dataclass(frozen=True)
-class AUCSpread(Stored):
+class AUCSpread(Stored, stored_as="AUCSpread"):
     """What the variance of an AUC is made of. Each part adds up over independent blocks."""
 
     per_pair: float

@@ -30,7 +30,7 @@ def result_repr(result: Any) -> str:
 
 
 @dataclass(frozen=True, repr=False)
-class MWWResult(Stored):
+class MWWResult(Stored, stored_as="MWWResult"):
     """The outcome of :func:`mww_test`.
 
     Attributes

@@ -33,7 +33,7 @@ RANK_TRANSFORMS: dict[str, RankTransform | None] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking(Stored):
+class Ranking(Stored, stored_as="Ranking"):
     """The number of positive and of negative rows at each distinct score, lowest first."""
 
     positives: np.ndarray

@@ -32,7 +32,7 @@ _MIN_EFFECTIVE_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class ImportanceWeights(Stored):
+class ImportanceWeights(Stored, stored_as="ImportanceWeights"):
     """The outcome of :func:`~skhomog.importance_weights`.
 
     Attributes

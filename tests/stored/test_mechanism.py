@@ -1,14 +1,15 @@
 """The one mechanism that keeps stored objects open."""
 
+import copy
 import importlib
 import io
 import json
 import pickle
 import pkgutil
+import re
 import runpy
 import subprocess
 import sys
-from enum import Enum
 from pathlib import Path
 
 import numpy as np
@@ -16,24 +17,30 @@ import pytest
 from sklearn.base import clone
 
 import skhomog
-from skhomog._compat import Stored, _history, restore_moved_names
+from skhomog._compat import Stored, _history, _old_paths, _stored
 
 HERE = Path(__file__).parent
 tables = runpy.run_path(str(HERE / "make_tables.py"))
 
 
-def classes_in(pickled):
+class Deeper(skhomog.TreeRank):
+    pass
+
+
+def paths_in(pickled):
     found = set()
 
     class Watcher(pickle.Unpickler):
         def find_class(self, module, name):
-            cls = super().find_class(module, name)
-            if module.startswith("skhomog"):
-                found.add(cls)
-            return cls
+            found.add(f"{module}.{name}")
+            return super().find_class(module, name)
 
     Watcher(io.BytesIO(pickled)).load()
-    return found
+    return {path for path in found if path.startswith("skhomog")}
+
+
+def subclasses(cls):
+    return [x for child in cls.__subclasses__() for x in (child, *subclasses(child))]
 
 
 @pytest.fixture(scope="module")
@@ -41,15 +48,22 @@ def fresh():
     return list(tables["build_plain"](np.random.default_rng(1)))
 
 
-def test_all_that_is_pickled_has_a_state_version(fresh):
-    pickles = [path.read_bytes() for path in HERE.rglob("*.pickle")]
-    pickles += [pickle.dumps(stored) for _, stored, _ in fresh]
-    X = np.random.default_rng(0).normal(size=(90, 2))
-    pickles.append(pickle.dumps(skhomog.compare_samples(X, by=np.arange(90) % 3)))
-    pickles.append(pickle.dumps(skhomog.homogeneity_test(X, X + 1, groups=[range(90)] * 2)))
-    # Named tuples and enumerations are pickled as plain values.
-    for cls in set().union(*map(classes_in, pickles)):
-        assert issubclass(cls, Stored | tuple | Enum), cls
+def test_a_pickle_names_no_class_by_its_path(fresh):
+    objects = [pickle.loads(path.read_bytes()) for path in HERE.rglob("*.pickle")]
+    objects += [pickle.loads(path.read_bytes()) for path in HERE.rglob("*.monitor")]
+    objects += [stored for _, stored, _ in fresh]
+    X = np.random.default_rng(0).normal(size=(1400, 2))
+    objects.append(skhomog.compare_samples(X[:90], by=np.arange(90) % 3))
+    objects.append(skhomog.homogeneity_test(X, X + 1, tolerance=0.1))
+    objects.append(skhomog.homogeneity_test(X[:90], X[:90] + 1, groups=[range(90)] * 2))
+    assert paths_in(pickle.dumps(objects)) == {"skhomog._compat._stored.restore"}
+
+
+def test_every_class_that_has_objects_has_an_id_of_its_own():
+    ours = [cls for cls in subclasses(Stored) if cls.__module__.startswith("skhomog.")]
+    concrete = [cls for cls in ours if not set(cls.__subclasses__()) & set(ours)]
+    assert concrete
+    assert [cls for cls in concrete if cls not in _stored.CLASSES.values()] == []
 
 
 def test_an_old_estimator_takes_a_new_argument(monkeypatch):
@@ -66,19 +80,30 @@ def test_an_old_estimator_takes_a_new_argument(monkeypatch):
 
 def test_a_later_state_is_refused(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("skhomog._compat._state.STATE_VERSION", _history.STATE_VERSION + 1)
+        patch.setattr("skhomog._compat._stored.STATE_VERSION", _history.STATE_VERSION + 1)
         pickled = pickle.dumps(skhomog.TreeRank())
     with pytest.raises(ValueError, match="later release"):
         pickle.loads(pickled)
 
 
-def test_a_class_can_leave_a_package_that_is_gone():
-    old = "skhomog._gone._module"
-    restore_moved_names({f"{old}.Former": "skhomog.TreeRank"})
-    try:
-        assert pickle.loads(f"c{old}\nFormer\n.".encode()) is skhomog.TreeRank
-    finally:
-        del sys.modules[old], sys.modules["skhomog._gone"]
+def test_a_class_can_move_and_be_renamed_with_no_entry_anywhere(monkeypatch):
+    pickled = pickle.dumps(skhomog.TreeRank(max_depth=2))
+    monkeypatch.setattr(_stored, "CLASSES", dict(_stored.CLASSES))
+
+    class Elsewhere(Stored, stored_as="TreeRank"):
+        pass
+
+    moved = pickle.loads(pickled)
+    assert (type(moved), moved.max_depth) == (Elsewhere, 2)
+
+
+def test_an_unknown_class_is_from_a_later_release():
+    with pytest.raises(ValueError, match="later release"):
+        _stored.restore("NotYetInvented")
+
+
+def test_a_subclass_of_ours_stays_the_users():
+    assert type(copy.deepcopy(Deeper(max_depth=9))) is Deeper
 
 
 def test_pickles_open_before_the_package_is_imported():
@@ -87,13 +112,15 @@ def test_pickles_open_before_the_package_is_imported():
     assert b"The samples differ" in subprocess.check_output([sys.executable, "-c", code, path])
 
 
-def test_a_stand_in_hides_no_module_and_an_old_name_no_class():
-    for old in _history.MOVED:
-        module, _, name = old.rpartition(".")
-        source = Path(skhomog.__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py")
+def test_an_old_path_hides_no_module_and_no_other_class():
+    for module, names in _old_paths.OLD_PATHS.items():
+        source = Path(skhomog.__file__).parent.joinpath(*module.split(".")).with_suffix(".py")
         if source.exists():
-            assert hasattr(sys.modules[module], "__file__")
-            assert f"class {name}(" not in source.read_text()
+            imported = sys.modules[f"skhomog.{module}"]
+            assert hasattr(imported, "__file__")
+            for name in set(names) & set(re.findall(r"class (\w+)", source.read_text())):
+                cls = getattr(imported, name)
+                assert (cls.__module__, cls.__name__) == (imported.__name__, name)
 
 
 def test_retuning_leaves_fitted_scores_alone(fresh, monkeypatch, assert_holds):
