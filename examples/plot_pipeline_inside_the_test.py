@@ -23,11 +23,10 @@ for seed in range(100):
     X = rng.normal(size=(100, 500))
     scorer = make_pipeline(SelectKBest(), LogisticRegression())
     inside = ScoreBasedMWWTest(scorer, random_state=seed).fit(X, y)
-    before = make_pipeline(
-        SelectKBest(), ScoreBasedMWWTest(LogisticRegression(), random_state=seed)
-    )
+    selected = SelectKBest().fit_transform(X, y)
+    before = ScoreBasedMWWTest(LogisticRegression(), random_state=seed).fit(selected, y)
     pvalues["Selector inside the test"].append(inside.pvalue_)
-    pvalues["Selector before the test"].append(before.fit(X, y)[-1].pvalue_)
+    pvalues["Selector before the test"].append(before.pvalue_)
 
 _, ax = plt.subplots(layout="constrained")
 for name, values in pvalues.items():
@@ -40,3 +39,6 @@ _ = ax.legend()
 # %%
 # Inside. There the selector sees only the training rows. Placed before the test, it picks the
 # columns that happen to differ on the held-out rows too, and the test confirms its luck.
+#
+# A test cannot see what was done by hand, as here. After a selector in a pipeline it can, and
+# reading its ``pvalue_`` raises an error that says where the step should go.
