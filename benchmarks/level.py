@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from skhomog import AdaptiveTest, ScoreBasedMWWTest
-from skhomog._tables import pool_samples, read_table
+from skhomog._data import pool_samples, read_table
 
 
 def normal(n, m, d=3):

@@ -32,10 +32,10 @@ def exact_tail(positives: np.ndarray, negatives: np.ndarray) -> float:
 def draw_case(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     sizes = [(2, 3000), (5, 2500), (12, 900), (30, 500), (70, 70), (110, 120), (200, 40)]
     n, m = sizes[rng.integers(len(sizes))]
-    n_levels = rng.choice([2, 3, 4, 6, 10, 30, 100, 100_000])
-    shares = rng.dirichlet(np.full(n_levels, rng.choice([0.3, 3, 300])))
+    n_categories = rng.choice([2, 3, 4, 6, 10, 30, 100, 100_000])
+    shares = rng.dirichlet(np.full(n_categories, rng.choice([0.3, 3, 300])))
     if rng.random() < 0.3:
-        shares[rng.choice([0, n_levels // 2, -1])] += rng.choice([1, 10, 50])
+        shares[rng.choice([0, n_categories // 2, -1])] += rng.choice([1, 10, 50])
     shares /= shares.sum()
     tilted = shares * np.exp(rng.choice([0, 0.5, 1, 3, 10, 40]) * np.cumsum(shares))
     counts = np.array([rng.multinomial(n, tilted / tilted.sum()), rng.multinomial(m, shares)])

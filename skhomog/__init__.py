@@ -1,5 +1,6 @@
 """Tell whether two samples come from the same distribution, how far apart they are, and where."""
 
+from skhomog import stats as stats
 from skhomog import testing as testing
 from skhomog._compat import restore_old_paths as _restore_old_paths
 from skhomog.comparison import compare_auc, compare_models

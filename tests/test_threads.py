@@ -6,7 +6,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from skhomog import AdaptiveTest
-from skhomog._threads import map_in_threads
+from skhomog._utils import map_in_threads
 
 
 def blas_threads(_=None):

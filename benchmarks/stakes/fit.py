@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from skhomog._views import SHARPNESS
-from skhomog._views._choices import STAKES, Stake
+from skhomog._features._choices import PRIOR_WEIGHTS, PriorWeight
+from skhomog._features._evidence import SHARPNESS
 
-NAMES = list(STAKES)
+NAMES = list(PRIOR_WEIGHTS)
 SOFTNESS = 0.1  # of a rejection, in the units of the fused evidence
 EVEN_PULL = 3e-4  # on the log of each share, so that no bet starves for want of a problem
 TRAIT_PRICE = 1.2e-4  # of a unit of a trait's log factor, so that most stay at 1
@@ -30,38 +30,38 @@ def load(folder):
     draws = [(j, kind, x) for j, (kind, own) in enumerate(records) for x in own]
     shares = np.zeros((len(draws), len(NAMES)), dtype=np.float32)
     winnings = np.zeros((*shares.shape, draws[0][2][2].shape[1]), dtype=np.float32)
-    for line, (_, _, (_, bets, surprise, _)) in enumerate(draws):
-        for (name, share), own in zip(bets, surprise.astype(np.float32), strict=True):
-            if name in STAKES:
+    for line, (_, _, (_, statistics, neg_log_p, _)) in enumerate(draws):
+        for (name, share), own in zip(statistics, neg_log_p.astype(np.float32), strict=True):
+            if name in PRIOR_WEIGHTS:
                 shares[line, NAMES.index(name)] += share
                 winnings[line, NAMES.index(name)] += share * np.exp(SHARPNESS * own)
-    problems, kinds, traits = zip(*((j, kind, (1, *x[0])) for j, kind, x in draws), strict=True)
-    return np.array(problems), np.array(kinds), np.array(traits, np.float32), shares, winnings
+    problems, kinds, properties = zip(*((j, kind, (1, *x[0])) for j, kind, x in draws), strict=True)
+    return np.array(problems), np.array(kinds), np.array(properties, np.float32), shares, winnings
 
 
-def fuse(logs, traits, winnings):
-    stakes = np.exp(traits @ logs.T)
-    return stakes, (stakes[:, None] @ winnings)[:, 0]
+def fuse(logs, properties, winnings):
+    prior_weights = np.exp(properties @ logs.T)
+    return prior_weights, (prior_weights[:, None] @ winnings)[:, 0]
 
 
-def rejects(logs, traits, winnings):
-    fused = fuse(logs, traits, winnings)[1]
-    return (fused >= fused[:, :1]).mean(axis=1) <= 0.05
+def rejects(logs, properties, winnings):
+    combined = fuse(logs, properties, winnings)[1]
+    return (combined >= combined[:, :1]).mean(axis=1) <= 0.05
 
 
-def slope(logs, traits, shares, winnings):
+def slope(logs, properties, shares, winnings):
     """Return the gradient of a smooth power: the observed evidence against the 5% line."""
-    stakes, fused = fuse(logs, traits, winnings)
-    n, lines = fused.shape[1], np.arange(len(fused))[:, None]
-    near = 1 + np.argsort(-fused[:, 1:], axis=1)[:, int(0.03 * n) : int(0.07 * n)]
-    contrast = np.zeros_like(fused)
+    prior_weights, combined = fuse(logs, properties, winnings)
+    n, lines = combined.shape[1], np.arange(len(combined))[:, None]
+    near = 1 + np.argsort(-combined[:, 1:], axis=1)[:, int(0.03 * n) : int(0.07 * n)]
+    contrast = np.zeros_like(combined)
     contrast[:, 0], contrast[lines, near] = 1, -1 / near.shape[1]
-    chances = expit((contrast * np.log(fused)).sum(axis=1) / SOFTNESS)
-    moves = stakes * (winnings @ (contrast / fused)[..., None])[..., 0]
+    chances = expit((contrast * np.log(combined)).sum(axis=1) / SOFTNESS)
+    moves = prior_weights * (winnings @ (contrast / combined)[..., None])[..., 0]
     moves *= (chances * (1 - chances) / SOFTNESS)[:, None]
-    is_used, own = shares > 0, shares * stakes
+    is_used, own = shares > 0, shares * prior_weights
     moves += EVEN_PULL * (is_used - own * (is_used.sum(axis=1) / own.sum(axis=1))[:, None])
-    return moves.T @ traits / len(traits)
+    return moves.T @ properties / len(properties)
 
 
 def fit(logs, *evidence):
@@ -78,19 +78,21 @@ def fit(logs, *evidence):
 
 
 if __name__ == "__main__":
-    problems, kinds, traits, shares, winnings = load(Path(sys.argv[1]))
-    before = np.log([STAKES[name] for name in NAMES], dtype=np.float32)
+    problems, kinds, properties, shares, winnings = load(Path(sys.argv[1]))
+    before = np.log([PRIOR_WEIGHTS[name] for name in NAMES], dtype=np.float32)
     start, is_seen = before.copy(), problems % 3 > 0
     start[:, 0] = start[:, 0].clip(0)
-    after = fit(start, traits[is_seen], shares[is_seen], winnings[is_seen])
-    outcomes = np.array([rejects(x, traits[~is_seen], winnings[~is_seen]) for x in (before, after)])
+    after = fit(start, properties[is_seen], shares[is_seen], winnings[is_seen])
+    outcomes = np.array(
+        [rejects(x, properties[~is_seen], winnings[~is_seen]) for x in (before, after)]
+    )
     for kind in np.unique(kinds):
         own = outcomes[:, kinds[~is_seen] == kind]
         print(f"{kind:<16}{own.shape[1]:>6} draws", own.mean(axis=1).round(2))
     print(f"{'all':<16}{outcomes.shape[1]:>6} draws", outcomes.mean(axis=1).round(3))
     for name, (usual, *factors) in zip(
-        NAMES, np.exp(fit(start, traits, shares, winnings)), strict=True
+        NAMES, np.exp(fit(start, properties, shares, winnings)), strict=True
     ):
-        pairs = zip(Stake._fields[1:], factors, strict=True)
+        pairs = zip(PriorWeight._fields[1:], factors, strict=True)
         told = "".join(f", {x}={float(f'{y:.2g}'):g}" for x, y in pairs if abs(np.log(y)) > 0.25)
         print(f'    "{name}": Stake({float(f"{usual:.2g}"):g}{told}),')

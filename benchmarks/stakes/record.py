@@ -15,9 +15,9 @@ import numpy as np
 from joblib import Parallel, delayed
 from problems import generated, list_tables, real
 
+from skhomog._data import TableEncoder, pool_samples, read_table
 from skhomog._design import plain_design
-from skhomog._tables import TableEncoder, pool_samples, read_table
-from skhomog._views import Pool, build_views, sum_views, weigh_views
+from skhomog._features import Pool, build_feature_maps, permute_statistics, sum_features
 
 N_PERMUTATIONS = 199
 STEPS = (1.8, 1.5, 1.3, 1.2, 1.2, 1.2, 1.2, 1.2)
@@ -29,11 +29,21 @@ def record(a, b, rng):
     X, y, _ = pool_samples(a, b)
     table = read_table(X)
     pool, units = Pool(TableEncoder(table).encode(table), rng), plain_design(y == 1).units(rng)
-    views = build_views(pool, rng)
-    (evidence,) = weigh_views(sum_views(pool, views, units, None), units, [N_PERMUTATIONS], rng)
-    bets, fused = [(bet.name, x.view.share) for x, bet in evidence.sources], evidence.fused()
-    surprise = evidence.surprise.clip(max=30).astype(np.float16)
-    return bets and views[0].traits, bets, surprise, np.mean(fused >= fused[0])
+    feature_maps = build_feature_maps(pool, rng)
+    (evidence,) = permute_statistics(
+        sum_features(pool, feature_maps, units, None), units, [N_PERMUTATIONS], rng
+    )
+    statistics, combined = (
+        [(statistic.name, x.feature_map.share) for x, statistic in evidence.sources],
+        evidence.combined(),
+    )
+    neg_log_p = evidence.neg_log_p.clip(max=30).astype(np.float16)
+    return (
+        statistics and feature_maps[0].properties,
+        statistics,
+        neg_log_p,
+        np.mean(combined >= combined[0]),
+    )
 
 
 def follow(seed, tables, folder):

@@ -15,7 +15,16 @@ STATE_VERSION = 3
 # Each attribute's old name, and its new one.
 RENAMED: dict[int, dict[str, dict[str, str]]] = {
     2: {"FeatureMap": {"poolings": "bets"}},
-    3: {},
+    3: {
+        "BoostedTrees": {"last_level_": "last_category_"},
+        "Categories": {"n_levels": "n_categories"},
+        "CoordinateMap": {"_levels": "_categories"},
+        "FeatureMap": {"bets": "statistics", "traits": "properties"},
+        "RowWatch": {"bets": "slopes", "stakes": "prior_weights", "winnings": "wealth"},
+        "TableEncoder": {"levels": "categories", "stray_words": "special_values"},
+        "Term": {"view": "feature_map"},
+        "Verdict": {"culprits": "exceeding"},
+    },
 }
 
 # New attributes, with the values that make an older object behave as it did. A new constructor
@@ -70,7 +79,8 @@ ADDED: dict[int, dict[str, State]] = {
     },
     3: {
         "DriftMonitor": {"_calendar": []},
-        "Gap": {"scatter": None},
+        "DriftStatus": {"warnings": ()},
+        "Gap": {"chi_square": None},
         "Summary": {"near_copies": None, "has_sought_subgroups": None},
         "Reader": {"notations": {}, "centres": {}, "private": frozenset(), "doubts": {}},
         "TableEncoder": {"notations": {}, "calendar": []},
@@ -97,11 +107,15 @@ def _word_unmatched_share(state: State) -> None:
     ) * bool(share)
 
 
+def _rename_form(state: State) -> None:
+    state["form"] = state["form"].replace("levels", "categories")
+
+
 # Functions that edit an older state in place, where a fixed value will not do.
 REWRITTEN: dict[int, dict[str, Callable[[State], None]]] = {
     2: {
         "BaseHomogeneityTest": _note_exactness,
         "Summary": _word_rows_per_subject,
     },
-    3: {"Verdict": _word_unmatched_share},
+    3: {"Panel": _rename_form, "Verdict": _word_unmatched_share},
 }

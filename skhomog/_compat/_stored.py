@@ -76,7 +76,8 @@ def _upgrade(state: State, cls: type, version: int) -> None:
     class_id = _IDS[cls]
     for later in range(version + 1, STATE_VERSION + 1):
         for old, new in RENAMED[later].get(class_id, {}).items():
-            state[new] = state.pop(old)
+            if old in state:  # An estimator gains most of its attributes when it is fitted.
+                state[new] = state.pop(old)
         for name, value in ADDED[later].get(class_id, {}).items():
             state.setdefault(name, deepcopy(value))
         if rewrite := REWRITTEN[later].get(class_id):

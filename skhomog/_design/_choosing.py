@@ -1,80 +1,38 @@
 """Choose the design that a test's arguments describe."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from skhomog._cautions import ReportWarning
-from skhomog._design._design import Adjusted, Design, Terms, Weighted
+from skhomog._data import (
+    Arguments,
+    Samples,
+    Table,
+    number_subjects,
+    pool_samples,
+    read_covariates,
+    read_table,
+    read_times,
+    read_weights,
+)
+from skhomog._design._design import Design
 from skhomog._design._given import (
     balance_strata,
     find_copies,
     find_strata,
     fit_other_columns,
-    overlap_cautions,
     regression_inputs,
     strata_overlap,
 )
-from skhomog._design._order import Dependence, find_dependence
+from skhomog._design._order import Dependence, find_dependence, stationary_features
 from skhomog._design._subjects import draw_subjects, find_subject_column
 from skhomog._design._time import MIN_BLOCKS, cut_blocks
-from skhomog._tables import (
-    Table,
-    number_subjects,
-    read_covariates,
-    read_times,
-    read_weights,
-    steady_features,
-    take_rows,
-)
-from skhomog._wording import count_of, list_names
-from skhomog.stats import estimate_propensity
+from skhomog._design._weighted import Adjusted, Weighted
+from skhomog._stats import effective_size, estimate_propensity
+from skhomog._utils import count_of
 
-# Below these, or past the share, a weighted sum may be too far from normal.
-_MIN_EFFECTIVE_ROWS = 100
-_MIN_EFFECTIVE_SUBJECTS = 20
-_MAX_ROW_SHARE = 0.05
 _MIN_INFERRED_BLOCKS = 6  # a side, which can reach a p-value of 0.002
-_SUBJECTS = Terms(assumes="independent subjects", unit="subject")
-
-
-class Arguments(NamedTuple):
-    """What a user says of the design, with a value for each row, or None.
-
-    A ``time`` of False says that the order of the rows means nothing.
-    """
-
-    groups: Any = None
-    given: Any = None
-    time: Any = None
-    weights: Any = None
-
-    @property
-    def stated(self) -> dict[str, Any]:
-        """The arguments that are not None."""
-        return {name: value for name, value in self._asdict().items() if value is not None}
-
-    @property
-    def passed(self) -> dict[str, Any]:
-        """The arguments that have a value for each row."""
-        return {name: value for name, value in self.stated.items() if value is not False}
-
-    def take(self, rows: np.ndarray) -> "Arguments":
-        """Return the arguments of some rows."""
-        return self._replace(**{name: take_rows(x, rows) for name, x in self.passed.items()})
-
-    def check(self) -> None:
-        """Refuse a combination that has no valid test."""
-        names = list(self.passed)
-        if len(names) > 1 + ("groups" in names and "time" not in names):
-            advice = (
-                "Pass periods that outlast the dependence, or subjects, as groups alone."
-                if "time" in names
-                else "Choose one; to adjust for the columns behind the weights, add them to given."
-            )
-            raise ValueError(f"skhomog has no valid test for {' with '.join(names)}. {advice}")
 
 
 def choose_design(
@@ -91,10 +49,29 @@ def choose_design(
     """
     arguments.check()
     design = _choose(labels, table, arguments, rng, n_parts)
-    if not (n_unused := int(np.sum(~design.is_compared))) or design.terms.unit == "block":
+    if not (n_unused := int(np.sum(~design.is_compared))) or design.unit_name == "block":
         return design
-    detail = f"{design.terms.detail}, without {count_of(n_unused, 'row')} that had no counterpart"
-    return replace(design, terms=replace(design.terms, detail=detail))
+    unused = f"without {count_of(n_unused, 'row')} that had no counterpart"
+    return replace(design, detail=f"{design.detail}, {unused}")
+
+
+def choose_lazy_design(samples: Samples, rng: np.random.Generator) -> Design:
+    """Return the design of rows drawn from lazy tables, and say if it fails for all the rows.
+
+    Sums over partitions can neither join spellings nor keep neighbouring rows together.
+    """
+    assert samples.draws is not None
+    labels, table = samples.labels, samples.require_table()
+    if table.respellings:
+        design = choose_design(labels, table, samples.arguments, rng)
+        return replace(design, lazy_obstacle="spelling")
+    first_rows, first_labels, _ = pool_samples(*samples.draws.first_rows())
+    if samples.arguments.time is None and (
+        find_dependence(table, labels) or find_dependence(read_table(first_rows), first_labels)
+    ):
+        design = choose_design(labels, table, samples.arguments, rng)
+        return replace(design, is_exact=False, lazy_obstacle="order")
+    return Design(labels, 2)
 
 
 def _choose(
@@ -108,12 +85,11 @@ def _choose(
     if "time" in arguments.passed:
         design = _in_blocks(design, table, read_times(arguments.time, len(labels)))
     elif arguments.groups is not None:
-        design = replace(
-            design, terms=_SUBJECTS, clusters=number_subjects(arguments.groups, labels)
-        )
+        design = _of_subjects(design, number_subjects(arguments.groups, labels))
     elif table and arguments.time is None:
         if (position := find_subject_column(table, labels)) is not None:
-            design = _by_column(design, table, position)
+            subjects = np.unique(table.values[:, position], return_inverse=True)[1]
+            design = replace(_of_subjects(design, subjects), id_columns=(table.names[position],))
         elif dependence := find_dependence(table, labels):
             design = _in_order(design, table, dependence, n_parts, has_gaps=not arguments.passed)
     if arguments.given is not None:
@@ -123,47 +99,40 @@ def _choose(
         # Equal weights change nothing, and leave the test exact.
         if any(np.ptp(weights[labels == sample]) for sample in range(design.n_samples)):
             return _weighted(design, weights)
-    return _with_subjects(design, None, rng)
+    return _draw_units(design, None, rng)
 
 
-def _with_subjects(design: Design, strata: np.ndarray | None, rng: np.random.Generator) -> Design:
+def _of_subjects(design: Design, subjects: np.ndarray) -> Design:
+    return replace(design, clusters=subjects, assumes="independent subjects", unit_name="subject")
+
+
+def _draw_units(design: Design, strata: np.ndarray | None, rng: np.random.Generator) -> Design:
+    """Choose the rows through which each cluster is seen, and the strata that it is permuted in."""
     if design.clusters is None:
         return replace(design, strata=strata, matches=strata)
-    unit, drawn_strata, kinds, is_paired = draw_subjects(
+    unit_ids, drawn_strata, kinds, is_paired = draw_subjects(
         design.clusters, design.labels, strata, rng
     )
-    is_drawn, terms = unit >= 0, design.terms
+    is_drawn = unit_ids >= 0
     low, high = kinds[is_drawn].min() // 2, kinds[is_drawn].max() // 2
     rows = count_of(high, "row") if low == high else f"{low:,} to {high:,} rows"
-    clauses = [terms.detail, f"on {rows} of each {terms.unit}"]
-    matches = strata
+    clauses = [design.detail, f"on {rows} of each {design.unit_name}"]
+    matches, assumes = strata, design.assumes
     if n_paired := len(np.unique(design.clusters[is_drawn & is_paired])):
         where = "both samples" if design.n_samples == 2 else "several samples"
         clauses.append(f"{n_paired:,} of them in {where}")
         matches = np.where(is_paired & is_drawn, design.clusters, -1)
-        if terms.unit == "subject":
-            terms = replace(terms, assumes=f"{terms.assumes}, whose sets of rows could be swapped")
+        if design.subjects is not None:
+            assumes += ", whose sets of rows could be swapped"
     return replace(
         design,
-        terms=replace(terms, detail=", ".join(filter(None, clauses))),
-        unit=unit,
+        unit_ids=unit_ids,
         strata=drawn_strata if np.ptp(drawn_strata[is_drawn]) else None,
         kinds=kinds,
         matches=matches,
+        assumes=assumes,
+        detail=", ".join(filter(None, clauses)),
     )
-
-
-def _by_column(design: Design, table: Table, position: int) -> Design:
-    """Take a column of the table for the rows' subjects."""
-    name = table.names[position]
-    message = (
-        f"Values of {list_names([name])} repeat within a sample and never across, as subject ids "
-        f"do, so the rows of each were kept together. Pass groups={name!r} to say so, or "
-        "time=False if the rows are independent."
-    )
-    terms = replace(_SUBJECTS, cautions=(ReportWarning("repeated_rows", (name,), message),))
-    subjects = np.unique(table.values[:, position], return_inverse=True)[1]
-    return replace(design, terms=terms, clusters=subjects)
 
 
 def _in_order(
@@ -173,25 +142,15 @@ def _in_order(
     # Enough blocks to find a plain difference, since nobody asked for any. A split halves them.
     fewest = _MIN_INFERRED_BLOCKS if n_parts == 1 else max(2 * MIN_BLOCKS, n_parts)
     design = _in_blocks(design, table, dependence.times, dependence.positions, fewest)
-    assert design.clusters is not None
-    clusters, order = design.clusters.copy(), np.argsort(dependence.times, kind="stable")
+    clusters, order = design.cluster_ids.copy(), np.argsort(dependence.times, kind="stable")
     if not has_gaps:
         clusters[order] = np.maximum.accumulate(clusters[order]).clip(0)
-    names = [table.names[position] for position in dependence.positions]
-    message = (
-        f"Rows resemble their neighbours in column {list_names(names)}, and sorting "
-        "does not explain it. So they were compared in blocks, as a series is, and the p-value is "
-        "approximate. Pass time or groups if they have any, or time=False if they are independent."
+    return replace(
+        design,
+        clusters=clusters,
+        detail=design.detail.replace("of time", "of neighbouring rows"),
+        dependent_columns=tuple(table.names[position] for position in dependence.positions),
     )
-    if design.terms.cautions:
-        message += " The blocks are few, so a trend or a slow cycle can count as a difference."
-    terms = replace(
-        design.terms,
-        detail=design.terms.detail.replace("of time", "of neighbouring rows"),
-        cautions=(ReportWarning("dependent_rows", (), message),),
-        is_inferred=True,
-    )
-    return replace(design, terms=terms, clusters=clusters)
 
 
 def _in_blocks(
@@ -206,45 +165,52 @@ def _in_blocks(
             "time needs a table, from whose columns it chooses blocks. For other rows, pass "
             "periods that outlast the dependence as groups."
         )
-    channels = steady_features(table, times, columns)
+    channels = stationary_features(table, times, columns)
     for sample in range(design.n_samples):
         channels[design.labels == sample] -= channels[design.labels == sample].mean(axis=0)
-    clusters, detail, cautions = cut_blocks(times, design.labels, channels, fewest)
-    terms = Terms(False, "a steady process with short memory", "block", detail, cautions=cautions)
-    return replace(design, terms=terms, clusters=clusters)
+    blocks, are_short = cut_blocks(times, design.labels, channels, fewest)
+    used = blocks >= 0
+    counts = [len(np.unique(blocks[used & (design.labels == k)])) for k in range(design.n_samples)]
+    return replace(
+        design,
+        clusters=blocks,
+        is_exact=False,
+        assumes="a stationary process with short memory",
+        unit_name="block",
+        detail=f"in {count_of(len(np.unique(blocks[used])), 'block')} of time",
+        fewest_blocks=min(counts),
+        has_short_blocks=are_short,
+    )
 
 
 def _given(design: Design, table: Table | None, given: Any, rng: np.random.Generator) -> Design:
-    covariates, is_level = read_covariates(given, design.labels)
+    covariates, is_category = read_covariates(given, design.labels)
     copies = find_copies(table, covariates)
-    design = replace(design, covariates=covariates, is_level=is_level, copies=copies)
-    clusters = np.arange(len(design)) if design.clusters is None else design.clusters
-    strata = find_strata(covariates, is_level, design.labels, clusters)
+    design = replace(design, covariates=covariates, is_category=is_category, copies=copies)
+    strata = find_strata(covariates, is_category, design.labels, design.cluster_ids)
     if strata is not None:
-        terms = replace(
-            design.terms,
+        design = replace(
+            design,
+            weights=balance_strata(strata, design.is_b) if design.n_samples == 2 else None,
             detail=f"within {strata.max() + 1:,} {'strata' if strata.any() else 'stratum'}",
-            cautions=(
-                *design.terms.cautions,
-                *overlap_cautions(strata_overlap(strata, design.labels)),
-            ),
+            overlap=strata_overlap(strata, design.labels),
         )
-        weights = balance_strata(strata, design.is_b) if design.n_samples == 2 else None
-        return _with_subjects(replace(design, terms=terms, weights=weights), strata, rng)
-
-    assumes = f"{design.terms.assumes}, and that regression captures what is given"
-    terms = replace(design.terms, is_exact=False, assumes=assumes, detail="adjusted by regression")
-    adjusted = replace(Adjusted(**vars(design)), terms=terms)
+        return _draw_units(design, strata, rng)
+    adjusted = replace(
+        Adjusted(**vars(design)),
+        is_exact=False,
+        assumes=f"{design.assumes}, and that regression captures what is given",
+        detail="adjusted by regression",
+    )
     if design.n_samples > 2:  # Such a design is tested a pair of samples at a time.
         return adjusted
-    inputs = regression_inputs(covariates, is_level)
+    inputs = regression_inputs(covariates, is_category)
     fitted = fit_other_columns(table, copies, inputs, design.clusters, rng)
     propensity = estimate_propensity(inputs, fitted, design.is_b, design.clusters, rng)
-    overlap = np.mean(propensity * (1 - propensity)) / design.is_b.var()
     return replace(
         adjusted,
-        terms=replace(terms, cautions=(*terms.cautions, *overlap_cautions(overlap))),
         weights=np.where(design.is_b, 1 - propensity, propensity),
+        overlap=np.mean(propensity * (1 - propensity)) / design.is_b.var(),
         inputs=inputs,
         fitted=fitted,
         propensity=propensity,
@@ -252,43 +218,16 @@ def _given(design: Design, table: Table | None, given: Any, rng: np.random.Gener
 
 
 def _weighted(design: Design, weights: np.ndarray) -> Design:
+    # However alike a subject's rows are, it counts at least as one row of their whole weight.
     sides = [design.labels == sample for sample in range(design.n_samples)]
-    # However alike a subject's rows are, it is worth at least one row of their whole weight.
-    clusters = np.arange(len(design)) if design.clusters is None else design.clusters
-    sizes = tuple(_effective_size(np.bincount(clusters[side], weights[side])) for side in sides)
-    worth = " and ".join(f"{size:,.0f}" for size in sizes)
-    unit = None if weights.all() else np.where(weights > 0, np.arange(len(design)), -1)
-    terms = replace(
-        design.terms,
+    sizes = tuple(effective_size(np.bincount(design.cluster_ids[x], weights[x])) for x in sides)
+    listed = " and ".join(f"{size:,.0f}" for size in sizes)
+    return replace(
+        Weighted(**vars(design)),
+        unit_ids=None if weights.all() else np.where(weights > 0, np.arange(len(design)), -1),
+        weights=weights,
         is_exact=False,
-        assumes=f"{design.terms.assumes}, with weights that are not extreme",
-        detail=f"weighted, with effective sample sizes of {worth} {design.terms.unit}s",
+        assumes=f"{design.assumes}, with weights that are not extreme",
+        detail=f"weighted, with effective sample sizes of {listed} {design.unit_name}s",
         effective_size=sizes,
-        cautions=(*design.terms.cautions, *_weight_cautions(weights, sides, design)),
     )
-    return Weighted(design.labels, design.n_samples, terms, design.clusters, unit, weights=weights)
-
-
-def _weight_cautions(
-    weights: np.ndarray, sides: list[np.ndarray], design: Design
-) -> Iterator[ReportWarning]:
-    n_rows = min(_effective_size(weights[side]) for side in sides)
-    share = max(weights[side].max() / weights[side].sum() for side in sides)
-    n_subjects = np.inf
-    if (subjects := design.clusters) is not None:
-        n_subjects = min(_effective_size(np.bincount(subjects[x], weights[x])) for x in sides)
-    if n_rows < _MIN_EFFECTIVE_ROWS:
-        cause = f"One sample's weights leave it worth only {n_rows:.0f} rows"
-    elif n_subjects < _MIN_EFFECTIVE_SUBJECTS:
-        cause = f"One sample's weights leave it worth only {n_subjects:.0f} {design.terms.unit}s"
-    elif share > _MAX_ROW_SHARE:
-        cause = f"One row has {share:.0%} of its sample's weight"
-    else:
-        return
-    remedy = "so the p-value can be too small. Collect more, or trim the largest weights."
-    yield ReportWarning("small_effective_size", (), f"{cause}, {remedy}")
-
-
-def _effective_size(weights: np.ndarray) -> float:
-    """Return the effective size of L. Kish (1965), "Survey Sampling"."""
-    return float(weights.sum() ** 2 / (weights @ weights))

@@ -1,66 +1,56 @@
-"""A design: what each row's place in a study is, and what follows for its null.
-
-References
-----------
-R. Shah and J. Peters (2020), "The hardness of conditional independence testing and the generalised
-    covariance measure", Annals of Statistics 48, for the product of residuals.
-"""
+"""A design: what each row's place in a study is, and what follows for its null."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from skhomog._cautions import ReportWarning
-from skhomog._design._bundles import bundle_strata, bundle_units
-from skhomog._design._units import (
-    MAX_SINGLE_UNITS,
-    Permuted,
-    Signed,
-    Units,
-    first_rows,
-    group_lines,
-)
-from skhomog._wording import count_of
-from skhomog.stats import estimate_propensity, predict_out_of_sample, residualise, robust_scores
-
-_MAX_LEVERAGE = 0.5
-_N_DONORS = 8
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What a result says of its design."""
-
-    is_exact: bool = True
-    assumes: str = "independent rows"
-    unit: str = "row"
-    detail: str = ""  # how the rows were used, as a clause
-    effective_size: tuple[float, ...] | None = None
-    cautions: tuple[ReportWarning, ...] = ()
-    is_inferred: bool = False  # from the order of the rows, and not from an argument
+from skhomog._data import hash_rows
+from skhomog._design._bins import bin_strata, bin_units
+from skhomog._design._units import MAX_SINGLE_UNITS, Permuted, Units, first_rows, group_lines
+from skhomog._stats import fractional_ranks, random_half, shuffled_within
+from skhomog._utils import count_of
 
 
 @dataclass(frozen=True)
 class Design:
     """Units whose labels are exchangeable within strata. Each array has an entry for each row.
 
-    With labels alone, every row is a unit and all are in one stratum.
+    With labels alone, every row is a unit and all are in one stratum. Two private subclasses serve
+    weights and continuous given columns; callers ask a design, and never check its type.
     """
 
     labels: np.ndarray  # the samples, numbered from 0
     n_samples: int
-    terms: Terms = Terms()
     clusters: np.ndarray | None = None  # independent subjects or blocks; -1 is left out
-    unit: np.ndarray | None = None  # -1 for a row that was not drawn
+    unit_ids: np.ndarray | None = None  # what is permuted whole; -1 for a row that was not drawn
     strata: np.ndarray | None = None
-    kinds: np.ndarray | None = None
+    kinds: np.ndarray | None = None  # Units of one kind, such as pairs, vary about as much.
     matches: np.ndarray | None = None  # rows that are compared with each other, or -1
     weights: np.ndarray | None = None  # under which the samples are alike, if the null holds
     covariates: np.ndarray | None = None  # the given columns, as they were read
-    is_level: tuple[bool, ...] = ()  # for each of those
+    is_category: tuple[bool, ...] = ()  # for each of those
     copies: tuple[int, ...] = ()  # likewise, its position in the table, or -1
+
+    # What a result says of the design.
+    is_exact: bool = True
+    assumes: str = "independent rows"
+    unit_name: str = "row"
+    detail: str = ""  # how the rows were used, as a clause
+    effective_size: tuple[float, ...] | None = None
+
+    # What was found while it was chosen, from which diagnostics are made.
+    id_columns: tuple[Any, ...] = ()  # that were taken for the subjects, though no one said so
+    dependent_columns: tuple[Any, ...] = ()  # in which rows resemble their neighbours
+    fewest_blocks: int | None = None  # of any sample
+    has_short_blocks: bool = False  # The series had no room for blocks as long as its memory.
+    overlap: float = 1.0  # the share of the information that the given columns leave
+    # Why a lazy table is tested on its drawn rows alone, if it is.
+    lazy_obstacle: Literal["spelling", "order"] | None = None
+
+    is_permutable: ClassVar[bool] = True  # If not, units get random signs, and samples are two.
+    uses_regression: ClassVar[bool] = False
+    bias_allowance: ClassVar[float] = 0.0  # what a test gives up of its z
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -79,6 +69,37 @@ class Design:
     def is_nested(self) -> bool:
         """Whether a model can learn from the rows as they are: none is matched or weighted."""
         return self.matches is None and self.weights is None
+
+    @property
+    def has_independent_units(self) -> bool:
+        """Whether one row of each cluster makes a plain sample, as Fisher's test needs."""
+        return self.is_nested and self.unit_name != "block"
+
+    @property
+    def has_paired_subjects(self) -> bool:
+        """Whether any subject is in two samples."""
+        return self.subjects is not None and self.paired_share > 0
+
+    @property
+    def is_paired(self) -> bool:
+        """Whether most clusters are compared with themselves, and without weights."""
+        return self.weights is None and self.paired_share >= 0.5
+
+    @property
+    def subjects(self) -> np.ndarray | None:
+        """Each row's subject, if the clusters are subjects."""
+        return self.clusters if self.unit_name == "subject" else None
+
+    @property
+    def cluster_ids(self) -> np.ndarray:
+        """Each row's cluster. An independent row is one of its own."""
+        return np.arange(len(self)) if self.clusters is None else self.clusters
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Each row's share of its sample's weight."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        return weights / np.bincount(self.labels, weights, 2).clip(1e-300)[self.labels]
 
     @property
     def is_compared(self) -> np.ndarray:
@@ -102,7 +123,7 @@ class Design:
     @property
     def drawn(self) -> np.ndarray:
         """The rows that the test sees."""
-        used = self.clusters if self.unit is None else self.unit
+        used = self.clusters if self.unit_ids is None else self.unit_ids
         return np.arange(len(self)) if used is None else np.flatnonzero(used >= 0)
 
     def count_units(self) -> np.ndarray:
@@ -117,17 +138,17 @@ class Design:
 
         Unless subjects are known, one row in each sample may be the same subject.
         """
-        if self.clusters is None or self.terms.unit != "subject":
+        if (subjects := self.subjects) is None:
             cells = values.astype(int) * self.n_samples + self.labels[rows]
             counts = np.bincount(cells, minlength=n_values * self.n_samples)
             return counts.reshape(n_values, self.n_samples).max(axis=1, initial=0) > 1
-        n_subjects = self.clusters.max() + 1
-        cells = np.unique(values.astype(int) * n_subjects + self.clusters[rows])
+        n_subjects = subjects.max() + 1
+        cells = np.unique(values.astype(int) * n_subjects + subjects[rows])
         return np.bincount(cells // n_subjects, minlength=n_values) > 1
 
     def check_sizes(self, minimum: int) -> None:
         """Refuse a sample with too few of them."""
-        check_smallest(int(self.count_units().min()), minimum, self.terms.unit)
+        check_smallest(int(self.count_units().min()), minimum, self.unit_name)
 
     def take(self, rows: np.ndarray) -> Self:
         """Return the design of some rows, which must hold whole clusters or all their drawn."""
@@ -142,131 +163,90 @@ class Design:
         kept = [x if len(x) <= most else rng.choice(x, most, replace=False) for x in samples]
         return np.sort(np.concatenate(kept))
 
-    def held_out(self, rows: np.ndarray, rng: np.random.Generator) -> Self:
-        """Return the design under which to test some rows that a model did not learn from."""
-        return self.take(rows)
+    def random_half(self, rng: np.random.Generator) -> np.ndarray:
+        """Mark the rows of a random half of the clusters."""
+        return random_half(self.cluster_ids, rng)
 
-    def units(self, rng: np.random.Generator, limit: int | None = MAX_SINGLE_UNITS) -> Units:
-        """Return the units that can tell the samples apart, bundled if they pass a limit."""
-        lines = [np.arange(len(self))[:, None]] if self.unit is None else group_lines(self.unit)
-        if self.strata is None:
-            labels = self.labels[lines[0][:, 0]]
-            if limit is None:
-                return Permuted(lines, labels, self.n_samples)
-            return bundle_units(lines[0], labels, self.n_samples, limit, rng)
-        is_compared = self.is_compared
-        lines = [x[is_compared[x[:, 0]]] for x in lines]
-        firsts = first_rows(lines := [x for x in lines if len(x)])
-        kinds = np.zeros(len(firsts), dtype=int) if self.kinds is None else self.kinds[firsts]
-        strata = np.unique(self.strata[firsts], return_inverse=True)[1]
-        units = Permuted(lines, self.labels[firsts], self.n_samples, strata, kinds)
-        return units if limit is None else bundle_strata(units, limit, rng)
+    def permute_labels(self, rng: np.random.Generator) -> np.ndarray:
+        """Return a new label for each row, under which the null holds, or -1 to leave it out.
 
+        Clusters keep their rows together and weights stay with their rows. Under ``given``, labels
+        depend on the given columns as they did.
+        """
+        if self.is_plain:
+            return rng.permutation(self.labels)
+        clusters = self.cluster_ids
+        rows = np.flatnonzero(clusters >= 0)
+        keys = clusters[rows] * self.n_samples + self.labels[rows]
+        _, firsts, units = np.unique(keys, return_index=True, return_inverse=True)
+        labels = np.full(len(self), -1)
+        labels[rows] = self._permute_units(rows[firsts], rng)[units]
+        return labels
 
-@dataclass(frozen=True)
-class Weighted(Design):
-    """Two samples whose weighted laws are equal under the null."""
+    def _permute_units(self, firsts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Return a label for each unit, given its first row."""
+        owners, given = self.cluster_ids[firsts], np.zeros(len(firsts), dtype=int)
+        if self.covariates is not None and not self.uses_regression:
+            given = np.unique(hash_rows(self.covariates[firsts].T), return_inverse=True)[1]
+        is_paired = np.bincount(owners)[owners] > 1
+        strata = np.unique(np.where(is_paired, -1 - owners, given), return_inverse=True)[1]
+        return shuffled_within(self.labels[firsts], strata, 1, rng)[:, 0]
 
-    @property
-    def shares(self) -> np.ndarray:
-        """Each row's share of its sample's weight."""
-        assert self.weights is not None
-        totals = np.bincount(self.labels, self.weights, minlength=2)
-        return self.weights / np.maximum(totals, 1e-300)[self.labels]
-
-    def units(self, rng: np.random.Generator, limit: int | None = MAX_SINGLE_UNITS) -> Signed:
-        shares = self.shares
-        return self._signed(np.where(self.is_b, shares, -shares), shares / 2, rng, limit)
-
-    def _signed(
-        self,
-        coefficients: np.ndarray,
-        leverages: np.ndarray,
-        rng: np.random.Generator,
-        limit: int | None,
-    ) -> Signed:
-        ids = np.arange(len(self)) if self.clusters is None else self.clusters
-        ids = np.unique(ids, return_inverse=True)[1]
-        n_heavy = min(
-            _count_heavy(np.bincount(ids[side], np.abs(coefficients[side])))
-            for side in (self.is_b, ~self.is_b)
-        )
-        # Where all rows of both samples weigh about the same, even a rare feature is symmetric.
-        sizes = np.abs(coefficients)
-        unevenness = 1 - np.quantile(sizes, 0.1) * _count_heavy(sizes) / max(sizes.sum(), 1e-300)
-        n_heavy /= float(np.clip(2 * unevenness, 1e-3, 1)) if self.clusters is None else 1
-        n_ids = ids.max() + 1
-        units = rng.permutation(n_ids)[ids] // -(-n_ids // (limit or n_ids))
-        lines = group_lines(units)
-        leverages = np.bincount(units, leverages)[units[first_rows(lines)]]
-        inflation = 1 / (1 - np.minimum(leverages, _MAX_LEVERAGE))  # as in the jackknife
-        coefficients = coefficients / max(np.abs(coefficients).mean(), 1e-300)
-        return Signed(lines, coefficients, inflation, self.clusters is not None, n_heavy)
-
-
-@dataclass(frozen=True)
-class Adjusted(Weighted):
-    """Two samples that are alike given some continuous columns. The weights balance those."""
-
-    inputs: np.ndarray | None = None  # the given columns, as numbers for a regression
-    fitted: np.ndarray | None = None  # what they predict of the other columns, in a few numbers
-    propensity: np.ndarray | None = None  # the chance of b given them
+    def ranks(self, scores: np.ndarray) -> np.ndarray:
+        """Rank some scores from 0 to 1, with each sample's rows counting by their weights."""
+        return fractional_ranks(scores, self.shares)
 
     def predict(self, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Predict features from the given columns, each row by models of other clusters."""
-        assert self.inputs is not None
-        return predict_out_of_sample(self.inputs, features, self.clusters, rng)
+        """Return what a regression on the given columns explains of some features: here none."""
+        return np.zeros_like(features)
 
     def adjust(
         self,
         features: np.ndarray,
         rng: np.random.Generator,
         limit: int,
-        echoes: np.ndarray | None = None,
-    ) -> tuple[Signed, np.ndarray]:
-        """Take from the labels and the features all that the given columns explain.
-
-        The product of the two residuals is then biased only by the product of two errors.
-        ``echoes`` are the features as they would be, were each row's other columns a donor's.
-        """
-        assert self.inputs is not None
-        assert self.fitted is not None
-        assert self.propensity is not None
-        hints = self.fitted if echoes is None else np.hstack([echoes, self.fitted])
-        inputs = np.hstack([robust_scores(hints), self.inputs])
-        predicted = predict_out_of_sample(inputs, features, self.clusters, rng)
-        n_clusters = len(self) if self.clusters is None else len(np.unique(self.clusters))
-        labels, features, leverages = residualise(
-            self.is_b, self.propensity, features, predicted, hints, self.inputs, n_clusters
-        )
-        return self._signed(labels, leverages, rng, limit), features
-
-    def held_out(self, rows: np.ndarray, rng: np.random.Generator) -> Self:
-        """Estimate the rows' propensity afresh, from the other rows alone.
-
-        If both residuals of a row leaned on its neighbours', their products would be correlated.
-        """
-        assert self.inputs is not None
-        assert self.fitted is not None
-        clusters = np.arange(len(self)) if self.clusters is None else self.clusters.copy()
-        clusters[rows] = -1
-        propensity = estimate_propensity(self.inputs, self.fitted, self.is_b, clusters, rng)
-        return replace(self, propensity=propensity).take(rows)
+        donor_features: np.ndarray | None = None,
+    ) -> tuple[Units, np.ndarray]:
+        """Return the units, and the features less all that a regression explains: here none."""
+        return self.units(rng, limit), features
 
     def donors(self, rows: np.ndarray, among: np.ndarray) -> np.ndarray:
-        """Return a line for each of some rows, of the others that are predicted most like it."""
-        assert self.fitted is not None
-        assert self.propensity is not None
-        # The propensity breaks ties, and keeps to donors that could be of the row's sample.
-        places = np.column_stack([self.fitted, self.propensity])
-        ranks = list(range(1, min(_N_DONORS, len(among)) + 1))
-        return among[KDTree(places[among]).query(places[rows], ranks)[1]]
+        """Return for each of some rows the others that a regression finds alike: here none."""
+        return np.empty((len(rows), 0), dtype=int)
+
+    def held_out(self, rows: np.ndarray, rng: np.random.Generator) -> Self:
+        """Return the design under which to test some rows that a model did not learn from."""
+        return self.take(rows)
+
+    def units(self, rng: np.random.Generator, limit: int | None = MAX_SINGLE_UNITS) -> Units:
+        """Return the units that can tell the samples apart, binned if they pass a limit."""
+        return self.permuted_units(rng, limit)
+
+    def permuted_units(self, rng: np.random.Generator, limit: int | None) -> Permuted:
+        """Return the same, of a design that ``is_permutable``."""
+        lines = (
+            [np.arange(len(self))[:, None]] if self.unit_ids is None else group_lines(self.unit_ids)
+        )
+        if self.strata is None:
+            labels = self.labels[lines[0][:, 0]]
+            if limit is None:
+                return Permuted(lines, labels, self.n_samples)
+            return bin_units(lines[0], labels, self.n_samples, limit, rng)
+        is_compared = self.is_compared
+        lines = [x[is_compared[x[:, 0]]] for x in lines]
+        firsts = first_rows(lines := [x for x in lines if len(x)])
+        kinds = np.zeros(len(firsts), dtype=int) if self.kinds is None else self.kinds[firsts]
+        strata = np.unique(self.strata[firsts], return_inverse=True)[1]
+        units = Permuted(lines, self.labels[firsts], self.n_samples, strata, kinds)
+        return units if limit is None else bin_strata(units, limit, rng)
 
 
 def plain_design(positive: np.ndarray, approximate: str = "") -> Design:
     """Return the design of two samples of independent rows, and of any further assumption."""
-    terms = Terms(False, f"independent rows, and that {approximate}") if approximate else Terms()
-    return Design(positive.astype(int), 2, terms)
+    design = Design(positive.astype(int), 2)
+    if not approximate:
+        return design
+    return replace(design, is_exact=False, assumes=f"{design.assumes}, and that {approximate}")
 
 
 def check_smallest(smallest: int, minimum: int, unit: str) -> None:
@@ -278,8 +258,3 @@ def check_smallest(smallest: int, minimum: int, unit: str) -> None:
             + " If the rows are independent, pass time=False."
             * (unit == "block")
         )
-
-
-def _count_heavy(weights: np.ndarray) -> float:
-    """Divide the total weight by the typical weight of the units that make up its variance."""
-    return float(weights.sum() * (weights**2).sum() / max((weights**3).sum(), 1e-300))

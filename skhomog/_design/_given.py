@@ -1,27 +1,25 @@
 """Read ``given``: as strata if its values recur, and otherwise as inputs of a regression."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
-from skhomog._cautions import ReportWarning
-from skhomog._tables import Kind, Table, hash_rows
-from skhomog.stats import predict_out_of_sample, robust_scores
+from skhomog._data import Kind, Table, as_numbers, hash_rows
+from skhomog._stats import fractional_ranks, predict_out_of_sample
 
 # Of each sample's rows that must share their stratum, by what the given columns hold. A regression
 # cannot interpolate between labels, and fractions that mostly recur may be a lump in a continuum.
-_MIN_MATCHED = {"levels": 0.3, "whole": 0.8, "fractions": 0.95}
+_MIN_MATCHED = {"categories": 0.3, "whole": 0.8, "fractions": 0.95}
 _MAX_NUMBERS = 300  # inputs, whose regression costs their square
-_MAX_CODES, _ROWS_PER_CODE = 100, 10  # Whole numbers that recur so often may be codes of levels.
-_MAX_FITTED_COLUMNS, _FITTED_LEVELS, _N_FITTED = 100, 3, 4  # They only guide the regressions.
+_MAX_CODES, _ROWS_PER_CODE = (
+    100,
+    10,
+)  # Whole numbers that recur so often may be codes of categories.
+_MAX_FITTED_COLUMNS, _FITTED_CATEGORIES, _N_FITTED = 100, 3, 4  # They only guide the regressions.
 _REACH = 4  # standard deviations, which a normal column all but never passes
-_MIN_OVERLAP = 0.25  # Two normal samples reach it at about 2.8 standard deviations apart.
 
 
 def find_strata(
-    covariates: np.ndarray, is_level: tuple[bool, ...], labels: np.ndarray, clusters: np.ndarray
+    covariates: np.ndarray, is_category: tuple[bool, ...], labels: np.ndarray, clusters: np.ndarray
 ) -> np.ndarray | None:
     """Return each row's stratum, or None if too few share theirs with another unit."""
     strata = np.unique(hash_rows(covariates.T), return_inverse=True)[1]
@@ -29,8 +27,8 @@ def find_strata(
     cells = np.unique(strata * (units.max() + 1) + units)
     is_matched = np.bincount(cells // (units.max() + 1))[strata] > 1
     matched = (np.bincount(labels, is_matched) / np.bincount(labels)).min()
-    if all(is_level):
-        return strata if matched >= _MIN_MATCHED["levels"] else None
+    if all(is_category):
+        return strata if matched >= _MIN_MATCHED["categories"] else None
     # A subject that changes stratum between the samples could not be compared with itself.
     n_pairs = len(np.unique(units)) - len(np.unique(clusters))
     n_kept = len(cells) - len(np.unique(strata * (clusters.max() + 1) + clusters))
@@ -59,18 +57,6 @@ def strata_overlap(strata: np.ndarray, labels: np.ndarray) -> float:
     return float((np.bincount(labels, others) / n_rows / (1 - n_rows / len(labels))).min())
 
 
-def overlap_cautions(overlap: float) -> Iterator[ReportWarning]:
-    """Warn if few rows have counterparts in the other sample."""
-    if overlap < _MIN_OVERLAP:
-        yield ReportWarning(
-            "poor_overlap",
-            (),
-            f"The samples hardly overlap in the given columns: {overlap:.0%} of the information "
-            "is left. The result speaks only of the rows where they do, and an approximate "
-            "p-value is less sure. Give fewer columns, or keep the range that both samples cover.",
-        )
-
-
 def find_copies(table: Table | None, covariates: np.ndarray) -> tuple[int, ...]:
     """Return each given column's position in the table, or -1 if it is not there."""
 
@@ -96,50 +82,44 @@ def fit_other_columns(
     others = [] if table is None else [j for j in range(len(table.kinds)) if j not in copies]
     if table is None or not (others := others[:_MAX_FITTED_COLUMNS]):
         return np.zeros((len(inputs), 1))
-    is_level = tuple(table.kinds[j] in (Kind.LEVEL, Kind.PROSE) for j in others)
-    targets = _as_numbers(table.values[:, others].astype(float), is_level, _FITTED_LEVELS)
+    is_category = tuple(table.kinds[j] in (Kind.CATEGORY, Kind.PROSE) for j in others)
+    targets = _standardised(table.values[:, others].astype(float), is_category, _FITTED_CATEGORIES)
     fitted = predict_out_of_sample(inputs, targets, clusters, rng)
     axes, sizes, _ = np.linalg.svd(fitted - fitted.mean(axis=0), full_matrices=False)
     return (axes * sizes)[:, :_N_FITTED]
 
 
-def regression_inputs(covariates: np.ndarray, is_level: tuple[bool, ...]) -> np.ndarray:
+def regression_inputs(covariates: np.ndarray, is_category: tuple[bool, ...]) -> np.ndarray:
     """Return the given columns as standardised numbers."""
-    # Every level that recurs needs an input, or its own effect would pass for a difference.
+    # Every category that recurs needs an input, or its own effect would pass for a difference.
     labelled = []
-    for values, has_levels in zip(covariates.T, is_level, strict=True):
-        levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-        may_be_codes = 2 < len(levels) <= min(_MAX_CODES, len(values) / _ROWS_PER_CODE)
-        if has_levels or (may_be_codes and _is_whole(levels)):
-            labelled += [(values, level) for level in levels[counts > 1]]
-    if (n_inputs := len(labelled) + len(is_level)) > _MAX_NUMBERS:
+    for values, has_categories in zip(covariates.T, is_category, strict=True):
+        categories, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        may_be_codes = 2 < len(categories) <= min(_MAX_CODES, len(values) / _ROWS_PER_CODE)
+        if has_categories or (may_be_codes and _is_whole(categories)):
+            labelled += [(values, category) for category in categories[counts > 1]]
+    if (n_inputs := len(labelled) + len(is_category)) > _MAX_NUMBERS:
         raise ValueError(
             f"given has {n_inputs:,} columns and levels, past the limit of {_MAX_NUMBERS} for a "
             "regression. Give fewer, or give only labels, which are compared exactly."
         )
-    marks = [(x - x.mean()) / x.std() for v, level in labelled if np.ptp(x := 1.0 * (v == level))]
-    return np.column_stack([_as_numbers(covariates, is_level, 0), *marks])
+    marks = [
+        (x - x.mean()) / x.std() for v, category in labelled if np.ptp(x := 1.0 * (v == category))
+    ]
+    return np.column_stack([_standardised(covariates, is_category, 0), *marks])
 
 
-def _as_numbers(columns: np.ndarray, is_level: tuple[bool, ...], n_levels: int) -> np.ndarray:
-    """Return standardised numbers, and indicators of common levels and of missing values."""
-    numbers = [np.zeros(len(columns))]
-    for values, has_levels in zip(columns.T, is_level, strict=True):
-        is_missing = np.isnan(values)
-        if has_levels:  # They are numbered from the most common.
-            numbers += [1.0 * (values == code) for code in range(n_levels)]
-        elif not is_missing.all():
-            numbers += _numeric_inputs(values, is_missing)
-        numbers.append(1.0 * is_missing)
-    matrix = np.column_stack([x for x in numbers if np.ptp(x)] or numbers[:1])
+def _standardised(
+    columns: np.ndarray, is_category: tuple[bool, ...], n_categories: int
+) -> np.ndarray:
+    """Return the columns as a matrix. One that is far from normal gives its normal scores too."""
+    numbers = []
+    for values, has_categories in zip(columns.T, is_category, strict=True):
+        *known, is_missing = as_numbers(values, has_categories, n_categories).T
+        if not has_categories and np.abs(known[0]).max() > _REACH:
+            normal = np.zeros(len(values))
+            normal[is_missing == 0] = ndtri(fractional_ranks(values[is_missing == 0]))
+            known.append(normal)
+        numbers += [*known, is_missing]
+    matrix = np.column_stack([x for x in numbers if np.ptp(x)] or [np.zeros(len(columns))])
     return (matrix - matrix.mean(axis=0)) / np.maximum(matrix.std(axis=0), 1e-12)
-
-
-def _numeric_inputs(values: np.ndarray, is_missing: np.ndarray) -> list[np.ndarray]:
-    """Return the values and, where those are far from normal, their normal scores."""
-    present = values[~is_missing]
-    scaled = robust_scores(present[:, None])[:, 0]
-    normal = ndtri((rankdata(present) - 0.5) / len(present))
-    columns = np.zeros((2, len(values)))
-    columns[:, ~is_missing] = scaled, normal
-    return [*columns] if np.abs(scaled).max() > _REACH else [columns[0]]

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from skhomog._data import TEXT_KINDS, Table
 from skhomog._design._sorting import SortKey, find_sort_keys
-from skhomog._tables import MAX_STEADY_COLUMNS, Table, steady_columns
-from skhomog.stats import (
+from skhomog._stats import (
     MIN_INFLATION,
+    fractional_ranks,
     most_unusual_stretch,
     residual_dependence,
     serial_dependence,
@@ -31,6 +32,11 @@ _STRETCH_COST = 5  # parameters in Schwarz's criterion: a level, and two ends th
 _N_DIGITS = 9  # of a residual. The rest is the noise of arithmetic.
 _WINDOW = 41  # rows. What changes more slowly along a sort key is a difference, and not memory.
 _MAX_COPY_VARIANCE = 0.1  # of the difference between two standardised features, row by row
+
+_MAX_COLUMNS = 40  # Dependence that shows in none of so many is rare, and each costs a sort.
+_N_CATEGORIES = 2  # the commonest of each column
+_SCRAMBLE = 2.4  # the golden angle, whose multiples stay evenly spread
+_MIN_SHARE = 0.02  # of the rows with a category or a blank
 
 
 class Dependence(NamedTuple):
@@ -79,7 +85,7 @@ class _Series(NamedTuple):
 def _find_suspects(table: Table, samples: list[np.ndarray]) -> list[list[int]]:
     """List each sample's dependent columns, the worst first. A shift between samples is none."""
     groups = [x for x in _list_series(table, samples) if x and len(x[0].values) >= _MIN_ROWS]
-    found, screened = [], max(len(table.names) / MAX_STEADY_COLUMNS, 1)
+    found, screened = [], max(len(table.names) / _MAX_COLUMNS, 1)
     n_alone = sum(len(group[0].samples) == 1 for group in groups)
     for group in groups:
         values = np.column_stack([x.values for x in group])
@@ -100,7 +106,7 @@ def _list_series(table: Table, samples: list[np.ndarray]) -> Iterator[list[_Seri
     heads, variances = [], 1 / np.array(list(map(len, samples)))
     for sample, rows in enumerate(samples):
         for turn, read in enumerate(_stretches(len(rows))):
-            found = steady_columns(table, rows[read], columns=_screen(table, rows[read]))
+            found = stationary_columns(table, rows[read], columns=_screen(table, rows[read]))
             pairs = list(zip(*found, strict=True))
             heads += [dict(reversed(pairs))] * (not turn)
             # A long, faint memory of a much larger sample adds little to the contrast.
@@ -114,13 +120,13 @@ def _list_series(table: Table, samples: list[np.ndarray]) -> Iterator[list[_Seri
 
 def _screen(table: Table, rows: np.ndarray) -> list[int] | None:
     """Choose the columns of a wide table that most often stay on one side of their median."""
-    if len(table.names) <= MAX_STEADY_COLUMNS:
+    if len(table.names) <= _MAX_COLUMNS:
         return None
     values = np.nan_to_num(table.values[rows])
     sides = 1.0 * (values > np.partition(values, len(rows) // 2, axis=0)[len(rows) // 2])
     sides -= sides.mean(axis=0)
     likeness = np.einsum("ij,ij->j", sides[1:], sides[:-1]) / (np.square(sides).sum(axis=0) + 1)
-    return np.argsort(-likeness, kind="stable")[:MAX_STEADY_COLUMNS].tolist()
+    return np.argsort(-likeness, kind="stable")[:_MAX_COLUMNS].tolist()
 
 
 def _are_steps(series: _Series) -> bool:
@@ -160,7 +166,7 @@ def _has_memory(series: np.ndarray, level: float = _UNEXPLAINED) -> bool:
 
 
 def _centred_features(table: Table, labels: np.ndarray, columns: list[int]) -> np.ndarray:
-    features = steady_columns(table, np.arange(len(labels)), columns=columns)[1]
+    features = stationary_columns(table, np.arange(len(labels)), columns=columns)[1]
     return _centre(np.column_stack([np.zeros((len(labels), 0)), *features]), labels)
 
 
@@ -201,3 +207,53 @@ def _sorting_explains(
 
 def _high_pass(series: np.ndarray) -> np.ndarray:
     return series - uniform_filter1d(series, _WINDOW, axis=0)
+
+
+def stationary_features(table: Table, order: np.ndarray, columns: list[int] | None) -> np.ndarray:
+    """Return standardised ranks, their squares, and indicators of common categories and blanks.
+
+    A column that only counts the rows or repeats their ``order``, such as a date, is left out.
+    """
+    features = stationary_columns(table, np.arange(len(order)), order, columns)[1]
+    return np.column_stack([np.zeros((len(order), 0)), *features])
+
+
+def stationary_columns(
+    table: Table,
+    rows: np.ndarray,
+    order: np.ndarray | None = None,
+    columns: list[int] | None = None,
+) -> tuple[list[int], list[np.ndarray]]:
+    """Return the same features one by one, and the position of each one's column."""
+    n_columns = len(table.kinds)
+    chosen = np.unique(np.linspace(0, n_columns - 1, min(n_columns, _MAX_COLUMNS)).astype(int))
+    chosen = chosen if columns is None else np.array(columns, dtype=int)
+    in_order = slice(None) if order is None else np.argsort(order, kind="stable")
+    sources, features = [], []
+    for position, values in zip(chosen.tolist(), table.values[np.ix_(rows, chosen)].T, strict=True):
+        is_missing = np.isnan(values)
+        marks = [is_missing]
+        if table.kinds[position] in TEXT_KINDS:
+            marks += [values == code for code in range(_N_CATEGORIES)]
+            # Among many categories none is common, but any number for each shows a category that
+            # stays.
+            waves = np.sin(np.nan_to_num(values) * _SCRAMBLE)
+            found = [waves - waves.mean()] if (values > _N_CATEGORIES).any() else []
+        else:
+            found = _rank_features(values, is_missing, values[in_order])
+        found += [x - share for x in marks if _MIN_SHARE < (share := x.mean()) < 1 - _MIN_SHARE]
+        found = [x / spread for x in found if (spread := np.sqrt(x @ x / len(x))) > 1e-6]
+        sources += [position] * len(found)
+        features += found
+    return sources, features
+
+
+def _rank_features(values: np.ndarray, is_missing: np.ndarray, ordered: np.ndarray) -> list:
+    later, earlier = ordered[1:], ordered[:-1]
+    if not ((later > earlier).any() and (later < earlier).any()):
+        return []
+    ranks = fractional_ranks(values[~is_missing]) - 0.5
+    features = np.zeros((2, len(values)))
+    features[:, ~is_missing] = ranks, ranks**2 - ranks @ ranks / len(ranks)
+    is_graded = ((ranks > ranks.min()) & (ranks < ranks.max())).any()
+    return [*features] if is_graded else [features[0]]

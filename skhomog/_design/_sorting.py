@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhomog._tables import DATE_KINDS, TEXT_KINDS, Table
+from skhomog._data import DATE_KINDS, TEXT_KINDS, Table
 
 _MAX_KEYS = 4
 _MIN_TICKS = 20  # Fewer values in equal numbers are the arms of an experiment.

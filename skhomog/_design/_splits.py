@@ -21,7 +21,7 @@ def check_sample_sizes(labels: np.ndarray, minimum: int, unit: str = "row") -> N
     check_smallest(int(np.bincount(labels, minlength=2).min()), minimum, unit)
 
 
-def deal_blocks(
+def split_rows(
     positive: np.ndarray, train_size: float, n_splits: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """Return the positions in a training block and in ``n_splits`` equal blocks after it.
@@ -41,18 +41,18 @@ def forward_splits(
     design: Design, train_size: float, n_splits: int, rng: np.random.Generator
 ) -> tuple[list[Split], list[int]]:
     """Return splits that test each block after those before it, and the blocks' sizes."""
-    if design.clusters is None and design.strata is None and design.unit is None:
-        blocks = deal_blocks(design.is_b, train_size, n_splits, rng)
+    if design.clusters is None and design.strata is None and design.unit_ids is None:
+        blocks = split_rows(design.is_b, train_size, n_splits, rng)
         sizes = list(map(len, blocks))
     else:
-        blocks, sizes = _deal_clusters(design, train_size, n_splits, rng)
+        blocks, sizes = _split_clusters(design, train_size, n_splits, rng)
     return [Split(np.concatenate(blocks[:j]), blocks[j]) for j in range(1, n_splits + 1)], sizes
 
 
-def _deal_clusters(
+def _split_clusters(
     design: Design, train_size: float, n_splits: int, rng: np.random.Generator
 ) -> tuple[list[np.ndarray], list[int]]:
-    clusters = np.arange(len(design)) if design.clusters is None else design.clusters
+    clusters = design.cluster_ids
     strata = np.zeros(len(design), dtype=int) if design.strata is None else design.strata
     drawn = design.drawn
     # A cluster's drawn rows are in one stratum.
@@ -69,7 +69,7 @@ def _deal_clusters(
     lot_strata = np.zeros(holds.shape[1], dtype=int)
     lot_strata[lots[drawn]] = strata[drawn]
     classes = [holds[0] & holds[1], holds[1] & ~holds[0], holds[0] & ~holds[1]]
-    check_sample_sizes(np.nonzero(holds)[0], n_splits + 1, design.terms.unit)
+    check_sample_sizes(np.nonzero(holds)[0], n_splits + 1, design.unit_name)
 
     block_of = np.full(holds.shape[1], -1)
     n_mixed = classes[0].sum()

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhomog._design._bundles import places_within
-from skhomog._tables import Kind, Table, is_id_name
+from skhomog._data import Kind, Table, is_id_name
+from skhomog._design._units import places_within
 
 # What cutting a subject costs depends on how alike its rows are. This is a middling guess, which
 # affects power alone.
@@ -33,7 +33,7 @@ def find_subject_column(table: Table, labels: np.ndarray) -> int | None:
     """Find a column that is named like an id, and whose values repeat but keep to one sample."""
     found = {}
     for position, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True)):
-        if kind not in (Kind.LEVEL, Kind.NUMBER) or not is_id_name(name):
+        if kind not in (Kind.CATEGORY, Kind.NUMBER) or not is_id_name(name):
             continue
         if (np.rint(values := table.values[:, position]) != values).any():
             continue

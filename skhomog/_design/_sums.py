@@ -6,34 +6,14 @@ W. Hoeffding (1963), "Probability inequalities for sums of bounded random variab
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from skhomog._design._bundles import places_within
-from skhomog._design._units import Permuted, Signed, Units
-from skhomog.stats import TIE_TOLERANCE, in_batches
+from skhomog._design._units import Units
+from skhomog._stats import TIE_TOLERANCE, in_batches
 
 _BATCH_CELLS = 2_500_000
-
-
-def standardised_sums(units: Units, features: np.ndarray, keeps_all: bool = False) -> np.ndarray:
-    """Sum every row's features over each unit, scaled so that a contrast makes z of them.
-
-    Features too rare for the weights become 0, unless it ``keeps_all``.
-    """
-    features = features.astype(np.float32, copy=False)
-    if isinstance(units, Signed):
-        units = replace(units, n_heavy=np.inf) if keeps_all else units
-        coefficients = units.coefficients[units.rows, None].astype(np.float32)
-        sums = units.add_up(coefficients * features[units.rows])
-        scale = units.align(sums, features, np.arange(len(features)))
-    else:
-        assert isinstance(units, Permuted)
-        sums = units.add_up(features[units.rows])
-        scale = units.align(sums)
-    return sums / scale.astype(np.float32)
 
 
 class SumTails(NamedTuple):
@@ -47,14 +27,14 @@ class SumTails(NamedTuple):
 def sum_tails(
     units: Units,
     sets: Sequence[np.ndarray],
-    handicaps: Sequence[np.ndarray] | None,
+    penalties: Sequence[np.ndarray] | None,
     n_labellings: int,
     rng: np.random.Generator,
     allowance: float = 0.0,
 ) -> SumTails:
     """Test each set of standardised sums, against the same labellings.
 
-    A set's statistic is its largest ``z ** 2 / 2 - handicap``, where handicaps are minus the logs
+    A set's statistic is its largest ``z ** 2 / 2 - penalty``, where handicaps are minus the logs
     of shares that add up to 1. With none, each set is one feature, and its statistic is z.
     The observed statistic first gives up ``allowance`` of its standard deviation, for bias.
     """
@@ -66,10 +46,10 @@ def sum_tails(
         z = sums.T @ next(units.contrasts(count, is_observed, rng))
         if is_observed:
             observed.extend(np.split(z[:, 0].astype(float), starts[1:-1]))
-        if handicaps is None:
+        if penalties is None:
             return z
         z *= z / 2
-        z -= np.concatenate(handicaps).astype(np.float32)[:, None]
+        z -= np.concatenate(penalties).astype(np.float32)[:, None]
         return np.maximum.reduceat(z, starts[:-1])
 
     found = in_batches(statistics, n_labellings, max(_BATCH_CELLS // max(sums.shape), 100))
@@ -81,8 +61,8 @@ def sum_tails(
     # Below the labellings' floor, any other valid p-value can take over at no cost in level.
     at_floor = np.flatnonzero(at_least * found.shape[1] < 1.5)
     for place in at_floor.tolist():
-        bounds = tail_bound(units, sets[place], rng, is_one_sided=handicaps is None)
-        bound = (bounds if handicaps is None else bounds * np.exp(handicaps[place])).min()
+        bounds = tail_bound(units, sets[place], rng, is_one_sided=penalties is None)
+        bound = (bounds if penalties is None else bounds * np.exp(penalties[place])).min()
         at_least[place] = above[place] = min(at_least[place], bound)
     return SumTails(observed, at_least, above)
 
@@ -90,18 +70,7 @@ def sum_tails(
 def tail_bound(
     units: Units, sums: np.ndarray, rng: np.random.Generator, is_one_sided: bool = False
 ) -> np.ndarray:
-    """Return a p-value for each feature, by Hoeffding's bound on a sum with random signs.
-
-    Permuted units are first paired at random within their strata.
-    """
-    if isinstance(units, Permuted):
-        strata = np.zeros(len(units), dtype=int) if units.strata is None else units.strata
-        places = places_within(2 * strata + units.labels, rng)
-        paired = np.flatnonzero(places < units.counts.min(axis=1)[strata])
-        paired = paired[np.lexsort([units.labels[paired], places[paired], strata[paired]])]
-        terms = spreads = sums[paired[1::2]].astype(float) - sums[paired[::2]]
-    else:
-        assert isinstance(units, Signed)
-        terms, spreads = sums.astype(float), sums * units.inflation[:, None]
+    """Return a p-value for each feature, by Hoeffding's bound on a sum with random signs."""
+    terms, spreads = units.symmetric_terms(sums, rng)
     z = terms.sum(axis=0) / np.sqrt(np.square(spreads).sum(axis=0) + 1e-30)
     return np.exp(-(np.maximum(z, 0) ** 2) / 2) if is_one_sided else 2 * np.exp(-(z**2) / 2)

@@ -5,38 +5,28 @@ the samples. For two stretches that is the series itself. For two sensors read t
 difference, and for days dealt at random it has no memory, however much the weather has.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 
-from skhomog._cautions import ReportWarning
-from skhomog._wording import count_of
-from skhomog.stats import find_memory, remove_cycles
+from skhomog._stats import find_memory, remove_cycles
 
 # In units of the memory, which errs on the long side.
 _BLOCK_LENGTH = 4
 _GAP_LENGTH = 1
 MIN_BLOCKS = 4  # a side, the fewest that can reject at 0.05
-_SAFE_BLOCKS = 10
 _AMPLE_BLOCKS = 60  # More add little power, and longer ones guard against memory that went unseen.
 _MAX_MOMENTS = 20_000
 _MAX_EMPTINESS = 8  # moments for each distinct time
 _MAX_VOID = 0.05  # of the distinct times: a longer pause is as good as an endless one
 
 
-class TimeBlocks(NamedTuple):
-    """Each row's block, or -1 in a gap, and what to say of them."""
-
-    clusters: np.ndarray
-    detail: str
-    cautions: tuple[ReportWarning, ...]
-
-
 def cut_blocks(
     times: np.ndarray, labels: np.ndarray, channels: np.ndarray, fewest: int
-) -> TimeBlocks:
-    """Choose blocks from ``channels``, some features of each row that are centred in its sample."""
+) -> tuple[np.ndarray, bool]:
+    """Return each row's block, or -1 in a gap, and whether the series was too short for them.
+
+    They are chosen from ``channels``, some features of each row that are centred in its sample.
+    """
     moments = _number_moments(times)
     n_moments, n_samples = moments.max() + 1, labels.max() + 1
     cells = labels * n_moments + moments
@@ -66,8 +56,7 @@ def cut_blocks(
     if is_cramped := length + gap > max(room, 1):
         gap = room // (_BLOCK_LENGTH + _GAP_LENGTH)
         length = max(room - gap, 1)
-    clusters = _lay_blocks(runs, n_moments, length, gap)[moments]
-    return _describe(clusters, labels, is_cramped)
+    return _lay_blocks(runs, n_moments, length, gap)[moments], bool(is_cramped)
 
 
 def _number_moments(times: np.ndarray) -> np.ndarray:
@@ -106,18 +95,3 @@ def _lay_blocks(runs: np.ndarray, n_moments: int, length: int, gap: int) -> np.n
             blocks[first : first + length] = n_laid
             n_laid += 1
     return blocks
-
-
-def _describe(clusters: np.ndarray, labels: np.ndarray, is_cramped: bool) -> TimeBlocks:
-    used = clusters >= 0
-    fewest = min(len(np.unique(clusters[used & (labels == k)])) for k in range(labels.max() + 1))
-    detail = f"in {count_of(len(np.unique(clusters[used])), 'block')} of time"
-    if fewest >= _SAFE_BLOCKS:
-        return TimeBlocks(clusters, detail, ())
-    cause = "may be too short for its memory" if is_cramped else "leave its memory uncertain"
-    message = (
-        f"One sample spans only {count_of(fewest, 'block')} of time, which {cause}. The p-value "
-        "can be too small, and a trend or a slow cycle counts as a difference. Compare longer "
-        "periods; if the series has seasons or a trend, that helps only once you subtract them."
-    )
-    return TimeBlocks(clusters, detail, (ReportWarning("few_blocks", (), message),))

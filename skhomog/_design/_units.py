@@ -10,22 +10,34 @@ R. Liu (1988), "Bootstrap procedures under some non-i.i.d. models", Annals of St
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
 
-from skhomog.stats import permuted_labels, shuffled_within
+from skhomog._stats import permuted_labels, shuffled_within
+
+# Returns the features of some random rows, and those rows. Only weighted units call it.
+Reference: TypeAlias = Callable[[], tuple[np.ndarray, np.ndarray]]
 
 MAX_SINGLE_UNITS = 2500
 # No single unit can take a z beyond this, or chance on rare features would drown the others.
-MAX_Z_OF_ONE = 2.5
+_MAX_Z_OF_ONE = 2.5
 _PRIOR_UNITS = 4  # A kind of unit borrows as much of the others' variance as so many would give.
 _MIN_HEAVY_UNITS = 8  # that should meet a rare feature, for its weighted sum to be near normal
 _LIGHT_KURTOSIS = 4  # Up to here a feature is kept whatever the weights, or none might be.
+
+
+class Scaling(NamedTuple):
+    """How some sums were standardised. The first two have a line for each contrast."""
+
+    scales: np.ndarray  # the null standard deviation of each feature
+    spares: np.ndarray  # what the spare rows add to its z
+    centre: np.ndarray | None  # the features of the mean row, if units are of one size
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,10 @@ class Units(ABC):
     """Row numbers, in a matrix for each size of unit, with a line for each unit."""
 
     lines: list[np.ndarray]
+    # What each row's features are multiplied by before they are summed, if not by 1.
+    coefficients: np.ndarray | None = field(default=None, kw_only=True)
+    # Each sample's rows that fill no bin. They count, and keep their label in every permutation.
+    spares: tuple[np.ndarray, ...] = field(default=(), kw_only=True)
 
     def __len__(self) -> int:
         return sum(map(len, self.lines))
@@ -52,6 +68,35 @@ class Units(ABC):
         starts = np.append(0, self.sizes.cumsum())
         ones = np.ones(starts[-1], dtype=np.float32)
         return sparse.csr_array((ones, np.arange(starts[-1]), starts)) @ values
+
+    @property
+    def are_exchangeable(self) -> bool:
+        """Whether any unit could have had any other's label, as a plain rank test needs."""
+        return False
+
+    @property
+    def contrast_weights(self) -> np.ndarray:
+        """The weight of each contrast in a sum over the samples, as in analysis of variance."""
+        return np.ones(1)
+
+    @abstractmethod
+    def standardise(
+        self, sums: np.ndarray, reference: Reference, spare_totals: Sequence[Any] = ()
+    ) -> Scaling:
+        """Centre and scale the units' sums in place, so that a contrast makes z of them."""
+
+    @abstractmethod
+    def standardised_sums(self, features: np.ndarray, keeps_all: bool = False) -> np.ndarray:
+        """Sum every row's features over each unit, and standardise the sums.
+
+        Features too rare for a design's weights become 0, unless it ``keeps_all``.
+        """
+
+    @abstractmethod
+    def symmetric_terms(
+        self, sums: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return independent terms that are as likely to have either sign, and their sizes."""
 
     @abstractmethod
     def contrasts(
@@ -73,12 +118,19 @@ class Permuted(Units):
     n_samples: int
     strata: np.ndarray | None = None
     kinds: np.ndarray | None = None  # Units of one kind, such as pairs, vary about as much.
-    spares: tuple[np.ndarray, ...] = ()  # each sample's rows that count, and keep their label
 
     @property
     def positive(self) -> np.ndarray:
         """A mask of the units of the second sample."""
         return self.labels == 1
+
+    @property
+    def are_exchangeable(self) -> bool:
+        return self.strata is None
+
+    @property
+    def contrast_weights(self) -> np.ndarray:
+        return 1 - self.counts.sum(axis=0)[self.contrasted] / len(self)
 
     @property
     def contrasted(self) -> range:
@@ -109,7 +161,42 @@ class Permuted(Units):
         for sample in self.contrasted:
             yield (labellings == sample) - shares[strata, sample, None]
 
-    def align(self, sums: np.ndarray, mean: np.ndarray | None = None) -> np.ndarray:
+    def standardise(
+        self, sums: np.ndarray, reference: Reference, spare_totals: Sequence[Any] = ()
+    ) -> Scaling:
+        if not self.spares:
+            return _divide(sums, self._align(sums))
+        n_units, size = self.lines[0].shape
+        mean = sums.mean(axis=0, dtype=float)
+        centre = (n_units * mean + sum(spare_totals)) / (
+            n_units * size + sum(map(len, self.spares))
+        )
+        spares = np.array(
+            [
+                self.counts[0, k] * (mean - size * centre)
+                + (spare_totals[k] - len(self.spares[k]) * centre)
+                for k in self.contrasted
+            ]
+        )
+        scales = np.hypot(self._align(sums, mean), spares / _MAX_Z_OF_ONE)
+        return _divide(sums, scales, spares, centre)
+
+    def standardised_sums(self, features: np.ndarray, keeps_all: bool = False) -> np.ndarray:
+        sums = self.add_up(features.astype(np.float32, copy=False)[self.rows])
+        return sums / self._align(sums).astype(np.float32)
+
+    def symmetric_terms(
+        self, sums: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Pair units of the two samples at random within their strata, and take differences."""
+        strata = np.zeros(len(self), dtype=int) if self.strata is None else self.strata
+        places = places_within(2 * strata + self.labels, rng)
+        paired = np.flatnonzero(places < self.counts.min(axis=1)[strata])
+        paired = paired[np.lexsort([self.labels[paired], places[paired], strata[paired]])]
+        terms = sums[paired[1::2]].astype(float) - sums[paired[::2]]
+        return terms, terms
+
+    def _align(self, sums: np.ndarray, mean: np.ndarray | None = None) -> np.ndarray:
         """Centre sums in place, and return the null standard deviation under each contrast.
 
         Nothing here changes under a permutation. A feature that cannot vary gets infinity.
@@ -130,7 +217,7 @@ class Permuted(Units):
             peak = np.maximum(sums.max(axis=0), -sums.min(axis=0))
             spreads = (spreads * sizes / (sizes - 1)).astype(np.float32)
             variances = spreads[self.strata].T @ np.square(sums)
-        return np.where(is_constant, np.inf, np.sqrt(variances + peak**2 / MAX_Z_OF_ONE**2))
+        return np.where(is_constant, np.inf, np.sqrt(variances + peak**2 / _MAX_Z_OF_ONE**2))
 
     def _weigh_kinds(self, centred: np.ndarray, freedom: np.ndarray) -> None:
         """Weigh each kind by its precision, or subjects would drown the differences in pairs."""
@@ -159,7 +246,7 @@ class Signed(Units):
     positive in the second sample.
     """
 
-    coefficients: np.ndarray  # of every row
+    coefficients: np.ndarray = field(kw_only=True)
     inflation: np.ndarray  # what makes up for the variance that estimating took from each unit
     is_clustered: bool
     n_heavy: float  # how many units there would be if each weighed as much as the heavy ones
@@ -174,8 +261,25 @@ class Signed(Units):
             signs[0] = 1
         yield signs.T
 
-    def align(self, sums: np.ndarray, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Do what ``Permuted.align`` does, given the ``features`` of some random ``rows``.
+    def standardise(
+        self, sums: np.ndarray, reference: Reference, spare_totals: Sequence[Any] = ()
+    ) -> Scaling:
+        return _divide(sums, self._align(sums, *reference()))
+
+    def standardised_sums(self, features: np.ndarray, keeps_all: bool = False) -> np.ndarray:
+        features = features.astype(np.float32, copy=False)
+        units = replace(self, n_heavy=np.inf) if keeps_all else self
+        coefficients = self.coefficients[self.rows, None].astype(np.float32)
+        sums = self.add_up(coefficients * features[self.rows])
+        return sums / units._align(sums, features, np.arange(len(features))).astype(np.float32)
+
+    def symmetric_terms(
+        self, sums: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return sums.astype(float), sums * self.inflation[:, None]
+
+    def _align(self, sums: np.ndarray, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Do what ``Permuted._align`` does, given the ``features`` of some random ``rows``.
 
         Features too rare for the weights get infinity: their terms are too skewed for signs.
         """
@@ -189,9 +293,9 @@ class Signed(Units):
         # The terms' own squares would bias a skewed feature's z, but only they know of clusters.
         spread = variance * np.square(self.coefficients).sum()
         spread = np.einsum("ij,ij->j", sums, sums) + 1e-9 * spread if self.is_clustered else spread
-        is_steady = kurtosis <= max(self.n_heavy / _MIN_HEAVY_UNITS, _LIGHT_KURTOSIS)
+        is_light_tailed = kurtosis <= max(self.n_heavy / _MIN_HEAVY_UNITS, _LIGHT_KURTOSIS)
         is_varied = np.sqrt(variance) > 1e-5 * (np.abs(mean) + 0.1)
-        return np.where(is_steady & is_varied, np.sqrt(spread), np.inf)[None]
+        return np.where(is_light_tailed & is_varied, np.sqrt(spread), np.inf)[None]
 
     @property
     def smallest_pvalue(self) -> float:
@@ -213,3 +317,20 @@ def first_rows(lines: list[np.ndarray]) -> np.ndarray:
 
 def _by_group(groups: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((weights, (groups, np.arange(len(groups)))))
+
+
+def _divide(
+    sums: np.ndarray, scales: np.ndarray, spares: Any = 0.0, centre: np.ndarray | None = None
+) -> Scaling:
+    sums /= scales[0].astype(np.float32)
+    return Scaling(scales, (spares / scales).astype(np.float32), centre)
+
+
+def places_within(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return each member's place in its group, from 0 and in random order."""
+    shuffled = rng.permutation(len(groups))
+    order = shuffled[np.argsort(groups[shuffled], kind="stable")]
+    sizes = np.bincount(groups)
+    places = np.empty(len(groups), dtype=int)
+    places[order] = np.arange(len(groups)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return places

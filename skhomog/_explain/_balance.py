@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhomog._explain._phrases import write_centre, write_exactly
-from skhomog._explain._table import Column
-from skhomog._tables import Kind
+from skhomog._data import Column, Kind, write_centre, write_exactly
+from skhomog._stats import effective_size
 
-_MAX_SHOWN = 6  # levels
-_MAX_COMPARED = 20  # levels. The rest count as one, or chance alone would make a large difference.
+_MAX_SHOWN = 6  # categories
+_MAX_COMPARED = (
+    20  # categories. The rest count as one, or chance alone would make a large difference.
+)
 
 
 class SampleSummary(NamedTuple):
-    """One sample's mean and variance of a column, or its shares of the levels, and their words."""
+    """One sample's mean and variance of a column, or its shares of the categories, and their words."""
 
     text: str
     mean: float = math.nan
@@ -33,14 +34,17 @@ def summarise_sample(column: Column, rows: np.ndarray) -> SampleSummary:
         values, weights = values[is_present], None if weights is None else weights[is_present]
     if not len(values) or (weights is not None and not weights.any()):
         return SampleSummary(note)
-    summary = (_of_numbers if column.levels is None else _of_levels)(column, values, weights)
+    summary = (_of_numbers if column.categories is None else _of_categories)(
+        column, values, weights
+    )
     return summary._replace(text=f"{summary.text}; {note}") if note else summary
 
 
 def standardised_difference(a: SampleSummary, b: SampleSummary) -> float:
     """Return b's mean less a's, over the root of their mean variance.
 
-    For three levels or more it is the Mahalanobis distance between the shares, which has no sign.
+    For three categories or more it is the Mahalanobis distance between the shares, which has no
+    sign.
     """
     if a.shares is not None and b.shares is not None:
         gaps = b.shares - a.shares
@@ -61,7 +65,7 @@ def _of_numbers(column: Column, values: np.ndarray, weights: np.ndarray | None) 
         offsets = values - values[0]
         shift = offsets.mean() if weights is None else weights @ offsets / weights.sum()
         offsets -= shift
-        n = len(values) if weights is None else weights.sum() ** 2 / (weights @ weights)
+        n = len(values) if weights is None else effective_size(weights)
         squares = offsets @ offsets if weights is None else n * weights @ offsets**2 / weights.sum()
         mean, variance = float(values[0] + shift), float(squares / max(n - 1, 1))
     if not math.isfinite(variance):
@@ -69,21 +73,21 @@ def _of_numbers(column: Column, values: np.ndarray, weights: np.ndarray | None) 
     return SampleSummary(write_centre(column, mean, math.sqrt(variance)), mean, variance)
 
 
-def _of_levels(column: Column, codes: np.ndarray, weights: np.ndarray | None) -> SampleSummary:
-    assert column.levels is not None
-    shares = np.bincount(codes.astype(int), weights, len(column.levels))
+def _of_categories(column: Column, codes: np.ndarray, weights: np.ndarray | None) -> SampleSummary:
+    assert column.categories is not None
+    shares = np.bincount(codes.astype(int), weights, len(column.categories))
     shares = shares / shares.sum()
     n_repeated = len(shares) if column.text is None else np.count_nonzero(column.text.counts > 1)
     named = range(n_repeated) if column.is_named is None else np.flatnonzero(column.is_named)
-    shown = sorted(named[:_MAX_SHOWN], key=column.levels.__getitem__)
+    shown = sorted(named[:_MAX_SHOWN], key=column.categories.__getitem__)
     names = write_exactly(column, list(map(float, shown)))
     parts = [f"{name} {_percent(shares[j])}" for name, j in zip(names, shown, strict=True)]
     if len(shown) < len(shares):
         rest = "others" if shown else "withheld:" if n_repeated else "all distinct:"
         parts.append(f"{rest} {_percent(np.delete(shares, shown).sum())}")
     text = ", ".join(parts)
-    if len(shares) <= 2 and column.kind is Kind.LEVEL:
-        share = float(shares[column.levels.index(max(column.levels))])
+    if len(shares) <= 2 and column.kind is Kind.CATEGORY:
+        share = float(shares[column.categories.index(max(column.categories))])
         return SampleSummary(text, share, share * (1 - share))
     n_compared = min(n_repeated, _MAX_COMPARED)
     return SampleSummary(text, shares=np.append(shares[:n_compared], shares[n_compared:].sum()))

@@ -6,37 +6,45 @@ from functools import partial
 
 import numpy as np
 
-from skhomog._explain._aspects import Aspect, Case, Sign
-from skhomog._explain._contrasts import (
+from skhomog._data import Column, Kind, tally
+from skhomog._rules import (
     LOCATION_WEIGHT,
+    Aspect,
+    AspectTest,
     Contrast,
-    leaning_contrast,
-    level_leanings,
+    category_scores,
+    learned_contrast,
     missing_contrasts,
     value_contrasts,
     word_contrasts,
-    word_leanings,
+    word_scores,
 )
-from skhomog._explain._table import Column, tally
-from skhomog._tables import Kind
-from skhomog.stats import (
-    Ranking,
-    fisher_log_pvalues,
-    holm,
-    location_log_pvalues,
-    rank_shift,
-)
+from skhomog._stats import Ranking, fisher_log_pvalues, holm, location_log_pvalues, rank_shift
 
 
 @dataclass
-class _Inquiry:
+class ColumnTest:
+    """What the tests of one column found. Each sign's p-value allows for the column's others."""
+
+    auc: float
+    is_testable: bool
+    aspect_tests: list[AspectTest] = field(default_factory=list)
+
+    @property
+    def log_pvalue(self) -> float:
+        """The column's own."""
+        return min([0.0, *(each.log_pvalue for each in self.aspect_tests)])
+
+
+@dataclass
+class _PendingTests:
     """The tests of one column. Its p-value is their weighted Bonferroni minimum."""
 
     contrasts: list[Contrast]
     ranking: Ranking | None  # what the location test ranks, if the column has one
     auc: float
     rough_log_pvalue: float = 0.0
-    signs: list[Sign] = field(default_factory=list)
+    aspect_tests: list[AspectTest] = field(default_factory=list)
 
     @property
     def is_testable(self) -> bool:
@@ -48,39 +56,41 @@ class _Inquiry:
 
     @property
     def log_pvalue(self) -> float:
-        return min([0.0, *(each.log_pvalue for each in self.signs)])
+        return min([0.0, *(each.log_pvalue for each in self.aspect_tests)])
 
 
-def examine_counts(columns: list[Column], is_b: np.ndarray, rng: np.random.Generator) -> list[Case]:
+def examine_counts(
+    columns: list[Column], is_b: np.ndarray, rng: np.random.Generator
+) -> list[ColumnTest]:
     """Return each column's case."""
     learning = rng.permutation(len(is_b)) % 2 == 0
-    inquiries = [_prepare(column, is_b, learning) for column in columns]
-    testable = [inquiry for inquiry in inquiries if inquiry.is_testable]
+    all_pending = [_prepare(column, is_b, learning) for column in columns]
+    testable = [pending for pending in all_pending if pending.is_testable]
     _test_contrasts(testable)
     _test_locations(testable)
-    return [Case(each.auc, each.is_testable, each.signs) for each in inquiries]
+    return [ColumnTest(each.auc, each.is_testable, each.aspect_tests) for each in all_pending]
 
 
-def _prepare(column: Column, is_b: np.ndarray, learning: np.ndarray) -> _Inquiry:
+def _prepare(column: Column, is_b: np.ndarray, learning: np.ndarray) -> _PendingTests:
     values, is_missing = column.values, column.is_missing
     distinct, ranking = tally(values, is_b)
     contrasts = missing_contrasts(is_missing, is_b)
     if column.kind is not Kind.PROSE:
         contrasts += value_contrasts(column, distinct, ranking)
 
-    def learn(aspect: Aspect, leanings: Callable[[np.ndarray], np.ndarray]) -> float:
+    def learn(aspect: Aspect, learned: Callable[[np.ndarray], np.ndarray]) -> float:
         """Add the contrast of scores learned on half of the rows, and return their AUC."""
-        first, second = leanings(learning), leanings(~learning)
+        first, second = learned(learning), learned(~learning)
         tested = ~learning & ~is_missing
-        contrasts.append(leaning_contrast(aspect, first[tested], is_b[tested]))
+        contrasts.append(learned_contrast(aspect, first[tested], is_b[tested]))
         # Each half is scored by the other: in its own rows, a column of ids would look perfect.
         halves = (first, ~learning), (second, learning)
         shifts = [rank_shift(tally(scores[half], is_b[half])[1])[0] for scores, half in halves]
         return 0.5 + max(sum(shifts) / 2, 0)
 
-    if column.kind is Kind.LEVEL and len(distinct) > 2:
-        auc = learn(Aspect.MANY_LEVELS, partial(level_leanings, values, is_b))
-        return _Inquiry(contrasts, None, auc)
+    if column.kind is Kind.CATEGORY and len(distinct) > 2:
+        auc = learn(Aspect.MANY_CATEGORIES, partial(category_scores, values, is_b))
+        return _PendingTests(contrasts, None, auc)
 
     present_b, present_a = np.divide(ranking.sizes, np.bincount(is_b)[::-1]).tolist()
     shift, rough = rank_shift(ranking)
@@ -89,13 +99,13 @@ def _prepare(column: Column, is_b: np.ndarray, learning: np.ndarray) -> _Inquiry
         marks = column.words.marks
         contrasts += word_contrasts(marks, is_b)
         if column.kind is Kind.PROSE and marks.nnz:
-            auc = max(auc, learn(Aspect.WORDS, partial(word_leanings, marks, is_b)))
+            auc = max(auc, learn(Aspect.WORDS, partial(word_scores, marks, is_b)))
     has_location = len(distinct) > (1 if column.kind is Kind.PROSE else 2)
-    return _Inquiry(contrasts, ranking if has_location else None, auc, rough)
+    return _PendingTests(contrasts, ranking if has_location else None, auc, rough)
 
 
-def _test_contrasts(inquiries: list[_Inquiry]) -> None:
-    pairs = [(inquiry, each) for inquiry in inquiries for each in inquiry.contrasts if each.n]
+def _test_contrasts(all_pending: list[_PendingTests]) -> None:
+    pairs = [(pending, each) for pending in all_pending for each in pending.contrasts if each.n]
     if not pairs:
         return
     contrasts = [contrast for _, contrast in pairs]
@@ -107,25 +117,25 @@ def _test_contrasts(inquiries: list[_Inquiry]) -> None:
         np.repeat([each.n for each in contrasts], lengths),
     )
     parts = np.split(log_pvalues, np.cumsum(lengths)[:-1])
-    for (inquiry, contrast), part in zip(pairs, parts, strict=True):
+    for (pending, contrast), part in zip(pairs, parts, strict=True):
         best = int(part.argmin())
-        log_pvalue = float(part[best]) - inquiry.log_share(contrast.weight / len(part))
+        log_pvalue = float(part[best]) - pending.log_share(contrast.weight / len(part))
         if log_pvalue < 0:
-            inquiry.signs.append(contrast.sign(best, log_pvalue))
+            pending.aspect_tests.append(contrast.aspect_test(best, log_pvalue))
 
 
-def _test_locations(inquiries: list[_Inquiry]) -> None:
+def _test_locations(all_pending: list[_PendingTests]) -> None:
     """Run the exact rank tests that could matter. Skipping one can only raise a p-value."""
     rough = np.array(
         [
             each.rough_log_pvalue - each.log_share(LOCATION_WEIGHT) if each.ranking else 0.0
-            for each in inquiries
+            for each in all_pending
         ]
     )
-    adjusted = holm(np.minimum(rough, [each.log_pvalue for each in inquiries]))
+    adjusted = holm(np.minimum(rough, [each.log_pvalue for each in all_pending]))
     order = np.argsort(rough, kind="stable")
-    chosen = [inquiries[j] for j in order if adjusted[j] < 0 and rough[j] < 0]
+    chosen = [all_pending[j] for j in order if adjusted[j] < 0 and rough[j] < 0]
     log_pvalues = location_log_pvalues([each.ranking for each in chosen if each.ranking])
-    for inquiry, log_pvalue in zip(chosen, log_pvalues, strict=True):
-        weighted = log_pvalue - inquiry.log_share(LOCATION_WEIGHT)
-        inquiry.signs.append(Sign(Aspect.LOCATION, weighted))
+    for pending, log_pvalue in zip(chosen, log_pvalues, strict=True):
+        weighted = log_pvalue - pending.log_share(LOCATION_WEIGHT)
+        pending.aspect_tests.append(AspectTest(Aspect.LOCATION, weighted))

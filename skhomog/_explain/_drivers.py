@@ -9,17 +9,14 @@ import numpy as np
 from scipy.stats import rankdata
 
 from skhomog._compat import Stored
+from skhomog._data import Column, Kind
 from skhomog._design import Design
 from skhomog._explain._columns import ColumnFinding
 from skhomog._explain._joint import JointFinding
-from skhomog._explain._rules import level_codes
-from skhomog._explain._sampling import Sampling
-from skhomog._explain._search import strongest_cut
-from skhomog._explain._selection import Entry, Selection
-from skhomog._explain._table import Column
-from skhomog._explain._terms import MAX_FEATURES, column_term, pair_term
-from skhomog._tables import Kind
-from skhomog.stats import weighted_auc
+from skhomog._explain._selection import MAX_FEATURES, Entry, Selection, column_term, pair_term
+from skhomog._explain._subgroups import strongest_cut
+from skhomog._rules import Sampling, category_codes
+from skhomog._stats import weighted_auc
 
 _MAX_CANDIDATES = 60
 _MAX_CELLS = 6_000_000  # of features
@@ -192,7 +189,7 @@ def _with_near_copies(explained: dict[int, float], columns: dict[int, Column]) -
 
 def _are_alike(first: Column, second: Column) -> bool:
     """Tell whether two columns have nearly the same ranks, or each nearly tells the other."""
-    if Kind.LEVEL not in (first.kind, second.kind):
+    if Kind.CATEGORY not in (first.kind, second.kind):
         present = ~np.isnan(first.values), ~np.isnan(second.values)
         both = present[0] & present[1]
         if both.sum() < max(_MIN_LIKENESS * (present[0] | present[1]).sum(), 3):
@@ -200,7 +197,7 @@ def _are_alike(first: Column, second: Column) -> bool:
         x, y = (rankdata(each.values[both]) - (both.sum() + 1) / 2 for each in (first, second))
         return bool(abs(x @ y) > _MIN_LIKENESS * np.sqrt((x @ x) * (y @ y)))
     x, y = (
-        np.unique(level_codes(each) if each.levels else each.values, return_inverse=True)[1]
+        np.unique(category_codes(each) if each.categories else each.values, return_inverse=True)[1]
         for each in (first, second)
     )
     return min(_foretold(x, y), _foretold(y, x)) > _MIN_LIKENESS

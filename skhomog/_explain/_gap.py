@@ -2,6 +2,11 @@
 
 The lower limit pays for the search by Bonferroni's rule. The upper one need not: the rule with the
 largest true gap is one fixed rule, and its own upper limit is among those whose maximum is taken.
+
+Bound the gap of every set of a column's many categories, without trying them.
+The largest gap is half the sum of the categories' own. By Cauchy and Schwarz that is at most a
+multiple of the root of a chi-squared statistic's noncentrality, which has an upper confidence
+limit.
 """
 
 from collections.abc import Iterator
@@ -9,28 +14,36 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from skhomog._compat import Stored
+from skhomog._data import Column, Kind, hash_rows
 from skhomog._design import Design
-from skhomog._explain._phrases import write_shares
-from skhomog._explain._rules import Family, blind_spots, column_families, score_family
-from skhomog._explain._sampling import Sampling, Shares
-from skhomog._explain._scatter import Scatter, measure_scatter
-from skhomog._explain._table import Column
-from skhomog._tables import hash_rows
-from skhomog.stats import difference_reach, exact_reach
+from skhomog._rules import (
+    MAX_SET_CATEGORIES,
+    RuleFamily,
+    Sampling,
+    Shares,
+    blind_spots,
+    column_families,
+    score_family,
+)
+from skhomog._stats import difference_margin, effective_size, exact_margin
+from skhomog._utils import write_shares
 
 SCORE_RULE = "a model's score is high (on unseen rows)"
 # A gap keeps only the rules that set its upper limit at these multiples of the reach that it was
 # measured with. That is exact at its own level, and good to two or three digits at the others.
-_REACHES = (0, 0.5, 1, 1.4, 2)
-_SEARCH_REACHES = (-1, -2, -3)  # likewise, for the lower limit
+_MARGINS = (0, 0.5, 1, 1.4, 2)
+_SEARCH_MARGINS = (-1, -2, -3)  # likewise, for the lower limit
 _SMALLEST_TAIL = 1e-100
+
+_MAX_SQUARE = 16  # A category further out counts by its own gap, for which the bound is loose.
 
 
 @dataclass(frozen=True)
-class Rule(Stored, stored_as="RuleShares"):
+class RuleShares(Stored, stored_as="RuleShares"):
     """A rule in words, and the share of each sample that meets it."""
 
     text: str
@@ -39,6 +52,23 @@ class Rule(Stored, stored_as="RuleShares"):
 
     def __str__(self) -> str:
         return f"{self.text}, {write_shares(self.in_a, self.in_b)}"
+
+
+@dataclass(frozen=True)
+class ChiSquareBound(Stored, stored_as="ChiSquareBound"):
+    """How far the shares of many categories moved, beyond what chance explains."""
+
+    n_categories: int
+    excess: float  # of the chi-squared statistic over its mean
+    scale: float  # from the root of the noncentrality to a gap
+    outlying: float  # what the categories that plainly moved, or were seen once, add to it
+
+    def upper(self, tail: float) -> float:
+        """Return a limit that is below the largest gap with a chance of about ``tail`` at most."""
+        z = -ndtri(tail)
+        # The statistic's variance is twice the categories plus four times the noncentrality.
+        spread = np.sqrt(2 * self.n_categories + 4 * self.excess + 4 * z**2)
+        return float(self.scale * np.sqrt(self.excess + 2 * z**2 + z * spread) + self.outlying)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,34 +80,36 @@ class Gap(Stored, stored_as="Gap"):
 
     column: Any  # None for the score
     size: float
-    rule: Rule
-    clearest: Rule  # whose gap is the furthest beyond chance
+    rule: RuleShares
+    clearest: RuleShares  # whose gap is the furthest beyond chance
     shares: np.ndarray
     sizes: np.ndarray
     log_counts: np.ndarray  # infinite for a rule that serves the upper limit alone
     changed: tuple[float, float] | None  # a share of the subjects, and what they are worth in rows
-    is_narrowed: bool = False  # It has too many levels for every set to be tried.
+    is_narrowed: bool = False  # It has too many categories for every set to be tried.
     is_unread: bool = False  # Most of its text was seen once, and no rule can tell that apart.
-    scatter: Scatter | None = None  # of those levels, which bounds the sets that were not tried
+    chi_square: ChiSquareBound | None = (
+        None  # of those categories, which bounds the sets that were not tried
+    )
 
     def lower(self, tail: float) -> float:
         """Return a limit that is above the true gap with a chance of at most ``tail``."""
         tails = tail * np.exp(-self.log_counts)
         usable = tails > _SMALLEST_TAIL
         shares, sizes = self.shares[:, usable], self.sizes[:, usable]
-        reach = difference_reach(shares[::-1], sizes[::-1], tails[usable], is_exact=True)
-        return float(np.max(shares[0] - shares[1] - reach, initial=0))
+        margin = difference_margin(shares[::-1], sizes[::-1], tails[usable], is_exact=True)
+        return float(np.max(shares[0] - shares[1] - margin, initial=0))
 
     def upper(self, tail: float) -> float:
         """Return a limit that is below the true gap with a chance of at most ``tail``."""
         ceiling = 1.0
         if self.changed is not None:
             tail /= 2
-            ceiling = self.changed[0] + exact_reach(*self.changed, tail)
+            ceiling = self.changed[0] + exact_margin(*self.changed, tail)
             if self.is_unread:
                 return float(ceiling)
-        limits = self.shares[0] - self.shares[1] + difference_reach(self.shares, self.sizes, tail)
-        untried = self.scatter.upper(tail) if self.scatter else 0.0
+        limits = self.shares[0] - self.shares[1] + difference_margin(self.shares, self.sizes, tail)
+        untried = self.chi_square.upper(tail) if self.chi_square else 0.0
         return float(min(max(limits.max(), self.size, untried), ceiling))
 
 
@@ -116,12 +148,10 @@ def measure_gaps(
 ) -> Gaps:
     """Measure each column's gap, and that of some models' scores on blocks of unseen rows."""
     sampling = Sampling.of(design)
-    clusters = np.arange(len(design)) if design.clusters is None else design.clusters
-    is_first = (rng.permutation(clusters.max() + 1) % 2 == 0)[clusters]
-    is_paired = bool(design.paired_share and design.terms.unit == "subject")
-    can_count = is_paired and design.weights is None and bool(columns)
+    is_first = design.random_half(rng)
+    can_count = design.has_paired_subjects and design.weights is None and bool(columns)
 
-    def measure(name: Any, families: list[Family], cells: list[Column]) -> Gap:
+    def measure(name: Any, families: list[RuleFamily], cells: list[Column]) -> Gap:
         changed = _changed_share(cells, design, sampling) if can_count else None
         return _measure(name, families, alpha / 2 / (1 + can_count), changed)
 
@@ -134,7 +164,7 @@ def measure_gaps(
                 gap,
                 is_narrowed=is_narrowed,
                 is_unread=is_unread,
-                scatter=measure_scatter(column, sampling),
+                chi_square=bound_by_chi_square(column, sampling),
             )
         )
     families = []
@@ -148,7 +178,7 @@ def measure_gaps(
 
 
 def _measure(
-    name: Any, families: list[Family], tail: float, changed: tuple[float, float] | None
+    name: Any, families: list[RuleFamily], tail: float, changed: tuple[float, float] | None
 ) -> Gap:
     kept: list[_Rules] = []
     largest: list[tuple] = []
@@ -170,7 +200,7 @@ def _measure(
             kept += _shortlist(family.sampling.rate(family.envelope), False, tail, np.inf)
     # Among equals, the earlier families are the plainer.
     best = [max(leaders, key=lambda each: each[0]) for leaders in (largest, clearest)]
-    rule, clear = (Rule(family.write(j), *shares.tolist()) for _, family, j, shares in best)
+    rule, clear = (RuleShares(family.write(j), *shares.tolist()) for _, family, j, shares in best)
     shares, sizes, log_counts = map(np.hstack, zip(*kept, strict=True))
     return Gap(name, max(float(best[0][0]), 0.0), rule, clear, shares, sizes, log_counts, changed)
 
@@ -181,8 +211,8 @@ def _shortlist(rated: Shares, is_directed: bool, tail: float, log_count: float) 
         shares, sizes = rated.shares[::step], rated.sizes[::step]
         # Single precision is enough to choose by, and twice as fast.
         rough = shares.astype(np.float32), sizes.astype(np.float32), np.float32(tail)
-        gaps, reach = rough[0][0] - rough[0][1], difference_reach(*rough)
-        best = np.unique([(gaps + times * reach).argmax() for times in _REACHES + _SEARCH_REACHES])
+        gaps, margin = rough[0][0] - rough[0][1], difference_margin(*rough)
+        best = np.unique([(gaps + times * margin).argmax() for times in _MARGINS + _SEARCH_MARGINS])
         yield _Rules(shares[:, best], sizes[:, best], np.full(len(best), log_count))
 
 
@@ -193,11 +223,35 @@ def _changed_share(
 
     No rule can differ by more, in the sample where that share is the larger.
     """
-    assert design.clusters is not None
+    subjects = design.cluster_ids
     cells = [x.values if x.text is None else 1.0 * x.text.codes for x in columns]
     # Sums of hashes, which wrap round, do not depend on the order of a subject's rows.
-    sums = np.zeros((2, design.clusters.max() + 1), dtype=np.uint64)
-    np.add.at(sums, (design.labels, design.clusters), hash_rows(cells) | np.uint64(1))
-    shares = sampling.rate(sampling.add_up((sums[0] != sums[1])[design.clusters])).shares
-    counts = (np.bincount(design.clusters[side]) for side in (~design.is_b, design.is_b))
-    return float(shares.max()), float(min(x.sum() ** 2 / (x @ x) for x in counts))
+    sums = np.zeros((2, subjects.max() + 1), dtype=np.uint64)
+    np.add.at(sums, (design.labels, subjects), hash_rows(cells) | np.uint64(1))
+    shares = sampling.rate(sampling.add_up((sums[0] != sums[1])[subjects])).shares
+    counts = (np.bincount(subjects[side]) for side in (~design.is_b, design.is_b))
+    return float(shares.max()), min(map(effective_size, counts))
+
+
+def bound_by_chi_square(column: Column, sampling: Sampling) -> ChiSquareBound | None:
+    """Measure a column that has too many categories for every set to be tried, unless they are ids."""
+    if column.kind is not Kind.CATEGORY or column.has_unread_text or column.is_id_text:
+        return None
+    codes = np.nan_to_num(column.values, nan=-1)
+    if len(counts := np.unique(codes, return_counts=True)[1]) <= MAX_SET_CATEGORIES:
+        return None
+    shares = sampling.rate(sampling.tally(codes)[1]).shares
+    # A category that was seen once shows nothing, and may be one that the other sample never has.
+    unseen, shares, counts = shares[:, counts == 1].sum(), shares[:, counts > 1], counts[counts > 1]
+    pooled, variance = (
+        np.average(shares, axis=0, weights=sampling.sizes),
+        (1 / sampling.sizes).sum(),
+    )
+    gaps = np.abs(shares[1] - shares[0])
+    squares = gaps**2 / (pooled * (1 - pooled) * variance).clip(1e-300)
+    is_usual = squares <= _MAX_SQUARE
+    scale = np.sqrt(variance * (pooled * counts / (counts - 1))[is_usual].sum()) / 2
+    excess = max(float((squares[is_usual] - 1).sum()), 0.0)
+    return ChiSquareBound(
+        int(is_usual.sum()), excess, float(scale), float(gaps[~is_usual].sum() + unseen) / 2
+    )

@@ -12,10 +12,17 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from skhomog._compat import Stored
-from skhomog._explain._phrases import write_exactly
-from skhomog._explain._table import Column
-from skhomog._tables import Kind, as_frame, column_of, take_rows, with_columns
-from skhomog._wording import list_names, shorten
+from skhomog._data import (
+    Column,
+    Kind,
+    as_frame,
+    column_of,
+    name_of,
+    take_rows,
+    with_columns,
+    write_exactly,
+)
+from skhomog._utils import list_names
 from skhomog.metrics import rank_auc_score
 
 _MAX_COORDINATES = 1500
@@ -40,7 +47,9 @@ def find_pairs(
     columns: list[Column], is_b: np.ndarray, rows: np.ndarray, rng: np.random.Generator
 ) -> list[JointFinding]:
     """Find pairs whose correlation changed, or where one column moved given the other."""
-    coordinates = [(column, level) for column in columns for level in _levels_to_try(column)]
+    coordinates = [
+        (column, category) for column in columns for category in _categories_to_try(column)
+    ]
     n_rows = min(_MAX_ROWS, _MAX_CELLS // max(len(coordinates), 1))
     sides = [rng.permutation(rows[is_b[rows] == side])[:n_rows] for side in (False, True)]
     if not 2 <= len(coordinates) <= _MAX_COORDINATES or min(map(len, sides)) < _MIN_ROWS:
@@ -50,7 +59,7 @@ def find_pairs(
     threshold = -ndtri(_FALSE_LEAD_RATE / 2 / len(coordinates) ** 2)
     correlation_z, r_a, r_b = _correlation_changes(a, b)
     residual_z = _residual_shifts(a, b)
-    is_graded = np.array([level is None for _, level in coordinates])
+    is_graded = np.array([category is None for _, category in coordinates])
     residual_z *= np.outer(is_graded, is_graded)
     strength = np.maximum(np.abs(correlation_z), np.abs(residual_z))
 
@@ -110,20 +119,20 @@ def _shuffled(rows: Any, name: Any, position: int, order: np.ndarray) -> Any:
     return with_columns(frame, {name: column_of(frame, name)[order].to_native()})
 
 
-def _levels_to_try(column: Column) -> list[int | None]:
-    if column.levels is None:
+def _categories_to_try(column: Column) -> list[int | None]:
+    if column.categories is None:
         return [] if column.kind in (Kind.EMPTY, Kind.AMBIGUOUS, Kind.PROSE) else [None]
-    return [1] if len(column.levels) == 2 else list(range(min(len(column.levels), 4)))
+    return [1] if len(column.categories) == 2 else list(range(min(len(column.categories), 4)))
 
 
-def _read(column: Column, level: int | None, rows: np.ndarray) -> np.ndarray:
+def _read(column: Column, category: int | None, rows: np.ndarray) -> np.ndarray:
     values = column.values[rows]
-    return values if level is None else np.where(np.isnan(values), np.nan, values == level)
+    return values if category is None else np.where(np.isnan(values), np.nan, values == category)
 
 
-def _label(column: Column, level: int | None) -> str:
-    name = shorten(column.name) if isinstance(column.name, str) else f"column {column.name}"
-    return name if level is None else f"{name}={write_exactly(column, [level])[0]}"
+def _label(column: Column, category: int | None) -> str:
+    name = name_of(column)
+    return name if category is None else f"{name}={write_exactly(column, [category])[0]}"
 
 
 def _standard_ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

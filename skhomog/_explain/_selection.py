@@ -1,14 +1,21 @@
-"""Choose a few terms that tell the samples apart, by score tests in a logistic model."""
+"""Choose a few columns that tell the samples apart, by score tests in a logistic model."""
 
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, expit, log_ndtr
+from scipy.special import chdtrc, expit, log_ndtr, ndtri
+from scipy.stats import rankdata
 
-from skhomog._explain._terms import Term, pair_term
-from skhomog.stats import fit_logistic
+from skhomog._data import Column, Kind, as_numbers
+from skhomog._rules import SEARCH_SHARES, category_codes, search_cuts
+from skhomog._stats import fit_logistic
+
+_KNOTS = (0.15, 0.5, 0.85)  # quantiles
+_MAX_CATEGORIES = 30  # with a feature each
+_N_CROSSED = 3  # features of each column of a pair
+MAX_FEATURES = 4 + len(_KNOTS) + len(SEARCH_SHARES)
 
 MAX_COLUMNS = 5
 _FALSE_ENTRY_RATE = 0.01
@@ -19,12 +26,89 @@ _MAX_STEPS = 2
 _RIDGE = 1.0
 
 
+class ColumnTerm(NamedTuple):
+    """Features that enter together, and steps of which only the telling ones do."""
+
+    places: tuple[int, ...]  # of its columns
+    smooth: np.ndarray
+    steps: np.ndarray
+
+
+def column_term(place: int, column: Column, is_b: np.ndarray, is_first: np.ndarray) -> ColumnTerm:
+    """Build a column's features. One that needs the labels takes them from the other half."""
+    smooth, steps = [], np.empty((len(is_b), 0))
+    if column.kind is Kind.CATEGORY:
+        _, codes, counts = np.unique(
+            category_codes(column), return_inverse=True, return_counts=True
+        )
+        smooth += [
+            codes == code for code in np.argsort(-counts)[: min(len(counts) - 1, _MAX_CATEGORIES)]
+        ]
+        if len(counts) > _MAX_CATEGORIES:
+            smooth[:0] = _if_telling(_category_odds(codes, is_b, is_first), is_b)
+    elif (present := ~np.isnan(column.values)).any():
+        ranks = np.full(len(is_b), 0.5)
+        ranks[present] = rankdata(column.values[present]) / (present.sum() + 1)
+        normal, raw = ndtri(ranks), as_numbers(column.values, False, 0)[:, 0]
+        smooth += [normal, normal**2, raw, ~present, *(np.abs(ranks - knot) for knot in _KNOTS)]
+        cuts = search_cuts(ranks[present])
+        steps = (ranks[:, None] > cuts) & present[:, None]
+    if column.words is not None:
+        smooth[:0] = _if_telling(_word_odds(column, is_b, is_first), is_b)
+    return ColumnTerm(
+        (place,), _standardised(np.array(smooth).reshape(-1, len(is_b)).T), _standardised(steps)
+    )
+
+
+def pair_term(first: ColumnTerm, second: ColumnTerm) -> ColumnTerm:
+    """Build the products of two columns' leading features."""
+    products = first.smooth[:, :_N_CROSSED, None] * second.smooth[:, None, :_N_CROSSED]
+    smooth = _standardised(products.reshape(len(products), -1))
+    return ColumnTerm(first.places + second.places, smooth, smooth[:, :0])
+
+
+def _standardised(features: np.ndarray) -> np.ndarray:
+    features = features.astype(np.float32, order="F")
+    features = features[:, np.ptp(features, axis=0) > 0]
+    features -= features.mean(axis=0)
+    return features / np.sqrt(np.einsum("ij,ij->j", features, features) / len(features))
+
+
+def _if_telling(odds: np.ndarray, is_b: np.ndarray) -> list[np.ndarray]:
+    """Drop odds that point the wrong way, as when each id is once in either sample."""
+    return [odds] if odds[is_b].mean() > odds[~is_b].mean() else []
+
+
+def _category_odds(codes: np.ndarray, is_b: np.ndarray, is_first: np.ndarray) -> np.ndarray:
+    odds = np.empty(len(codes))
+    for half in is_first, ~is_first:
+        counts = [np.bincount(codes, side & ~half) for side in (~is_b, is_b)]
+        odds[half] = _log_ratios(*counts)[codes[half]]
+    return odds
+
+
+def _word_odds(column: Column, is_b: np.ndarray, is_first: np.ndarray) -> np.ndarray:
+    assert column.words is not None
+    odds, marks = np.empty(len(is_b)), column.words.marks
+    for half in is_first, ~is_first:
+        counts = [(1.0 * (side & ~half)) @ marks for side in (~is_b, is_b)]
+        odds[half] = (marks @ _log_ratios(*counts))[half]
+    return odds
+
+
+def _log_ratios(in_a: np.ndarray, in_b: np.ndarray) -> np.ndarray:
+    """Return the log of each count's share of b over its share of a, shrunk towards 0."""
+    totals = np.array([in_a.sum(), in_b.sum()]) + 1
+    prior = 2 / totals.min()
+    return np.log((in_b / totals[1] + prior) / (in_a / totals[0] + prior))
+
+
 class Entry(NamedTuple):
     """A term with the features that it brings, and minus the log of its p-value."""
 
-    term: Term
+    term: ColumnTerm
     kept: list[int]  # among the smooth features and then the steps
-    surprise: float
+    neg_log_p: float
 
     @property
     def features(self) -> np.ndarray:
@@ -39,26 +123,26 @@ class Selection:
     is_b: np.ndarray
     weights: np.ndarray
 
-    def choose(self, terms: list[Term], takes_first: bool) -> list[Entry]:
+    def choose(self, terms: list[ColumnTerm], takes_first: bool) -> list[Entry]:
         """Add terms one by one, the first perhaps on trust. Then let each be ousted or dropped."""
         chosen: list[Entry] = []
         least = np.log(len(terms) / _FALSE_ENTRY_RATE)
         while len({j for each in chosen for j in each.term.places}) < MAX_COLUMNS:
             entry = self._best(terms, chosen)
-            total = sum(each.surprise for each in chosen)
+            total = sum(each.neg_log_p for each in chosen)
             bar = max(least, _MIN_GAIN * total) if chosen or not takes_first else -np.inf
-            if entry is None or entry.surprise < bar:
+            if entry is None or entry.neg_log_p < bar:
                 break
             chosen.append(entry)
-        least = max(least, _MIN_GAIN * sum(each.surprise for each in chosen))
+        least = max(least, _MIN_GAIN * sum(each.neg_log_p for each in chosen))
         for place in reversed(range(len(chosen) - 1)):
             others = chosen[:place] + chosen[place + 1 :]
             entry = self._best(terms, others)
-            is_kept = entry is not None and entry.surprise >= least
+            is_kept = entry is not None and entry.neg_log_p >= least
             chosen[place : place + 1] = [entry] if entry and is_kept else []
         return chosen
 
-    def enter(self, term: Term, chosen: list[Entry]) -> list[Entry]:
+    def enter(self, term: ColumnTerm, chosen: list[Entry]) -> list[Entry]:
         """Return a given term with the steps that matter, if it has any features."""
         entry = self._strongest([term], chosen)
         return [entry] if entry else []
@@ -73,14 +157,14 @@ class Selection:
     def _basis(self, entries: list[Entry]) -> np.ndarray:
         return np.hstack([np.ones((len(self.is_b), 1)), *(each.features for each in entries)])
 
-    def _best(self, terms: list[Term], chosen: list[Entry]) -> Entry | None:
+    def _best(self, terms: list[ColumnTerm], chosen: list[Entry]) -> Entry | None:
         """Return the strongest term given those chosen. Two chosen columns may also interact."""
         taken = {frozenset(each.term.places) for each in chosen}
         singles = [each.term for each in chosen if len(each.term.places) == 1]
         terms = terms + [pair_term(*pair) for pair in combinations(singles, 2)]
         return self._strongest([x for x in terms if frozenset(x.places) not in taken], chosen)
 
-    def _strongest(self, terms: list[Term], chosen: list[Entry]) -> Entry | None:
+    def _strongest(self, terms: list[ColumnTerm], chosen: list[Entry]) -> Entry | None:
         if not (terms := [term for term in terms if term.smooth.size]):
             return None
         chances = expit(self.log_odds(chosen))
@@ -91,10 +175,10 @@ class Selection:
         residuals = self.weights * (self.is_b - chances) / np.maximum(root, 1e-6)
         residuals -= axes @ (axes.T @ residuals)
         parts = [x.astype(np.float32) for x in (root[:, None], axes, residuals)]
-        return max((_test(term, *parts) for term in terms), key=lambda entry: entry.surprise)
+        return max((_test(term, *parts) for term in terms), key=lambda entry: entry.neg_log_p)
 
 
-def _test(term: Term, root: np.ndarray, axes: np.ndarray, residuals: np.ndarray) -> Entry:
+def _test(term: ColumnTerm, root: np.ndarray, axes: np.ndarray, residuals: np.ndarray) -> Entry:
     """Test a term's first feature, its best single one and all its smooth ones, by Rao's test."""
     features = np.hstack([term.smooth, term.steps])
     scaled, n_smooth = features * root, term.smooth.shape[1]
@@ -108,10 +192,10 @@ def _test(term: Term, root: np.ndarray, axes: np.ndarray, residuals: np.ndarray)
         return float(sums[places] @ np.linalg.solve(gram[np.ix_(places, places)], sums[places]))
 
     singly, kept = sums**2 / gram.diagonal(), list(range(n_smooth))
-    surprise = max(
-        _surprise(singly[0], 1),
-        _surprise(singly.max(), 1) - np.log(len(sums)),
-        _surprise(joint(kept), n_smooth),
+    neg_log_p = max(
+        _neg_log_p(singly[0], 1),
+        _neg_log_p(singly.max(), 1) - np.log(len(sums)),
+        _neg_log_p(joint(kept), n_smooth),
     )
     for _ in range(_MAX_STEPS if term.steps.size else 0):
         slopes = np.linalg.solve(gram[np.ix_(kept, kept)], gram[kept])
@@ -120,11 +204,11 @@ def _test(term: Term, root: np.ndarray, axes: np.ndarray, residuals: np.ndarray)
         if gains.max() > _MIN_STEP_CHI2:
             kept.append(int(gains.argmax()))
     n_steps = len(kept) - n_smooth
-    whole = _surprise(joint(kept), len(kept)) - n_steps * np.log(len(sums))
-    return Entry(term, kept, max(surprise, whole))
+    whole = _neg_log_p(joint(kept), len(kept)) - n_steps * np.log(len(sums))
+    return Entry(term, kept, max(neg_log_p, whole))
 
 
-def _surprise(chi2: float, freedom: int) -> float:
+def _neg_log_p(chi2: float, freedom: int) -> float:
     """Return minus the log of a chi-squared tail, by its leading term where that underflows."""
     if (tail := chdtrc(freedom, chi2)) > 1e-300:
         return float(-np.log(tail))

@@ -4,24 +4,34 @@ Given the first rows the rules are fixed, and so are their shares of the level. 
 others is then exact.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from skhomog._compat import Stored
-from skhomog._explain._conditions import Condition, list_conditions
-from skhomog._explain._search import MIN_ROWS, Found, rule_merit, search_in_rounds, strongest_cut
-from skhomog._explain._table import Column
-from skhomog.stats import SMALLEST_PVALUE, fisher_log_pvalues
+from skhomog._data import Column, tally
+from skhomog._rules import Condition, list_conditions
+from skhomog._stats import SMALLEST_PVALUE, fisher_log_pvalues
 
 _SEARCH_SHARE = 0.6  # Finding a rule takes more rows than confirming it.
 _MAX_ROWS = 10_000  # searched, of each sample
 _MAX_CELLS = 100_000  # likewise
 _MAX_COLUMNS = 40
-_MERIT_SCALE = 6  # A rival with so much less merit gets about a third of the stake.
-_EVEN_SHARE = 0.2  # of a round's stake goes to its rivals alike
+_MERIT_SCALE = 6  # A rival with so much less merit gets about a third of the prior weight.
+_EVEN_SHARE = 0.2  # of a round's prior weight goes to its rivals alike
+
+MIN_ROWS = 10  # of each sample
+_MAX_SEARCH_ROUNDS = 3
+_BEAM_WIDTH = 60
+_N_RIVALS = (1, 4, 1)  # rules of one, two and three conditions that go on to be tested
+# A further condition must earn its place: by some of what a search finds by chance, and by a share
+# of the evidence, since with many rows the slightest trimming would.
+_COSTS = (0, 0.5, 2)  # in logs of the number of conditions
+_MIN_GAIN = 0.15
+_LATER_BAR = 3  # in the same unit: a later rule that is weaker would only use up the category
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,14 @@ class Subgroup(Stored, stored_as="Subgroup"):
     share_a: float
     share_b: float
     pvalue: float
+
+
+class Found(NamedTuple):
+    """The positions of a rule's conditions, its merit, and whether it grew from a to b."""
+
+    places: tuple[int, ...]
+    merit: float
+    grew: bool
 
 
 def find_subgroups(
@@ -54,17 +72,19 @@ def find_subgroups(
     conditions = [x for column in columns[:_MAX_COLUMNS] for x in list_conditions(column, seen)]
     if not conditions:
         return []
-    marks = [np.array([each.marks(side) for each in conditions], np.float32) for side in searched]
+    marks = [np.array([each.holds(side) for each in conditions], np.float32) for side in searched]
     rounds = list(search_in_rounds(marks, [each.column.name for each in conditions]))
 
     unseen, covered = np.setdiff1d(rows, seen), np.zeros(len(is_b), dtype=bool)
     subgroups = []
     for rivals in rounds:
         confirmed = []
-        for found, stake in zip(rivals, _stakes(rivals) / len(rounds), strict=True):
+        for found, prior_weight in zip(rivals, _prior_weights(rivals) / len(rounds), strict=True):
             rule = [conditions[place] for place in found.places]
-            met = np.array([each.marks(np.arange(len(is_b))) for each in rule])
-            pvalue = _confirm(met[:, unseen], covered[unseen], is_b[unseen], found.grew) / stake
+            met = np.array([each.holds(np.arange(len(is_b))) for each in rule])
+            pvalue = (
+                _confirm(met[:, unseen], covered[unseen], is_b[unseen], found.grew) / prior_weight
+            )
             if pvalue <= alpha:
                 marked, left = np.logical_and.reduce(met), rows[~covered[rows]]
                 counts = np.bincount(is_b[left], marked[left])
@@ -77,7 +97,7 @@ def find_subgroups(
     return subgroups
 
 
-def _stakes(rivals: list[Found]) -> np.ndarray:
+def _prior_weights(rivals: list[Found]) -> np.ndarray:
     by_merit = softmax([each.merit / _MERIT_SCALE for each in rivals])
     return (1 - _EVEN_SHARE) * by_merit + _EVEN_SHARE / len(rivals)
 
@@ -105,3 +125,69 @@ def _describe(
         float(marked[is_b].mean()),
         max(float(pvalue), SMALLEST_PVALUE),
     )
+
+
+def search_in_rounds(marks: list[np.ndarray], names: list[Any]) -> Iterator[list[Found]]:
+    """Yield the best rule and its rivals, then the best among the rows that are left.
+
+    Each sample's ``marks`` have a line for each condition, and ``names`` gives its column.
+    """
+    seen: list[set[Any]] = []
+    for _ in range(_MAX_SEARCH_ROUNDS):
+        rivals = _search(marks, names)
+        best = rivals[0]
+        own = {names[place] for place in best.places}
+        if not seen:
+            yield rivals
+        elif best.merit < _LATER_BAR * np.log(len(names)):
+            return
+        # What is left of a shift in one column shows in that column again, and in its proxies.
+        elif len(own) > 1 and own not in seen:
+            yield [best]
+        seen.append(own)
+        marks = [x[:, ~x[list(best.places)].all(axis=0)] for x in marks]
+        if min(x.shape[1] for x in marks) < MIN_ROWS:
+            return
+
+
+def rule_merit(counts: Any, sizes: np.ndarray, length: int, n_conditions: int) -> Any:
+    """Return the evidence in each sample's counts, less what the rule's length costs."""
+    cost = _COSTS[length - 1] * np.log(n_conditions)
+    return _chi_squared(counts, sizes) * (1 - _MIN_GAIN) ** (length - 1) - cost
+
+
+def strongest_cut(column: Column, is_b: np.ndarray) -> float:
+    """Return the evidence of a column's best threshold, category, word or blanks."""
+    ranking = tally(np.nan_to_num(column.values, nan=-np.inf), is_b)[1]
+    counts = np.array([ranking.negatives, ranking.positives])
+    counts = counts if column.categories else counts.cumsum(axis=1)
+    if column.words is not None:
+        counts = np.hstack([counts, np.array([~is_b, is_b], dtype=float) @ column.words.marks])
+    return float(_chi_squared(counts, np.bincount(is_b)).max())
+
+
+def _search(marks: list[np.ndarray], names: list[Any]) -> list[Found]:
+    """Return the best rules, of which no two of one length test the same columns."""
+    sizes = np.array([x.shape[1] for x in marks])
+    beam: list[tuple[int, ...]] = [()]
+    rivals: list[Found] = []
+    for length, n_rivals in enumerate(_N_RIVALS, 1):
+        in_a, in_b = (np.array([x[list(rule)].prod(axis=0) for rule in beam]) @ x.T for x in marks)
+        merits = rule_merit((in_a, in_b), sizes, length, len(names))
+        # A rule and its opposite tell the same, so prefer the one with fewer rows.
+        merits -= 1e-3 * np.abs(merits) * (2 * (in_a + in_b) > sizes.sum())
+        leading = np.argsort(-merits.ravel(), kind="stable")[:_BEAM_WIDTH].tolist()
+        beam = [(*beam[j // len(names)], j % len(names)) for j in leading]
+        best: dict[frozenset[Any], Found] = {}
+        for rule, j in zip(beam, leading, strict=True):
+            found = Found(rule, merits.flat[j], in_b.flat[j] / sizes[1] > in_a.flat[j] / sizes[0])
+            best.setdefault(frozenset(names[place] for place in rule), found)
+        rivals += [*best.values()][:n_rivals]
+    return sorted(rivals, key=lambda each: -each.merit)
+
+
+def _chi_squared(counts: Any, sizes: np.ndarray) -> Any:
+    n, met = sizes.sum(), np.add(*counts, dtype=float)
+    variance = met * (n - met) * (sizes[0] / n) * (sizes[1] / n) / n
+    # Where one sample is much the smaller, a row or two of it would otherwise look like proof.
+    return np.maximum(np.abs(counts[1] - met * sizes[1] / n) - 0.5, 0) ** 2 / (variance + 1)

@@ -3,19 +3,19 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from skhomog._compat import Stored
 from skhomog._design import Design
 from skhomog._explain._gap import Gap, Gaps
-from skhomog._validation import check_fraction
-from skhomog._wording import list_names
+from skhomog._utils import check_fraction, list_names
 
 # The limits' distance from the truth is random too. This much spare settled most trials.
 _SPARE_ROWS = 1.5
 _MIN_PAIRED_SHARE = 0.5  # of the smaller sample. With fewer, the samples are of different people.
+Tolerance: TypeAlias = float | dict[Any, float]  # a share of rows, or one for each column
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Verdict(Stored, stored_as="Verdict"):
     """Whether the gaps are within their tolerances."""
 
     word: Literal["within", "beyond", "undecided"]
-    tolerance: float | dict[Any, float]
-    culprits: list[Gap]  # that are beyond, or else not surely within; the worst first
+    tolerance: Tolerance
+    exceeding: list[Gap]  # that are beyond, or else not surely within; the worst first
     growth: float | None  # the factor by which the samples should grow, if that would settle it
     obstacle: str = ""  # what no gap counts, if that leaves it open whatever the sizes
 
@@ -40,7 +40,7 @@ class Verdict(Stored, stored_as="Verdict"):
         return _allowed(self.tolerance, gap)
 
 
-def check_tolerance(tolerance: Any) -> float | dict[Any, float] | None:
+def check_tolerance(tolerance: Any) -> Tolerance | None:
     """Return None, a share, or a dict of shares by column."""
     if tolerance is None:
         return None
@@ -68,9 +68,7 @@ def match_tolerance(tolerance: Any, names: list[Any], left_out: list[Any]) -> An
     return {name: tolerance[name] for name in names}
 
 
-def judge_gaps(
-    gaps: Gaps, tolerance: float | dict[Any, float], design: Design, doubtful: list[Any]
-) -> Verdict:
+def judge_gaps(gaps: Gaps, tolerance: Tolerance, design: Design, doubtful: list[Any]) -> Verdict:
     """Decide. Each of "within" and "beyond" is wrong with a chance of at most half the level.
 
     ``doubtful`` columns have a second reading, by which they may not be within.
@@ -78,8 +76,8 @@ def judge_gaps(
     allowed = np.array([_allowed(tolerance, part) for part in gaps.parts])
     low, high = gaps.limits()
 
-    def worst(excess: np.ndarray, is_culprit: np.ndarray) -> list[Gap]:
-        return [gaps.parts[j] for j in np.argsort(-excess, kind="stable") if is_culprit[j]]
+    def worst(excess: np.ndarray, exceeds: np.ndarray) -> list[Gap]:
+        return [gaps.parts[j] for j in np.argsort(-excess, kind="stable") if exceeds[j]]
 
     if (low > allowed).any():
         return Verdict("beyond", tolerance, worst(low - allowed, low > allowed), None)
@@ -107,9 +105,9 @@ def judge_gaps(
 
 def _find_lost_rows(gaps: Gaps, design: Design, allowed: float) -> str:
     """Say if samples of the same subjects differ in who or how much is there, which no gap sees."""
-    if design.clusters is None or design.terms.unit != "subject":
+    if (subjects := design.subjects) is None:
         return ""
-    cells, n_cells = 2 * design.clusters + design.labels, 2 * design.clusters.max() + 2
+    cells, n_cells = 2 * subjects + design.labels, 2 * subjects.max() + 2
     n_rows = np.bincount(cells, minlength=n_cells).reshape(-1, 2)
     is_paired, n_subjects = n_rows.all(axis=1), np.count_nonzero(n_rows, axis=0)
     # Unchanged subjects show a copy, however few of them are left.
@@ -140,7 +138,7 @@ def _unmatched_share(design: Design) -> float:
     return float((counts / np.bincount(design.labels)).max())
 
 
-def _allowed(tolerance: float | dict[Any, float], gap: Gap) -> float:
+def _allowed(tolerance: Tolerance, gap: Gap) -> float:
     """Look up a tolerance. The score may use any column, so it has the largest."""
     if isinstance(tolerance, dict):
         return tolerance.get(gap.column, max(tolerance.values()))

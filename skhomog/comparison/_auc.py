@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from skhomog._cautions import ReportWarning, warn_of
-from skhomog._compat import Stored
-from skhomog._tables import number_subjects
-from skhomog._validation import check_fraction, check_scores
-from skhomog._wording import shorten
-from skhomog.metrics import positive_mask
-from skhomog.stats import SMALLEST_PVALUE, placements, result_repr
-
-_MIN_UNITS = 10  # of each class, for the difference to be near normal
-_REVERSAL_Z = 3  # standard errors under 0.5, which a useless score passes once in 700
+from skhomog._data import number_subjects
+from skhomog._diagnostics import (
+    ReportWarning,
+    diagnose_auc_error,
+    diagnose_reversal,
+    issue_warnings,
+)
+from skhomog._render import Headline, Paragraph, Result, Section, WarningSection
+from skhomog._stats import SMALLEST_PVALUE, format_pvalue, placements, result_repr
+from skhomog._utils import check_fraction, check_scores, positive_mask, write_validity
 
 
 @dataclass(frozen=True, repr=False)
-class AUCComparison(Stored, stored_as="AUCComparison"):
+class AUCComparison(Result, stored_as="AUCComparison"):
     """The outcome of :func:`~skhomog.compare_auc`.
 
     Attributes
@@ -75,8 +75,25 @@ class AUCComparison(Stored, stored_as="AUCComparison"):
             The ends of the interval.
         """
         check_fraction("confidence_level", confidence_level)
-        reach = float(ndtri((1 + confidence_level) / 2)) * self.standard_error
-        return max(self.difference - reach, -1.0), min(self.difference + reach, 1.0)
+        margin = float(ndtri((1 + confidence_level) / 2)) * self.standard_error
+        return max(self.difference - margin, -1.0), min(self.difference + margin, 1.0)
+
+    def _sections(self) -> list[Section]:
+        low, high = self.interval()
+        return [
+            Headline(
+                f"AUC {self.auc_a:.3f} against {self.auc_b:.3f} (p {format_pvalue(self.pvalue)})."
+            ),
+            Paragraph(
+                f"The first less the second is {self.difference:.3f} "
+                f"(95% interval {low:.3f} to {high:.3f})."
+            ),
+            Paragraph(write_validity(self.is_exact, self.assumes), is_aside=True),
+            WarningSection(self.warnings),
+        ]
+
+    def _entries(self) -> dict[str, Any]:
+        return super()._entries() | {"interval": self.interval()}
 
 
 def compare_auc(
@@ -142,12 +159,14 @@ def compare_auc(
     error = _standard_error(wins[0] - wins[1], positive, units)
     difference = auc_a - auc_b if abs(auc_a - auc_b) > 1e-14 else 0.0
     statistic = difference / error if error else difference and float(np.sign(difference) * np.inf)
-    cautions = _cautions(int(n_units), unit, is_degenerate=not error and bool(difference))
-    cautions += _reversal_cautions(max(auc_a, auc_b), positive, y_true)
-    warn_of(cautions)
+    diagnostics = (
+        *diagnose_auc_error(int(n_units), unit, is_degenerate=not error and bool(difference)),
+        *diagnose_reversal(max(auc_a, auc_b), positive, y_true),
+    )
+    issue_warnings(diagnostics)
     pvalue = max(float(2 * ndtr(-abs(statistic))), SMALLEST_PVALUE)
     assumes = f"many independent {unit}s, from which neither model learned"
-    return AUCComparison(auc_a, auc_b, difference, statistic, pvalue, error, assumes, cautions)
+    return AUCComparison(auc_a, auc_b, difference, statistic, pvalue, error, assumes, diagnostics)
 
 
 def _standard_error(differences: np.ndarray, positive: np.ndarray, units: np.ndarray) -> float:
@@ -159,27 +178,3 @@ def _standard_error(differences: np.ndarray, positive: np.ndarray, units: np.nda
         parts += np.bincount(units[side], own - own.mean(), len(parts)) * scale
     error = float(np.linalg.norm(parts))
     return error if error > 1e-14 else 0.0
-
-
-def _cautions(n_units: int, unit: str, is_degenerate: bool) -> tuple[ReportWarning, ...]:
-    if n_units < _MIN_UNITS:
-        cause = f"One label has only {n_units} {unit}s"
-    elif is_degenerate:
-        cause = "Every row gains the same from one score to the other, as with a perfect one"
-    else:
-        return ()
-    message = f"{cause}, so the p-value can be too small and the interval too short. Collect more."
-    return (ReportWarning("small_effective_size", (), message),)
-
-
-def _reversal_cautions(auc: float, positive: np.ndarray, y_true: Any) -> tuple[ReportWarning, ...]:
-    """Warn if even the better score ranks backwards, since the worse model then seems to win."""
-    n, m = positive.sum(), (~positive).sum()
-    if auc >= 0.5 - _REVERSAL_Z * np.sqrt((n + m + 1) / (12 * n * m)):
-        return ()
-    label = shorten(np.ravel(y_true)[positive.argmax()])
-    message = (
-        f"Both AUCs are well below 0.5, with {label!r} as the positive label. If higher scores "
-        "mean the other label, pass that as pos_label: the difference then changes its sign."
-    )
-    return (ReportWarning("auc_below_half", (), message),)

@@ -11,12 +11,20 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check
 from sklearn.utils import get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
-from skhomog._response import predicts_labels, response_scores
-from skhomog._seeding import RandomStateLike, seeded_clone, spawn_seeds
-from skhomog._tables import as_native, library_of, number_subjects, take_rows
-from skhomog._validation import as_labels, binary_target, check_count, distinct_labels
+from skhomog._data import as_native, library_of, number_subjects, take_rows
+from skhomog._utils import (
+    RandomStateLike,
+    as_labels,
+    binary_target,
+    check_count,
+    distinct_labels,
+    group_params,
+    predicts_labels,
+    response_scores,
+    seeded_clone,
+    spawn_seeds,
+)
 from skhomog.comparison._results import ModelComparison
-from skhomog.homogeneity import group_params
 from skhomog.metrics import brier_loss, rank_auc_score
 
 

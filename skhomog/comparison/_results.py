@@ -6,11 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from skhomog._compat import Stored
-from skhomog._tables import as_table, tabulate
-from skhomog._wording import shorten
-from skhomog.plot import import_pyplot, plain_text
-from skhomog.stats import SMALLEST_PVALUE, holm
+from skhomog._data import as_table, tabulate
+from skhomog._render import (
+    ChartSection,
+    Field,
+    Headline,
+    IntervalPlot,
+    ListSection,
+    Paragraph,
+    PlottedResult,
+    Section,
+    TableSection,
+)
+from skhomog._stats import SMALLEST_PVALUE, holm
+from skhomog._utils import shorten
 
 _METRICS = {
     "auc": "AUC (higher is better)",
@@ -33,10 +42,12 @@ class _Pair(NamedTuple):
 _PAIR_TYPES = {k: object if x is str else x for k, x in _Pair.__annotations__.items()}
 
 
-class ModelComparison(Stored, stored_as="ModelComparison"):
+class ModelComparison(PlottedResult, stored_as="ModelComparison"):
     """The outcome of :func:`~skhomog.compare_models`.
 
-    Its tables are frames of the same library as ``X``, or dicts of arrays if that was no frame.
+    Its tables are frames of the same library as ``X``, or dicts of arrays if that was no frame. Its
+    figure has each metric's folds and mean. A bar there is the 95% interval of a model's difference
+    from the best, which a line marks.
 
     Examples
     --------
@@ -50,11 +61,13 @@ class ModelComparison(Stored, stored_as="ModelComparison"):
       model              auc  brier  accuracy
       GaussianNB       0.9...
       DummyClassifier  0.500  0.234     0.627
+    <BLANKLINE>
     Differences with an adjusted p-value of at most 0.05, which is approximate:
       auc: GaussianNB beats DummyClassifier by 0.4...
     """
 
     is_exact = False
+    warnings = ()
     assumes = "independent rows, and Nadeau and Bengio's guess at how alike the folds are"
 
     def __init__(
@@ -80,55 +93,41 @@ class ModelComparison(Stored, stored_as="ModelComparison"):
         """
         return tabulate(self._pairs(), _PAIR_TYPES, self._library)
 
-    def plot(self) -> Any:
-        """Draw each metric: every fold, and the mean. This needs matplotlib.
-
-        A bar is the 95% interval of a model's difference from the best, which a line marks.
-
-        Returns
-        -------
-        matplotlib Figure
-            A new figure.
-        """
-        places, size = np.arange(len(self._names)), (10, 1.5 + 0.4 * len(self._names))
-        figure, axes = import_pyplot().subplots(
-            1, 3, sharey=True, figsize=size, layout="constrained"
-        )
-        for ax, metric, folds in zip(
-            axes, _METRICS, self._measures.transpose(2, 0, 1), strict=True
-        ):
-            means = folds.mean(axis=1)
-            ax.set_xlabel(_METRICS[metric])
-            ax.locator_params(axis="x", nbins=5)
-            if np.isnan(means).all():
-                continue
-            best = np.nanargmin(means) if metric == "brier" else np.nanargmax(means)
-            ax.axvline(means[best], color="grey", linestyle=":")
-            ax.plot(folds, places + 0.25, "|", color="grey", alpha=0.6)
-            reach = [self._reach(own - folds[best]) for own in folds]
-            ax.errorbar(means, places, xerr=reach, fmt="o", capsize=3)
-        axes[0].set_yticks(places, [plain_text(shorten(name)) for name in self._names])
-        axes[0].set_ylim(len(places) - 0.4, -0.6)
-        title = "Mean and folds. A bar that misses the line is a difference from the best (95%)."
-        figure.suptitle(title, fontsize="medium")
-        return figure
-
-    def __repr__(self) -> str:
-        names = [shorten(name) for name in self._names]
-        width = max(map(len, ["model", *names]))
-        lines = [
-            f"Means over {self._measures.shape[1]} shared folds:",
-            f"  {'model':<{width}}    auc  brier  accuracy",
+    def _sections(self) -> list[Section]:
+        fields = [Field("model"), *(Field(metric, is_number=True) for metric in _METRICS)]
+        rows = [
+            [shorten(name), *(f"{mean:.3f}" for mean in means)]
+            for name, means in zip(self._names, self._measures.mean(axis=1), strict=True)
         ]
-        for name, (auc, brier, accuracy) in zip(names, self._measures.mean(axis=1), strict=True):
-            lines.append(f"  {name:<{width}}  {auc:5.3f}  {brier:5.3f}  {accuracy:8.3f}")
         clear = [_write_pair(pair) for pair in self._pairs() if pair.pvalue <= _LEVEL]
-        opening = "Differences with" if clear else "No difference has"
-        lines.append(
-            f"{opening} an adjusted p-value of at most {_LEVEL}, which is approximate"
-            f"{':' if clear else '.'}"
-        )
-        return "\n".join([*lines, *clear])
+        bar = f"an adjusted p-value of at most {_LEVEL}, which is approximate"
+        caption = "A bar that misses the line is a difference from the best (95%)."
+        return [
+            Headline(f"Means over {self._measures.shape[1]} shared folds:"),
+            TableSection("", fields, rows, "the result's scores"),
+            ListSection(f"Differences with {bar}:", clear),
+            Paragraph("" if clear else f"No difference has {bar}."),
+            ChartSection([self._chart(place) for place in range(len(_METRICS))], caption=caption),
+        ]
+
+    def _entries(self) -> dict[str, Any]:
+        means = zip(self._names, self._measures.mean(axis=1), strict=True)
+        return {
+            "is_exact": self.is_exact,
+            "assumes": self.assumes,
+            "n_folds": self._measures.shape[1],
+            "scores": [{"model": x, **dict(zip(_METRICS, y, strict=True))} for x, y in means],
+            "pairs": self._pairs(),
+        }
+
+    def _chart(self, place: int) -> IntervalPlot:
+        """Chart one metric. Only the first names the models, as the others stand beside it."""
+        metric, folds = list(_METRICS)[place], self._measures[:, :, place]
+        means = folds.mean(axis=1)
+        best = np.argsort(means if metric == "brier" else -means, kind="stable")[0]  # NaN is last.
+        labels = ["" if place else shorten(name) for name in self._names]
+        margins = [self._margin(own - folds[best]) for own in folds]
+        return IntervalPlot(_METRICS[metric], labels, folds, margins, means[best])
 
     def _pairs(self) -> list[_Pair]:
         pairs = []
@@ -137,9 +136,9 @@ class ModelComparison(Stored, stored_as="ModelComparison"):
             differences = [folds[i] - folds[j] for i, j in places]
             pvalues = np.exp(holm(np.log([self._pvalue(x) for x in differences])))
             for (i, j), own, pvalue in zip(places, differences, pvalues, strict=True):
-                mean, reach = own.mean(), self._reach(own)
+                mean, margin = own.mean(), self._margin(own)
                 names = self._names[i], self._names[j]
-                pairs.append(_Pair(metric, *names, mean, mean - reach, mean + reach, pvalue))
+                pairs.append(_Pair(metric, *names, mean, mean - margin, mean + margin, pvalue))
         return pairs
 
     def _error(self, differences: np.ndarray) -> float:
@@ -150,7 +149,7 @@ class ModelComparison(Stored, stored_as="ModelComparison"):
         """
         return float(differences.std(ddof=1) * np.sqrt(1 / len(differences) + self._overlap))
 
-    def _reach(self, differences: np.ndarray) -> float:
+    def _margin(self, differences: np.ndarray) -> float:
         return float(stdtrit(len(differences) - 1, 1 - _LEVEL / 2) * self._error(differences))
 
     def _pvalue(self, differences: np.ndarray) -> float:
@@ -165,4 +164,4 @@ def _write_pair(pair: _Pair) -> str:
     is_a_better = (pair.difference > 0) != (pair.metric == "brier")
     better, worse = map(shorten, (pair.model_a, pair.model_b)[:: 1 if is_a_better else -1])
     size = f"{abs(pair.difference):.3g} (p = {pair.pvalue:.2g})"
-    return f"  {pair.metric}: {better} beats {worse} by {size}"
+    return f"{pair.metric}: {better} beats {worse} by {size}"

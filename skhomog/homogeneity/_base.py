@@ -1,43 +1,62 @@
 """What every test shares."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import ClassifierTags, Tags
 
-from skhomog._cautions import ReportWarning, warn_of
 from skhomog._compat import Stored
-from skhomog._design import Arguments, Design
-from skhomog._scan import Draws, Standout, draw_rows, is_lazy
-from skhomog._seeding import as_generator
-from skhomog._tables import pool_samples
+from skhomog._data import (
+    COLLECT_FIRST,
+    Arguments,
+    Samples,
+    is_lazy,
+    read_lazy_samples,
+    read_samples,
+)
+from skhomog._design import Design
+from skhomog._diagnostics import ReportWarning, diagnose_design, issue_warnings
+from skhomog._rules import ColumnCounts
+from skhomog._utils import RandomStateLike, as_generator
 from skhomog.homogeneity._enclosing import examine_enclosure
 from skhomog.homogeneity._held_out import HeldOut
-from skhomog.homogeneity._results import HomogeneityResult, Part, stated_terms
+from skhomog.homogeneity._results import HomogeneityResult, Part
 
 # What a test withholds when a step before it has seen the labels.
 _FINDINGS = ("pvalue_", "reject_", "statistic_", "auc_", "splits_")
 
 
 class Run(NamedTuple):
-    """All that a report needs of a test. The fitted test keeps less: cautions may quote text."""
+    """All that a report needs of a test. The fitted test keeps less: diagnostics may quote text."""
 
     result: HomogeneityResult
     design: Design
     held_out: HeldOut | None = None
-    standouts: list[Standout] | None = None  # among all the rows, if the design is of a draw
+    column_counts: list[ColumnCounts] | None = None  # of all the rows, if the design is of a draw
+    has_read_text: bool = True  # A user's own model reads text in its own way.
 
 
-class BaseHomogeneityTest(Stored, BaseEstimator, stored_as="BaseHomogeneityTest"):
-    """A test whose ``_run`` ends with ``_conclude``, and whose ``fit`` with ``_finish_fit``."""
+class BaseHomogeneityTest(Stored, BaseEstimator, ABC, stored_as="BaseHomogeneityTest"):
+    """A test in three stages: ``_read`` the samples, ``_choose_design``, and ``_run``.
+
+    The last two draw from one generator, in turn. Each ``fit`` reads its rows and calls ``_fit``.
+    """
 
     alpha: float
+    random_state: RandomStateLike
     pvalue_: float
-    _run: Callable[..., Run]
-    _run_lazy: Callable[[Draws, Arguments, np.random.Generator], Run]  # if it can
+    _takes_lazy_tables: ClassVar[bool] = False
+
+    @abstractmethod
+    def _choose_design(self, samples: Samples, rng: np.random.Generator) -> Design:
+        """Refuse samples that this test cannot compare, and say which units are exchangeable."""
+
+    @abstractmethod
+    def _run(self, samples: Samples, design: Design, rng: np.random.Generator, /) -> Run:
+        """Test the samples under their design, with no Python warning of ours."""
 
     def test(
         self,
@@ -77,26 +96,36 @@ class BaseHomogeneityTest(Stored, BaseEstimator, stored_as="BaseHomogeneityTest"
         result
             A frozen dataclass with ``statistic``, ``pvalue``, ``reject`` and ``is_exact``.
         """
-        if is_lazy(a) or is_lazy(b):
-            design = Arguments(groups, given, time, weights)
-            run, _ = run_lazy(clone(self), a, b, design, (), **params)
-            warn_of(run.result.warnings)
-            return run.result
-        X, y, by_row = pool_samples(a, b, **Arguments(groups, given, time, weights).stated)
-        result = run_test(self, X, y, Arguments(**by_row), **params).result
-        warn_of(result.warnings)
+        test = clone(self)
+        samples = test._read(a, b, Arguments(groups, given, time, weights))
+        result = run_test(test, samples, **params).result
+        issue_warnings(result.warnings)
         return result
 
-    def _finish_fit(self, run: Run) -> Self:
-        """Warn, and allow for any pipeline or search that this test is being fitted in."""
+    def _read(self, a: Any, b: Any, arguments: Arguments, exclude: Any = None) -> Samples:
+        """Read two samples in the form that this test takes."""
+        if not (is_lazy(a) or is_lazy(b)):
+            # A user's model may want a series of documents.
+            has_model = getattr(self, "estimator", None) is not None
+            return read_samples(a, b, arguments, exclude, keeps_series=has_model)
+        if not self._takes_lazy_tables:
+            raise ValueError(
+                f"{type(self).__name__} takes no lazy frame; AdaptiveTest does. {COLLECT_FIRST}"
+            )
+        return read_lazy_samples(a, b, arguments, exclude, as_generator(self.random_state))
+
+    def _fit(self, samples: Samples, /, **params: Any) -> Self:
+        """Run the test, and allow for any pipeline or search that it is being fitted in."""
+        result = run_test(self, samples, **params).result
         n_candidates, self._objection = examine_enclosure(self)
-        self.pvalue_ = min(n_candidates * self.pvalue_, 1.0)
+        self.classes_, self.statistic_ = samples.classes, result.statistic
+        self.pvalue_ = min(n_candidates * result.pvalue, 1.0)
         self.reject_ = bool(self.pvalue_ <= self.alpha)
+        self.is_exact_ = bool(result.is_exact and not self._objection)
         if self._objection:
-            self.is_exact_ = False
             for name in _FINDINGS:
                 self.__dict__.pop(name, None)
-        warn_of(run.result.warnings, stacklevel=4)
+        issue_warnings(result.warnings, stacklevel=4)
         return self
 
     def __getattr__(self, name: str) -> Any:
@@ -110,23 +139,22 @@ class BaseHomogeneityTest(Stored, BaseEstimator, stored_as="BaseHomogeneityTest"
         pvalue: float,
         floor: float,
         design: Design,
-        cautions: Sequence[ReportWarning] = (),
+        diagnostics: Sequence[ReportWarning] = (),
         parts: Sequence[Part] = (),
     ) -> Run:
-        """Store the outcome. ``floor`` is what a count of resamples puts under the p-value."""
-        self.statistic_ = float(statistic)
-        self.pvalue_ = float(pvalue)
-        self.reject_ = bool(self.pvalue_ <= self.alpha)
-        self.is_exact_ = design.terms.is_exact
+        """Make the result. ``floor`` is what a count of resamples puts under the p-value."""
         result = HomogeneityResult(
-            self.statistic_,
-            self.pvalue_,
-            self.reject_,
+            float(statistic),
+            float(pvalue),
+            bool(pvalue <= self.alpha),
+            is_exact=design.is_exact,
+            assumes=design.assumes,
             pvalue_floor=float(floor),
             parts=tuple(parts),
-            **stated_terms(design.terms),
+            effective_size=design.effective_size,
+            warnings=(*diagnostics, *diagnose_design(design)),
         )
-        return Run(replace(result, warnings=(*cautions, *design.terms.cautions)), design)
+        return Run(result, design)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -135,23 +163,23 @@ class BaseHomogeneityTest(Stored, BaseEstimator, stored_as="BaseHomogeneityTest"
         return tags
 
 
-def run_test(test: BaseHomogeneityTest, X: Any, y: Any, arguments: Arguments, **params: Any) -> Run:
-    """Run a clone of a test on pooled rows, with no Python warning of ours."""
-    return clone(test)._run(X, y, arguments, **params)
+def run_test(test: BaseHomogeneityTest, samples: Samples, /, **params: Any) -> Run:
+    """Choose the design and run the test, in place. Pass a clone of any that is the user's."""
+    rng = as_generator(test.random_state)
+    return test._run(samples, test._choose_design(samples, rng), rng, **params)
 
 
-def run_lazy(
-    test: BaseHomogeneityTest, a: Any, b: Any, arguments: Arguments, exclude: Sequence[Any] = ()
-) -> tuple[Run, Draws]:
-    """Fit a test, in place, to samples that are read a partition at a time."""
-    remedy = "Bring the rows, or a random draw of them, into memory with compute() or collect()."
-    if not hasattr(test, "_run_lazy"):
-        raise ValueError(f"{type(test).__name__} takes no lazy frame; AdaptiveTest does. {remedy}")
-    if arguments.passed:
-        raise ValueError(
-            "Lazy frames must hold independent rows, and take no "
-            f"{' or '.join(arguments.passed)}. {remedy}"
+def configure_test(
+    test: Any, alpha: float | None, n_jobs: int | None, random_state: RandomStateLike
+) -> BaseHomogeneityTest:
+    """Return our own copy of a test, with the settings of a call that takes one."""
+    if not isinstance(test, BaseHomogeneityTest):
+        raise TypeError(
+            f"test must be a test instance, such as MMDTest(); got {test!r}. To use your own "
+            "model, pass ScoreBasedMWWTest(model)."
         )
-    rng = as_generator(test.get_params()["random_state"])
-    draws = draw_rows(a, b, list(exclude), rng)
-    return test._run_lazy(draws, arguments, rng), draws
+    test = clone(test)
+    own = test.get_params(deep=False)
+    given = {"alpha": alpha, "n_jobs": n_jobs}
+    test.set_params(**{k: value for k, value in given.items() if value is not None and k in own})
+    return test.set_params(random_state=random_state) if own["random_state"] is None else test

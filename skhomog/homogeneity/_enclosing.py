@@ -14,8 +14,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import GridSearchCV, ParameterGrid, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 
-from skhomog._seeding import nested_parts
-from skhomog.homogeneity._steps import is_search, is_supervised, may_be_supervised
+from skhomog._utils import is_search, is_supervised, may_be_supervised, nested_parts
 
 
 class Enclosure(NamedTuple):

@@ -9,10 +9,9 @@ from numpy.typing import DTypeLike
 from scipy.spatial.distance import cdist, pdist
 
 from skhomog._design import Design, Permuted, plain_design
-from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._validation import check_count, check_fraction
+from skhomog._stats import in_batches, permutation_pvalue
+from skhomog._utils import check_count, check_fraction
 from skhomog.homogeneity._numeric import NumericTest
-from skhomog.stats import in_batches, permutation_pvalue
 
 # Up to here double precision costs little. Beyond, single precision halves time and memory.
 MAX_DOUBLE_ROWS = 1000
@@ -27,11 +26,10 @@ class BaseKernelTest(NumericTest):
 
     bandwidth: float | str
     n_permutations: int
-    random_state: RandomStateLike
 
     def _shuffled_samples(
-        self, rows: np.ndarray, positive: np.ndarray, max_rows: int
-    ) -> tuple[np.ndarray, Design, Permuted, np.random.Generator]:
+        self, rows: np.ndarray, positive: np.ndarray, max_rows: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, Design, Permuted]:
         check_fraction("alpha", self.alpha)
         check_count("n_permutations", self.n_permutations)
         is_median = isinstance(self.bandwidth, str) and self.bandwidth == "median"
@@ -45,10 +43,9 @@ class BaseKernelTest(NumericTest):
                 f"{type(self).__name__} compares every pair of rows and takes at most "
                 f"{max_rows:,} in all; got {len(rows):,}. Use AdaptiveTest or ScoreBasedMWWTest."
             )
-        rng = as_generator(self.random_state)
         order = rng.permutation(len(rows))
         units = Permuted([order[:, None]], positive[order].astype(int), 2)
-        return rows[order], plain_design(positive), units, rng
+        return rows[order], plain_design(positive), units
 
     def _kernel_less_one(self, rows: np.ndarray, dtype: DTypeLike) -> np.ndarray:
         """Return k - 1: neither test sees the constant, and a wide kernel keeps its digits."""

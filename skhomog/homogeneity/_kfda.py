@@ -8,9 +8,9 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from skhomog._design import Permuted
-from skhomog._seeding import RandomStateLike
+from skhomog._diagnostics import diagnose_permutations
+from skhomog._utils import RandomStateLike
 from skhomog.homogeneity._base import Run
-from skhomog.homogeneity._floors import labelling_cautions
 from skhomog.homogeneity._kernel import MAX_DOUBLE_ROWS, BaseKernelTest, relative_round_off
 
 _MAX_ROWS = 5_000
@@ -81,14 +81,14 @@ class KFDATest(BaseKernelTest, stored_as="KFDATest"):
         self.alpha = alpha
         self.random_state = random_state
 
-    def _run_rows(self, rows: np.ndarray, positive: np.ndarray) -> Run:
+    def _run_rows(self, rows: np.ndarray, positive: np.ndarray, rng: np.random.Generator) -> Run:
         ridge = self.regularization
         if not (isinstance(ridge, Real) and _MIN_REGULARIZATION <= ridge < math.inf):
             raise ValueError(
                 f"regularization must be a finite number of at least {_MIN_REGULARIZATION}; "
                 f"got {ridge!r}."
             )
-        rows, design, units, rng = self._shuffled_samples(rows, positive, _MAX_ROWS)
+        rows, design, units = self._shuffled_samples(rows, positive, _MAX_ROWS, rng)
         # Single precision needs a ridge that neither vanishes beside the kernel nor drowns it.
         is_balanced = self.bandwidth == "median" and 1e-4 <= ridge <= 1e-2
         dtype = np.float32 if is_balanced and len(rows) > MAX_DOUBLE_ROWS else np.float64
@@ -96,9 +96,9 @@ class KFDATest(BaseKernelTest, stored_as="KFDATest"):
 
         resample = partial(_log_gains, factor, units, rng)
         gain, pvalue, floor = self._calibrate(resample, relative_round_off(factor))
-        cautions = labelling_cautions(units.smallest_pvalue, floor, self.alpha)
+        diagnostics = diagnose_permutations(units, floor, self.alpha)
         statistic = len(rows) * np.expm1(max(gain, 0))
-        return self._conclude(statistic, pvalue, floor, design, cautions)
+        return self._conclude(statistic, pvalue, floor, design, diagnostics)
 
 
 def _ridge_factor(kernel: np.ndarray, ridge: float) -> np.ndarray:

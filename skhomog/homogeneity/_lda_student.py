@@ -1,13 +1,12 @@
 """Student's test on a learned linear discriminant."""
 
 import numpy as np
-from scipy.stats import t as student
+from scipy.stats import ttest_ind_from_stats
 
-from skhomog._design import deal_blocks, plain_design
-from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._validation import check_fraction
+from skhomog._design import plain_design, split_rows
+from skhomog._stats import rarest_arrangement
+from skhomog._utils import RandomStateLike, check_fraction
 from skhomog.homogeneity._base import Run
-from skhomog.homogeneity._floors import rarest_arrangement
 from skhomog.homogeneity._numeric import NumericTest
 
 # Scores this close, relative to the largest, differ by round-off alone.
@@ -63,10 +62,10 @@ class LDAStudentTest(NumericTest, stored_as="LDAStudentTest"):
         self.alpha = alpha
         self.random_state = random_state
 
-    def _run_rows(self, rows: np.ndarray, positive: np.ndarray) -> Run:
+    def _run_rows(self, rows: np.ndarray, positive: np.ndarray, rng: np.random.Generator) -> Run:
         check_fraction("train_size", self.train_size)
         check_fraction("alpha", self.alpha)
-        train, held_out = deal_blocks(positive, self.train_size, 1, as_generator(self.random_state))
+        train, held_out = split_rows(positive, self.train_size, 1, rng)
         if len(held_out) < 3:
             raise ValueError(
                 f"Only {len(held_out)} rows are held out, and Student's test needs 3. "
@@ -94,8 +93,9 @@ def _student_test(scores: np.ndarray, positive: np.ndarray) -> tuple[float, floa
     deviation = np.sqrt((len(a) * a.var() + len(b) * b.var()) / degrees)
     round_off = _TOLERANCE * np.abs(scores).max()
     if deviation > round_off:
-        statistic = gap / (deviation * np.sqrt(1 / len(a) + 1 / len(b)))
-        return statistic, student.sf(statistic, degrees)
+        return ttest_ind_from_stats(
+            gap, deviation, len(b), 0, deviation, len(a), alternative="greater"
+        )
     if abs(gap) <= round_off:
         return 0.0, 1.0
     return (np.inf, rarest_arrangement(len(b), len(a))) if gap > 0 else (-np.inf, 1.0)

@@ -8,18 +8,25 @@ from sklearn.base import clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from skhomog._data import count_rows, take_rows
 from skhomog._design import Design
-from skhomog._response import predicts_labels
-from skhomog._tables import count_rows, take_rows
-from skhomog.homogeneity._detectors import (
+from skhomog._utils import (
+    RESPONSE_METHODS,
+    frozen_steps,
+    group_params,
+    is_supervised,
+    last_step,
+    predicts_labels,
+)
+from skhomog.homogeneity._special_models import (
     allow_new_rows,
+    explain_wrapped_ranker,
+    fit_in_queries,
     is_detector,
+    is_query_ranker,
     needs_both_samples,
     refit_detector,
 )
-from skhomog.homogeneity._frozen import refuse_supervised_frozen
-from skhomog.homogeneity._queries import explain_wrapped_ranker, fit_in_queries, is_query_ranker
-from skhomog.homogeneity._steps import group_params, last_step
 from skhomog.ranking import (
     AdaptiveRanker,
     RankingForest,
@@ -37,7 +44,12 @@ def check_scorer(estimator: Any) -> None:
         raise TypeError(
             f"estimator must be an estimator instance, such as SVC(); got {estimator!r}."
         )
-    refuse_supervised_frozen(estimator)
+    for step in frozen_steps(estimator):
+        if is_supervised(step) or any(hasattr(step, method) for method in RESPONSE_METHODS):
+            raise ValueError(
+                "A FrozenEstimator may have seen these rows' labels. Pass an unfitted estimator "
+                "or, if it was fitted on other rows, pass its scores to skhomog.stats.mww_test."
+            )
     if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise:
         raise ValueError("A precomputed kernel cannot be split by rows. Pass the rows themselves.")
 

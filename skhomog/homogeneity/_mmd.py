@@ -6,10 +6,9 @@ import numpy as np
 from scipy.stats import pearson3
 
 from skhomog._design import Permuted, plain_design
-from skhomog._seeding import RandomStateLike
-from skhomog._validation import check_option
+from skhomog._diagnostics import diagnose_permutations
+from skhomog._utils import RandomStateLike, check_option
 from skhomog.homogeneity._base import Run
-from skhomog.homogeneity._floors import labelling_cautions
 from skhomog.homogeneity._kernel import MAX_DOUBLE_ROWS, BaseKernelTest, relative_round_off
 
 _MAX_ROWS = 10_000
@@ -79,9 +78,9 @@ class MMDTest(BaseKernelTest, stored_as="MMDTest"):
         self.alpha = alpha
         self.random_state = random_state
 
-    def _run_rows(self, rows: np.ndarray, positive: np.ndarray) -> Run:
+    def _run_rows(self, rows: np.ndarray, positive: np.ndarray, rng: np.random.Generator) -> Run:
         check_option("pvalue_method", self.pvalue_method, ("permutation", "bootstrap", "pearson"))
-        rows, design, units, rng = self._shuffled_samples(rows, positive, _MAX_ROWS)
+        rows, design, units = self._shuffled_samples(rows, positive, _MAX_ROWS, rng)
         positive = units.positive
         n, m = int(positive.sum()), int((~positive).sum())
         if self.pvalue_method == "pearson" and n != m:
@@ -101,8 +100,8 @@ class MMDTest(BaseKernelTest, stored_as="MMDTest"):
         _centre_off_diagonal(kernel)
         draw = _permuted if self.pvalue_method == "permutation" else _bootstrapped
         statistic, pvalue, floor = self._calibrate(partial(draw, kernel, units, rng), round_off)
-        cautions = labelling_cautions(units.smallest_pvalue, floor, self.alpha)
-        return self._conclude(statistic, pvalue, floor, design, cautions)
+        diagnostics = diagnose_permutations(units, floor, self.alpha)
+        return self._conclude(statistic, pvalue, floor, design, diagnostics)
 
 
 def _centre_off_diagonal(kernel: np.ndarray) -> None:

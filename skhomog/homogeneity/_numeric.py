@@ -1,16 +1,15 @@
 """What the tests of finite numbers share. They need independent rows."""
 
+from abc import abstractmethod
 from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_consistent_length
-from sklearn.utils.validation import validate_data
 
-from skhomog._design import Arguments, Design, check_sample_sizes, choose_design
-from skhomog._tables import name_other_columns, read_table, settle_rows
-from skhomog._validation import binary_target
+from skhomog._data import Arguments, Samples, read_labelled, read_table, validate_numbers
+from skhomog._design import Design, check_sample_sizes, choose_design
+from skhomog._utils import binary_target
 from skhomog.homogeneity._base import BaseHomogeneityTest, Run
 
 # Beyond this, the distance between two rows could overflow.
@@ -18,7 +17,7 @@ _MAX_VALUE = 1e300
 
 
 class NumericTest(BaseHomogeneityTest):
-    """A test whose ``_run_rows`` takes floats, not to be written to, and a mask of b's rows."""
+    """A test of two samples of finite numbers."""
 
     def fit(self, X: Any, y: ArrayLike, *, time: Literal[False] | None = None) -> Self:
         """Run the test.
@@ -38,48 +37,38 @@ class NumericTest(BaseHomogeneityTest):
         self
             The fitted test.
         """
-        return self._finish_fit(self._run(X, y, Arguments(time=time)))
+        classes, positive = binary_target(y)
+        return self._fit(read_labelled(X, classes, 1 * positive, Arguments(time=time)))
 
-    def _run(self, X: Any, y: ArrayLike, arguments: Arguments) -> Run:
-        if arguments.passed:
+    def _choose_design(self, samples: Samples, rng: np.random.Generator) -> Design:
+        if passed := samples.arguments.passed:
             raise ValueError(
                 f"{type(self).__name__} needs independent rows and takes no "
-                f"{' or '.join(arguments.passed)}. Use AdaptiveTest or ScoreBasedMWWTest."
+                f"{' or '.join(passed)}. Use AdaptiveTest or ScoreBasedMWWTest."
             )
-        X, table = settle_rows(X, 1 * binary_target(y)[1])
-        rows, positive = self._check_samples(X, y)
-        if table is not None and any(each.origin for each in table.notations.values()):
-            rows = table.values[:, np.argsort(table.sources)]  # with all the digits of integers
-        # The seed is not needed to find blocks, and is left as it is for the test.
-        rng = np.random.default_rng(0)
-        design = choose_design(1 * positive, table or read_table(rows), arguments, rng)
+        table = samples.table or read_table(self._read_numbers(samples))
+        # Only the clusters are used, which need no draw. So the test's own stream is left alone.
+        return choose_design(samples.labels, table, samples.arguments, np.random.default_rng(0))
+
+    def _run(self, samples: Samples, design: Design, rng: np.random.Generator) -> Run:
+        rows, positive = self._read_numbers(samples), binary_target(samples.labels)[1]
+        check_sample_sizes(positive, 2)
         if design.clusters is None:
-            return self._run_rows(rows, positive)
+            return self._run_rows(rows, positive, rng)
         kept = _middle_of_each_cluster(design)
-        result = self._run_rows(rows[kept], positive[kept]).result
-        terms = replace(design.terms, detail=f"on one row of each {design.terms.unit}")
-        run = self._conclude(
-            result.statistic,
-            result.pvalue,
-            result.pvalue_floor,
-            replace(design, terms=terms),
-            result.warnings,
-        )
-        stated = {name: getattr(run.result, name) for name in ("is_exact", "assumes", "warnings")}
-        return run._replace(result=replace(result, **stated))
+        result = self._run_rows(rows[kept], positive[kept], rng).result
+        design = replace(design, detail=f"on one row of each {design.unit_name}")
+        outcome = result.statistic, result.pvalue, result.pvalue_floor
+        return self._conclude(*outcome, design, result.warnings)
 
-    def _run_rows(self, rows: np.ndarray, positive: np.ndarray) -> Run:
-        raise NotImplementedError
+    @abstractmethod
+    def _run_rows(self, rows: np.ndarray, positive: np.ndarray, rng: np.random.Generator) -> Run:
+        """Test independent rows, which must not be written to, given a mask of b's."""
 
-    def _check_samples(self, X: Any, y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
+    def _read_numbers(self, samples: Samples) -> np.ndarray:
         name = type(self).__name__
-        try:
-            rows = validate_data(self, X, dtype=np.float64, ensure_all_finite=False)
-        except (ValueError, np.exceptions.DTypePromotionError) as error:
-            cause = name_other_columns(X) or error
-            raise ValueError(
-                f"{name} needs a table of numbers; AdaptiveTest also takes text and dates. {cause}"
-            ) from error
+        remedy = "AdaptiveTest also takes text and dates"
+        rows = validate_numbers(self, samples.rows, remedy, ensure_all_finite=False)
         is_finite = (np.abs(rows) <= _MAX_VALUE).all(axis=0)
         if not is_finite.all():
             names = getattr(self, "feature_names_in_", range(rows.shape[1]))
@@ -88,15 +77,13 @@ class NumericTest(BaseHomogeneityTest):
                 f"beyond {_MAX_VALUE}, which {name} cannot compare. Replace those values, or use "
                 "AdaptiveTest."
             )
-        self.classes_, positive = binary_target(y)
-        check_consistent_length(rows, positive)
-        check_sample_sizes(positive, 2)
-        return rows, positive
+        if (table := samples.table) and any(each.origin for each in table.notations.values()):
+            return table.values[:, np.argsort(table.sources)]  # with all the digits of integers
+        return rows
 
 
 def _middle_of_each_cluster(design: Design) -> np.ndarray:
-    assert design.clusters is not None
-    rows = np.flatnonzero(design.clusters >= 0)
-    cells = (2 * design.clusters + design.labels)[rows]
+    rows = np.flatnonzero(design.cluster_ids >= 0)
+    cells = (2 * design.cluster_ids + design.labels)[rows]
     counts = np.unique(cells, return_counts=True)[1]
     return np.sort(rows[np.argsort(cells, kind="stable")][counts.cumsum() - counts // 2 - 1])

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from skhomog._design import Design, Permuted, Units, forward_splits, tail_bound
-from skhomog._seeding import as_generator, spawn_seeds
-from skhomog._tables import Encoded
-from skhomog._views import ViewSums
+from skhomog._data import Encoded
+from skhomog._design import Design, Units, forward_splits, tail_bound
+from skhomog._features import FeatureSums
+from skhomog._stats import mww_test
+from skhomog._utils import as_generator, spawn_seeds
 from skhomog.homogeneity._held_out import judge_splits
 from skhomog.homogeneity._learning import balanced_rows
 from skhomog.ranking import MAX_TREE_COLUMNS, BoostedTrees
-from skhomog.stats import mww_test
 
-# Of each sample. Thirty small trees gain little from more, and would take as long as all the views.
+# Of each sample. Thirty small trees gain little from more, and would take as long as all the
+# feature maps.
 _MAX_TREE_ROWS = 100_000
 _MIN_STRENGTH = 4.5  # A lower z is far from the level, once it is shared among the features.
 
@@ -34,7 +35,7 @@ def trees_pvalue(encoded: Encoded, design: Design, rng: np.random.Generator) -> 
 
 
 def strongest_feature_pvalue(
-    all_sums: list[ViewSums], units: Units, rng: np.random.Generator
+    all_sums: list[FeatureSums], units: Units, rng: np.random.Generator
 ) -> float:
     """Test the units on one feature, with Bonferroni's bound for having picked it."""
     observed = next(units.contrasts(0, True, rng))[:, 0]
@@ -42,11 +43,11 @@ def strongest_feature_pvalue(
     if max((strength.max() for strength in strengths), default=0) < _MIN_STRENGTH:
         return 1.0
     n_features = sum(each.standardised.shape[1] for each in all_sums)
-    if not isinstance(units, Permuted) or units.strata is not None:
+    if not units.are_exchangeable:
         sums = np.hstack([each.standardised for each in all_sums])
         return min(float(tail_bound(units, sums, rng).min()) * n_features, 1.0)
-    view = np.argmax([strength.max() for strength in strengths])
-    sums = all_sums[view].standardised[:, strengths[view].argmax()]
-    positive, negative = sums[units.positive], sums[~units.positive]
+    feature_map = np.argmax([strength.max() for strength in strengths])
+    sums = all_sums[feature_map].standardised[:, strengths[feature_map].argmax()]
+    positive, negative = sums[observed > 0], sums[observed < 0]
     result = mww_test(positive=positive, negative=negative, alternative="two-sided")
     return min(result.pvalue * n_features, 1.0)

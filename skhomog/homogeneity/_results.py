@@ -4,10 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from skhomog._cautions import ReportWarning
-from skhomog._compat import Stored, store_as
-from skhomog._design import Terms
-from skhomog.stats import result_repr
+from skhomog._compat import store_as
+from skhomog._diagnostics import ReportWarning
+from skhomog._render import (
+    ChartSection,
+    Headline,
+    Paragraph,
+    PlottedResult,
+    Result,
+    RocCurves,
+    Section,
+    WarningSection,
+)
+from skhomog._stats import (
+    MWWResult,
+    auc_interval,
+    format_pvalue,
+    ranking_of,
+    result_repr,
+    spread_of,
+)
+from skhomog._utils import list_names, write_validity
 
 
 @store_as("Part")
@@ -20,7 +37,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class HomogeneityResult(Stored, stored_as="HomogeneityResult"):
+class HomogeneityResult(Result, stored_as="HomogeneityResult"):
     """The outcome of a test.
 
     Attributes
@@ -70,12 +87,90 @@ class HomogeneityResult(Stored, stored_as="HomogeneityResult"):
 
     __repr__ = result_repr
 
+    def _sections(self) -> list[Section]:
+        verdict = write_verdict(self.reject, self.pvalue, self.pvalue_floor, self.warnings)
+        return [
+            Headline(verdict, self.reject),
+            Paragraph(write_validity(self.is_exact, self.assumes), is_aside=True),
+            WarningSection(self.warnings),
+        ]
+
 
 def join_parts(parts: Sequence[Part]) -> float:
     """Return Bonferroni's p-value, which is valid however the parts depend on each other."""
     return min(1.0, *(part.pvalue / part.share for part in parts))
 
 
-def stated_terms(terms: Terms) -> dict[str, Any]:
-    """Return what a result repeats of its design."""
-    return {name: getattr(terms, name) for name in ("is_exact", "assumes", "effective_size")}
+@dataclass(frozen=True, repr=False)
+class ScoreBasedResult(HomogeneityResult, PlottedResult, stored_as="ScoreBasedResult"):
+    """The outcome of :class:`~skhomog.ScoreBasedMWWTest`.
+
+    Attributes
+    ----------
+    statistic : float
+        The rank statistic, standardised.
+    pvalue : float
+        The chance of so large a statistic if both samples came from one distribution.
+    reject : bool
+        Whether ``pvalue`` is at most the test's ``alpha``.
+    auc : float
+        The weighted mean of the splits' held-out AUCs.
+    splits : tuple of MWWResult
+        The plain Mann-Whitney-Wilcoxon test of each held-out block.
+
+    See Also
+    --------
+    HomogeneityResult : The other attributes, such as ``is_exact`` and ``warnings``.
+
+    Examples
+    --------
+    >>> from skhomog import ScoreBasedMWWTest
+    >>> result = ScoreBasedMWWTest(random_state=0).test([0.0] * 20, [1.0] * 20)
+    >>> result.reject, result.auc
+    (True, 1.0)
+    """
+
+    auc: float
+    splits: tuple[MWWResult, ...] = field(repr=False)
+    _split_weights: tuple[float, ...] = field(repr=False)
+
+    def auc_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
+        """Return a confidence interval for the weighted mean of the learned scorers' true AUCs.
+
+        Parameters
+        ----------
+        confidence_level : float, default=0.95
+            How often such intervals should hold that value.
+
+        Returns
+        -------
+        low, high : float
+            The ends of the interval.
+        """
+        spreads = list(map(spread_of, self.splits))
+        return auc_interval(self.auc, spreads, self._split_weights, confidence_level)
+
+    def _roc_curves(self) -> RocCurves:
+        """Return a curve for each split, from the very ranks that gave the AUC."""
+        low, high = self.auc_interval()
+        counts = [(each.negatives, each.positives) for each in map(ranking_of, self.splits)]
+        return RocCurves(f"Held-out AUC {self.auc:.3f} ({low:.3f} to {high:.3f})", counts)
+
+    def _sections(self) -> list[Section]:
+        (headline, *rest), (low, high) = super()._sections(), self.auc_interval()
+        size = Paragraph(f"Held-out AUC {self.auc:.3f} (95% interval {low:.3f} to {high:.3f}).")
+        return [headline, size, *rest, ChartSection([self._roc_curves()])]
+
+    def _entries(self) -> dict[str, Any]:
+        return super()._entries() | {"auc_interval": self.auc_interval()}
+
+
+def write_verdict(
+    reject: bool, pvalue: float, floor: float, warnings: Sequence[ReportWarning]
+) -> str:
+    """State a test's outcome."""
+    outcome = "The samples differ" if reject else "There is no evidence of a difference"
+    unread = [name for each in warnings if each.code.endswith("_as_text") for name in each.columns]
+    if unread and not reject:
+        outcome = f"{list_names(unread)} could not be read, and the rest shows no difference"
+    return f"{outcome} (p {format_pvalue(pvalue, floor)})."

@@ -11,7 +11,7 @@ from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import ClassifierMixin, MetaEstimatorMixin
-from sklearn.utils import Tags, check_consistent_length, get_tags, indexable
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import (
     MetadataRequest,
     MetadataRouter,
@@ -22,25 +22,30 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skhomog._design import Arguments, Design, Split, choose_design, forward_splits
-from skhomog._pitfalls import reading_cautions
-from skhomog._response import RESPONSE_METHODS, choose_method, predicts_labels, response_scores
-from skhomog._seeding import RandomStateLike, as_generator, seeded_clone, spawn_seeds
-from skhomog._tables import check_readable, check_sparse_size, settle_rows
-from skhomog._validation import binary_target, check_count, check_fraction, check_option
-from skhomog.homogeneity._base import BaseHomogeneityTest, Run
-from skhomog.homogeneity._detectors import is_detector, oddness_method
-from skhomog.homogeneity._frozen import frozen_cautions
-from skhomog.homogeneity._held_out import judge_splits, resolve_transform
-from skhomog.homogeneity._learning import (
-    check_scorer,
-    fit_scorer,
+from skhomog._data import Arguments, Samples, check_readable, check_sparse_size, read_labelled
+from skhomog._design import Design, Split, choose_design, forward_splits
+from skhomog._diagnostics import diagnose_design, diagnose_frozen, diagnose_reading
+from skhomog._stats import PVALUE_METHODS, auc_interval, spread_of
+from skhomog._utils import (
+    RESPONSE_METHODS,
+    RandomStateLike,
+    binary_target,
+    check_count,
+    check_fraction,
+    check_option,
+    choose_method,
+    predicts_labels,
+    response_scores,
+    seeded_clone,
+    spawn_seeds,
 )
-from skhomog.homogeneity._queries import is_query_ranker
+from skhomog.homogeneity._base import BaseHomogeneityTest, Run
+from skhomog.homogeneity._held_out import judge_splits, resolve_transform
+from skhomog.homogeneity._learning import check_scorer, fit_scorer
 from skhomog.homogeneity._scoring import score_split
+from skhomog.homogeneity._special_models import is_detector, is_query_ranker, oddness_method
 from skhomog.metrics import rank_auc_score
 from skhomog.ranking import AdaptiveRanker, calibrate, lacks_probabilities
-from skhomog.stats import PVALUE_METHODS, auc_interval, spread_of
 
 
 def _has_probabilities(test: "ScoreBasedMWWTest") -> bool:
@@ -198,67 +203,61 @@ class ScoreBasedMWWTest(
         self
             The fitted test.
         """
+        classes, positive = binary_target(y)
         arguments = Arguments(groups, given, time, weights)
-        return self._finish_fit(self._run(X, y, arguments, **params))
+        return self._fit(read_labelled(X, classes, 1 * positive, arguments), **params)
 
-    def _run(self, X: Any, y: ArrayLike, arguments: Arguments, /, **params: Any) -> Run:
+    def _choose_design(self, samples: Samples, rng: np.random.Generator) -> Design:
         self._check_params()
+        binary_target(samples.labels)
+        if isinstance(self._scorer(), AdaptiveRanker):
+            check_sparse_size(samples.rows)  # The scorer itself meets only one block at a time.
+            if samples.table is not None:
+                check_readable(samples.table)
+        n_blocks = self.n_splits + 1
+        return choose_design(samples.labels, samples.table, samples.arguments, rng, n_blocks)
+
+    def _run(
+        self, samples: Samples, design: Design, rng: np.random.Generator, /, **params: Any
+    ) -> Run:
         transform = resolve_transform(self.rank_transform)
-        self.classes_, positive = binary_target(y)
-        X, table = settle_rows(X, 1 * positive)
-        validate_data(self, X, skip_check_array=True)
-        check_consistent_length(X, positive)
-        scorer = self._scorer()
-        if isinstance(scorer, AdaptiveRanker):
-            check_sparse_size(X)  # The scorer itself meets only one block at a time.
-            if table is not None:
-                check_readable(table)
-        rng = as_generator(self.random_state)
-        design = choose_design(positive.astype(int), table, arguments, rng, self.n_splits + 1)
-        cautions = frozen_cautions(scorer)
-        if table is not None:
-            cautions += reading_cautions(table, design, isinstance(scorer, AdaptiveRanker))
+        validate_data(self, samples.rows, skip_check_array=True)
         if get_config()["enable_metadata_routing"]:
             params = dict(process_routing(self, "fit", **params).estimator.fit)
-
-        n_units = len(design) if design.clusters is None else design.clusters.max() + 1
-        splits, sizes = forward_splits(design, self._train_share(n_units), self.n_splits, rng)
-        groups = design.clusters if design.terms.unit == "block" else arguments.groups
-        given = [] if table is None else [table.names[j] for j in design.copies if j >= 0]
-        scores = self._fit_splits(indexable(X)[0], given, design, splits, groups, params, rng)
+        share = self._train_share(design.cluster_ids.max() + 1)
+        splits, sizes = forward_splits(design, share, self.n_splits, rng)
+        scores = self._fit_splits(samples, design, splits, params, rng)
         held_out = judge_splits(
             design, splits, sizes, scores, self.alpha, rng, transform, self.pvalue_method
         )
-        result = held_out.result
-        self._conclude(result.statistic, result.pvalue, 0.0, design)
+        result, has_read_text = held_out.result, isinstance(self._scorer(), AdaptiveRanker)
         self.auc_, self.splits_ = result.auc, list(result.splits)
-        self.is_exact_ &= self.pvalue_method != "asymptotic"
         self._split_weights = held_out.weights
-        cautions += [*result.warnings, *design.terms.cautions]
-        result = replace(result, is_exact=self.is_exact_, warnings=tuple(cautions))
-        return Run(result, design, held_out._replace(result=result, score=self._scores))
+        diagnostics = diagnose_frozen(self._scorer())
+        if samples.table is not None:
+            diagnostics += diagnose_reading(samples.table, design, has_read_text)
+        result = replace(
+            result,
+            is_exact=design.is_exact and self.pvalue_method != "asymptotic",
+            warnings=(*diagnostics, *result.warnings, *diagnose_design(design)),
+        )
+        held_out = held_out._replace(result=result, score=self._scores)
+        return Run(result, design, held_out, has_read_text=has_read_text)
 
     def _fit_splits(
         self,
-        X: Any,
-        given: list[Any],
+        samples: Samples,
         design: Design,
         splits: list[Split],
-        groups: Any,
         params: dict[str, Any],
         rng: np.random.Generator,
     ) -> list[np.ndarray]:
         """Fit and keep a model for each split, and return their held-out scores."""
-        shared = (
-            self._scorer(),
-            X,
-            given,
-            design,
-            self.classes_,
-            groups,
-            params,
-            self.response_method,
-        )
+        rows, table = samples.rows, samples.table
+        given = [] if table is None else [table.names[j] for j in design.copies if j >= 0]
+        groups = design.clusters if design.unit_name == "block" else samples.arguments.groups
+        scorer, method = self._scorer(), self.response_method
+        shared = scorer, rows, given, design, samples.classes, groups, params, method
         jobs = list(zip(splits, spawn_seeds(rng, self.n_splits), strict=True))
         if self.n_splits > 1 and effective_n_jobs(self.n_jobs) > 1:
             fits = Parallel(self.n_jobs)(delayed(_fit_and_score)(*shared, *job) for job in jobs)
@@ -349,7 +348,7 @@ class ScoreBasedMWWTest(
         return self.train_size
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "is_exact_")
+        return hasattr(self, "_split_weights")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

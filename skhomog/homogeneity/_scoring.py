@@ -4,15 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.utils import indexable
 
-from skhomog._design import Adjusted, Design, Split, forward_splits, plain_design
-from skhomog._seeding import seeded_clone, spawn_seeds
-from skhomog._tables import Encoded, graft_columns, take_rows
+from skhomog._data import Encoded, graft_columns, take_rows
+from skhomog._design import Design, Split, forward_splits, plain_design
+from skhomog._stats import robust_scores
+from skhomog._utils import seeded_clone, spawn_seeds
 from skhomog.homogeneity._held_out import HeldOut, average_repeats, judge_splits
 from skhomog.homogeneity._learning import fit_scorer
 from skhomog.ranking import AdaptiveRanker, learn_score
-from skhomog.stats import robust_scores
 
 # Of each sample. Past the second, one split gives a steady AUC, and the other model only points to
 # rows, so it need not cost as much.
@@ -21,7 +20,9 @@ _MAX_LEARNING_ROWS = (25_000, 4000)
 _MAX_ROUNDS = 12
 _ROUND_ROWS = 3600
 _ROUND_CELLS = 500_000
-_MAX_RESIDUALS = 100  # Past this many columns, what the given ones predict is left to the views.
+_MAX_RESIDUALS = (
+    100  # Past this many columns, what the given ones predict is left to the feature maps.
+)
 
 
 def score_halves(
@@ -32,7 +33,6 @@ def score_halves(
     Return the first half, with the mean AUC of all, and the positions and scores of each. They
     depend on each other, so only the first may be used for further inference.
     """
-    X = indexable(X)[0]
     n_rounds = min(_ROUND_ROWS // len(design), _ROUND_CELLS // (len(design) * max(n_columns, 1)))
     judged: list[HeldOut] = []
     blocks = []
@@ -67,13 +67,13 @@ def score_unpaired(
 
     A score that is learned within pairs can rank each pair and still say nothing of single rows.
     """
-    if design.clusters is None or design.weights is not None or not design.paired_share:
+    if design.weights is not None or not design.paired_share:
         return []
-    is_learned = (rng.permutation(design.clusters.max() + 1) % 2 == 0)[design.clusters]
+    is_learned = design.random_half(rng)
     train, test = (rng.permutation(np.flatnonzero(each)) for each in (is_learned, ~is_learned))
     if min(np.bincount(design.labels[rows], minlength=2).min() for rows in (train, test)) < 2:
         return []
-    X, plain = indexable(X)[0], plain_design(design.is_b)
+    plain = plain_design(design.is_b)
     train = _limit_rows(plain, train, _MAX_LEARNING_ROWS[0])
     ranker = seeded_clone(AdaptiveRanker(), spawn_seeds(rng, 1)[0])
     model = fit_scorer(ranker, X, plain, np.arange(2), train, None, {}, 0)[0]
@@ -117,8 +117,10 @@ def with_given(
     copies, width = np.array(design.copies), encoded.values.shape[1]
     given = [*copies[copies >= 0].tolist(), *range(width, width + np.sum(copies < 0))]
     others = np.setdiff1d(np.flatnonzero(~encoded.categorical), given)
-    wider = encoded.beside(design.covariates[:, copies < 0], np.array(design.is_level)[copies < 0])
-    if isinstance(design, Adjusted) and 0 < len(others) <= _MAX_RESIDUALS:
+    wider = encoded.beside(
+        design.covariates[:, copies < 0], np.array(design.is_category)[copies < 0]
+    )
+    if design.uses_regression and 0 < len(others) <= _MAX_RESIDUALS:
         scaled = robust_scores(encoded.values[:, others])
         residuals = scaled - design.predict(np.nan_to_num(scaled), rng)
         wider = wider.beside(residuals, np.zeros(len(others), dtype=bool))
@@ -128,16 +130,15 @@ def with_given(
 def score_split(
     score: Callable[[Any], np.ndarray], X: Any, design: Design, split: Split, given: list[Any]
 ) -> np.ndarray:
-    """Return a line of held-out scores and, under continuous ``given`` columns, lines of echoes.
+    """Return a line of held-out scores and, under continuous ``given``, lines of donor scores.
 
-    An echo is the score of a row's given columns beside a similar row's others. Echoes show what
+    A donor score is that of a row's given columns beside a similar row's others. These show what
     the model makes of the given columns alone, which a regression on few rows would miss.
     """
     own = take_rows(X, split.test)
-    if not (isinstance(design, Adjusted) and given):
+    if not given or not (donors := design.donors(split.test, split.train)).size:
         return score(own)[None]
-    donors = design.donors(split.test, split.train)
-    echoes = graft_columns(
+    grafted = graft_columns(
         take_rows(X, donors.T.ravel()), take_rows(X, np.tile(split.test, donors.shape[1])), given
     )
-    return np.vstack([score(own), score(echoes).reshape(-1, len(split.test))])
+    return np.vstack([score(own), score(grafted).reshape(-1, len(split.test))])

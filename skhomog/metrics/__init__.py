@@ -1,6 +1,6 @@
 """Judge a score by its ranking, its calibration or its best threshold."""
 
 from skhomog.metrics._scorer import RankAUCScorer
-from skhomog.metrics._scores import best_accuracy_score, brier_loss, positive_mask, rank_auc_score
+from skhomog.metrics._scores import best_accuracy_score, brier_loss, rank_auc_score
 
 __all__ = ["RankAUCScorer", "best_accuracy_score", "brier_loss", "rank_auc_score"]

@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from skhomog._compat import Stored
-from skhomog._response import RESPONSE_METHODS, response_scores
-from skhomog._validation import check_option
+from skhomog._utils import RESPONSE_METHODS, check_option, response_scores
 from skhomog.metrics._scores import rank_auc_score
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skhomog._validation import as_labels, check_scores, check_weights, distinct_labels
+from skhomog._utils import check_scores, check_weights, positive_mask
 
 
 def rank_auc_score(
@@ -137,27 +137,6 @@ def brier_loss(
     is_positive = positive_mask(y_true, pos_label, len(proba))
     weights = check_weights(sample_weight, len(proba))
     return float(np.average((proba - is_positive) ** 2, weights=weights))
-
-
-def positive_mask(y_true: ArrayLike, pos_label: Any, n_rows: int) -> np.ndarray:
-    """Mark the rows of the positive label."""
-    y = as_labels(y_true)
-    if len(y) != n_rows:
-        raise ValueError(f"There are {len(y)} labels for {n_rows} scores. Pass one of each a row.")
-    labels = distinct_labels(y, "y_true").tolist()
-    if len(labels) > 2:
-        raise ValueError(f"y_true has {len(labels)} labels. Keep the rows of two.")
-    if pos_label is None:
-        if len(labels) == 1 and labels[0] not in (-1, 0, 1):
-            raise ValueError(
-                f"y_true has only one class, {labels[0]!r}. Pass rows of both, or set pos_label."
-            )
-        pos_label = labels[1] if len(labels) == 2 else 1
-    if pos_label in labels:
-        return y == pos_label
-    if len(labels) == 2:
-        raise ValueError(f"pos_label={pos_label!r} is not in y_true. Choose from {labels}.")
-    return np.zeros(n_rows, dtype=bool)
 
 
 def _sorted_classes(

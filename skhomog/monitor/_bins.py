@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhomog.monitor._rows import Rows
+from skhomog._data import Rows
+from skhomog._stats import mid_ranks
 
-N_BINS = 6  # The last is for blanks and for rarer levels.
+N_BINS = 6  # The last is for blanks and for rarer categories.
 
 
 class Binned(NamedTuple):
@@ -19,11 +20,11 @@ class Binned(NamedTuple):
 def twice_ranks(values: np.ndarray) -> np.ndarray:
     """Return twice each value's mid-rank less one, which is a whole number."""
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (2 * counts.cumsum() - counts)[codes]
+    return (2 * mid_ranks(counts)).astype(int)[codes]
 
 
-def bin_columns(rows: Rows, places: list[int]) -> Binned:
-    """Cut numbers at their fifths, and give the commonest levels a bin each."""
+def discretise(rows: Rows, places: list[int]) -> Binned:
+    """Cut numbers at their fifths, and give the commonest categories a bin each."""
     values = np.ascontiguousarray(rows.values.T[places])
     ranks, bins = np.zeros_like(values), np.full(values.shape, N_BINS - 1)
     for line, (place, present) in enumerate(zip(places, ~np.isnan(values), strict=True)):

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from skhomog._compat import Stored
-from skhomog._tables import (
+from skhomog._data import (
     DATE_KINDS,
     DAY,
     HOUR,
@@ -41,7 +41,7 @@ class CalendarPart(Stored, stored_as="CalendarPart"):
         """Return the parts that vary in a reference."""
         parts = []
         for name, column in columns.items():
-            if column_kind(column) in (*DATE_KINDS, Kind.LEVEL):
+            if column_kind(column) in (*DATE_KINDS, Kind.CATEGORY):
                 cells = learn_cells(name, column)
                 is_date = cells.kind in DATE_KINDS
                 found = list_calendar_parts(cells.values, cells.notation.zone) if is_date else []

@@ -12,16 +12,16 @@ from scipy import sparse
 from scipy.special import ndtri
 from scipy.stats import hypergeom
 
-from skhomog.monitor._bins import N_BINS, bin_columns, twice_ranks
-from skhomog.monitor._rows import NO_LABEL, Rows
+from skhomog._data import NO_LABEL, Rows
+from skhomog.monitor._bins import N_BINS, discretise, twice_ranks
 
 # Labels fall into buckets by their hashes, twice over, so that two seldom share both. Channels for
-# the reference's own levels would have been chosen by a part of the pool.
+# the reference's own categories would have been chosen by a part of the pool.
 _BUCKETS = (61, 67)
 _TAIL = 0.01
 _MAX_CROSSED = 15  # columns, whose pairs have a channel each
-# A column's stake, by channel.
-_NUMBER_STAKES = {
+# A column's prior weight, by channel.
+_NUMBER_WEIGHTS = {
     "location": 0.4,
     "spread": 0.15,
     "blank": 0.1,
@@ -29,30 +29,30 @@ _NUMBER_STAKES = {
     "high": 0.05,
     "mode": 0.05,
 }
-_FREQUENCY_STAKE, _BUCKETS_STAKE = 0.15, 0.45
-_RELATION_STAKE = 0.1  # for its fit with the others, and as much again for its pairs
+_FREQUENCY_WEIGHT, _BUCKETS_WEIGHT = 0.15, 0.45
+_RELATION_WEIGHT = 0.1  # for its fit with the others, and as much again for its pairs
 
 
 class Channels(NamedTuple):
     """Each channel's columns and share of the budget."""
 
     owners: np.ndarray
-    stakes: np.ndarray
+    prior_weights: np.ndarray
 
 
 def list_channels(has_numbers: list[bool], has_labels: list[bool], related: list[int]) -> Channels:
     """List the channels in the order of ``measure_channels``. A column's fit has -1 as partner."""
     channels = []
     for place, (is_number, is_label) in enumerate(zip(has_numbers, has_labels, strict=True)):
-        stakes = [*_NUMBER_STAKES.values()] if is_number else [_NUMBER_STAKES["blank"]]
+        prior_weights = [*_NUMBER_WEIGHTS.values()] if is_number else [_NUMBER_WEIGHTS["blank"]]
         if is_label:
-            stakes += [_FREQUENCY_STAKE, *[_BUCKETS_STAKE / sum(_BUCKETS)] * sum(_BUCKETS)]
-        channels += [(place, place, stake) for stake in stakes]
+            prior_weights += [_FREQUENCY_WEIGHT, *[_BUCKETS_WEIGHT / sum(_BUCKETS)] * sum(_BUCKETS)]
+        channels += [(place, place, prior_weight) for prior_weight in prior_weights]
     if len(related) > 1:
-        channels += [(place, -1, _RELATION_STAKE) for place in related]
+        channels += [(place, -1, _RELATION_WEIGHT) for place in related]
         crossed = [place for place in related if has_numbers[place]][:_MAX_CROSSED]
-        stake = _RELATION_STAKE * 2 / max(len(crossed) - 1, 1)
-        channels += [(x, y, stake) for j, x in enumerate(crossed) for y in crossed[j + 1 :]]
+        prior_weight = _RELATION_WEIGHT * 2 / max(len(crossed) - 1, 1)
+        channels += [(x, y, prior_weight) for j, x in enumerate(crossed) for y in crossed[j + 1 :]]
     table = np.array(channels)
     return Channels(table[:, :2].astype(int), table[:, 2] / table[:, 2].sum())
 
@@ -88,7 +88,7 @@ def measure_channels(
             keys = pool.labels.get(place, np.zeros((len(pool), 1), np.uint32))[~is_blank]
             _test_labels(tests, keys, is_new[~is_blank])
     if len(related) > 1:
-        ranks, flags = bin_columns(pool, related)
+        ranks, flags = discretise(pool, related)
         for fit in _fits(flags).T:
             tests.rank(twice_ranks(fit), is_new)
         crossed = ranks.T[[has_numbers[place] for place in related]][:_MAX_CROSSED]
@@ -130,7 +130,8 @@ class _Tests:
         """Return the z of every test."""
         z, table = np.array(self.z), np.hstack(self.waiting).astype(int)
         lines, new, total, marked, drawn = table[:, (table[4] > 0) & (table[4] < table[2])]
-        # A mark that no row has must still lose its bet, or its first row would win one for free.
+        # A mark that no row has must still lose its statistic, or its first row would win one for
+        # free.
         at, above, below = np.ones(len(new)), np.zeros(len(new)), np.zeros(len(new))
         varies = (marked > 0) & (marked < total)
         new, *law = (x[varies] for x in (new, total, marked, drawn))

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from skhomog._explain import Aspect, Column, describe_change, examine_counts
-from skhomog._tables import Kind, Notation
-from skhomog._wording import shorten
-from skhomog.monitor._bins import bin_columns
-from skhomog.monitor._reader import LARGEST, Reader
-from skhomog.monitor._rows import Rows
+from skhomog._data import LARGEST, Column, Kind, Notation, Reader, Rows
+from skhomog._explain import describe_change, examine_counts
+from skhomog._rules import Aspect
+from skhomog._utils import shorten
+from skhomog.monitor._bins import discretise
 
 _LOG_ASIDE_LEVEL = np.log(1e-6)  # which any but a column's clearest change must reach to be told
 _MIN_CORRELATION_MOVE = 0.1
@@ -27,7 +26,7 @@ def describe_changes(
             continue
         column, own = read_column(reader, rows, place, is_new)
         if reader.is_boolean[place] and column.is_flag and column.words is None:
-            column = replace(column, kind=Kind.LEVEL, levels=["False", "True"])
+            column = replace(column, kind=Kind.CATEGORY, categories=["False", "True"])
         change = _describe_column(column, own, rng) if own.any() and not own.all() else ""
         texts.append(change or "unlike the earlier batches, though like the baseline's rows")
     return texts
@@ -51,17 +50,19 @@ def read_column(
 
 
 def _describe_column(column: Column, is_new: np.ndarray, rng: np.random.Generator) -> str:
-    (case,) = examine_counts([column], is_new, rng)
-    signs = sorted(case.signs, key=lambda each: each.log_pvalue)
+    (column_test,) = examine_counts([column], is_new, rng)
+    aspect_tests = sorted(column_test.aspect_tests, key=lambda each: each.log_pvalue)
     # Many periods repeat each other's values, so their rows repeat more than one period's do.
-    signs[1:] = [
-        x for x in signs[1:] if x.log_pvalue < _LOG_ASIDE_LEVEL and x.aspect is not Aspect.REPEATS
+    aspect_tests[1:] = [
+        x
+        for x in aspect_tests[1:]
+        if x.log_pvalue < _LOG_ASIDE_LEVEL and x.aspect is not Aspect.REPEATS
     ]
-    return "; ".join(change.text for change in describe_change(column, is_new, signs))
+    return "; ".join(change.text for change in describe_change(column, is_new, aspect_tests))
 
 
 def _describe_relation(reader: Reader, sides: tuple[Rows, Rows], place: int, partner: int) -> str:
-    products = [x.T @ x for x in (bin_columns(side, [place, partner]).ranks for side in sides)]
+    products = [x.T @ x for x in (discretise(side, [place, partner]).ranks for side in sides)]
     before, now = (x[0, 1] / max(np.sqrt(x[0, 0] * x[1, 1]), 1e-9) for x in products)
     other = shorten(reader.names[partner])
     if abs(now - before) < _MIN_CORRELATION_MOVE:

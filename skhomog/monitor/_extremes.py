@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhomog.monitor._shares import Shares
+from skhomog.monitor._sketch import PeriodShares
 
 # A rule's unit of distance is set by the period that comes so many places after a set of the
 # furthest. A wild rule then has few sets with a high score, and cannot mask the others.
@@ -56,7 +56,7 @@ class Scores(NamedTuple):
 class Distances:
     """How far each period's shares lie from the usual ones."""
 
-    def __init__(self, table: Shares, periods: np.ndarray, is_accepted: np.ndarray) -> None:
+    def __init__(self, table: PeriodShares, periods: np.ndarray, is_accepted: np.ndarray) -> None:
         """``is_accepted`` marks, by column and period, the shares that widen the usual range."""
         shares, sizes, owners = table.among(periods)
         # The usual share is known no better than a usual period's, however large this one is.
@@ -72,7 +72,7 @@ class Distances:
         self.gaps = np.array([angles - _angles(high), _angles(low) - angles])  # by side
         np.fmax(self.gaps, 0, out=self.gaps)
         self.variances = _SAMPLING_WEIGHT / sizes
-        self.surprise = sizes * _divergence(shares, shares.clip(low, high), usual_size)
+        self.neg_log_p = sizes * _divergence(shares, shares.clip(low, high), usual_size)
         self.owners = np.tile(owners, (2, 1))
 
     @cached_property
@@ -86,13 +86,13 @@ class Distances:
         # Batches smaller than the reference's periods are noisier. By Chernoff's bound, sampling
         # alone cannot take a whole set past this.
         bar = math.log(max(len(self.owners), 1) / level) / length
-        is_out = (self.surprise[:, -length:] >= bar) & (self.gaps[..., -length:] > 0)
+        is_out = (self.neg_log_p[:, -length:] >= bar) & (self.gaps[..., -length:] > 0)
         if not is_out.all(axis=-1).any():  # The newest have no score, so the others need none.
             return Scores(np.empty((0, n_periods)), self.owners[:0], length)
         spare = _N_SPARE_ALONE if length == 1 else _N_SPARE
         values = self.variances + self.ordered[..., -min(length + spare, n_periods), None] ** 2
         np.divide(self.gaps, np.sqrt(values, out=values), out=values)
-        values *= self.surprise >= bar
+        values *= self.neg_log_p >= bar
         return Scores(values.reshape(-1, n_periods), self.owners, length)
 
 

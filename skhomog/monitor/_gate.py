@@ -8,12 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skhomog._data import Encoded, Kind, Reader, Rows
 from skhomog._design import forward_splits, plain_design
 from skhomog._explain import measure_gaps
-from skhomog._tables import Encoded, Kind
 from skhomog.monitor._describe import read_column
-from skhomog.monitor._reader import Reader
-from skhomog.monitor._rows import Rows
 from skhomog.monitor._watch import Look, blame
 from skhomog.ranking import learn_score
 
@@ -64,8 +62,8 @@ class Gate(NamedTuple):
             return False
         places = np.flatnonzero(np.logical_not(self.reader.is_optional)).tolist()
         columns = [rows.column(j, self.reader.names[j], self.reader.kinds[j]) for j in places]
-        is_level = np.array([column.kind is Kind.LEVEL for column in columns])
-        encoded = Encoded(np.column_stack([column.values for column in columns]), is_level)
+        is_category = np.array([column.kind is Kind.CATEGORY for column in columns])
+        encoded = Encoded(np.column_stack([column.values for column in columns]), is_category)
         (split,), _ = forward_splits(design, 0.5, 1, rng)
         score = learn_score(encoded[split.train], design.take(split.train), rng)
         blocks = [(split.test, score(encoded[split.test]))]

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from skhomog._compat import Stored
-from skhomog._tables import as_table
-from skhomog._wording import shorten
+from skhomog._data import as_table
+from skhomog._render import import_pyplot, plain_text
+from skhomog._utils import shorten
 from skhomog.monitor._status import DriftStatus
-from skhomog.plot import import_pyplot, plain_text
 
 MAX_BATCHES = 10_000  # a year of hours
 _STATES = np.array(["calm", "unusual", "alarm"], dtype=object)

@@ -6,19 +6,18 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from skhomog._compat import Stored
-from skhomog._response import response_scores
-from skhomog._tables import (
+from skhomog._data import (
     Kind,
     Notation,
     Series,
     as_frame,
+    category_names,
     find_missing,
     keep_columns,
-    level_names,
     read_cells,
     read_text,
 )
-from skhomog._wording import list_names
+from skhomog._utils import list_names, response_scores
 
 SCORE, LOSS = "model score", "model loss"
 Prediction: TypeAlias = tuple[np.ndarray, np.ndarray | None]  # scores, and each class's chance
@@ -98,6 +97,6 @@ class Model(Stored, stored_as="Model"):
             raise ValueError(
                 "The estimator's classes are text. Pass a data frame with the outcome."
             )
-        places = {name: place for place, name in enumerate(level_names(list(classes)))}
+        places = {name: place for place, name in enumerate(category_names(list(classes)))}
         text = read_text(truth)
         return text.per_row(np.array([places.get(x, -2) for x in text.names]), -1).astype(int)

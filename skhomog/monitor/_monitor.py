@@ -9,24 +9,37 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from skhomog._cautions import ReportWarning, warn_of
 from skhomog._compat import Stored
+from skhomog._data import (
+    MAX_ROWS,
+    Kind,
+    Reader,
+    Rows,
+    as_names,
+    as_native,
+    is_column_name,
+    library_of,
+    split_columns,
+)
+from skhomog._diagnostics import ReportWarning, issue_warnings
 from skhomog._explain import check_tolerance, match_tolerance
-from skhomog._seeding import RandomStateLike, spawn_seeds
-from skhomog._tables import Kind, as_names, as_native, is_column_name, library_of, split_columns
-from skhomog._validation import check_count, check_fraction
-from skhomog._wording import list_names, shorten
+from skhomog._utils import (
+    RandomStateLike,
+    check_count,
+    check_fraction,
+    list_names,
+    shorten,
+    spawn_seeds,
+)
 from skhomog.monitor._calendar import CalendarPart
 from skhomog.monitor._describe import describe_changes
 from skhomog.monitor._gate import Gate
 from skhomog.monitor._history import History
 from skhomog.monitor._model import LOSS, SCORE
 from skhomog.monitor._periods import PeriodWatch
-from skhomog.monitor._reader import Reader
-from skhomog.monitor._rows import MAX_ROWS, Rows
 from skhomog.monitor._setup import (
+    diagnose_reference,
     read_periods,
-    reference_cautions,
     watch_periods,
     watch_rows,
     wrap_model,
@@ -145,7 +158,7 @@ class DriftMonitor(Stored, BaseEstimator, stored_as="DriftMonitor"):
         watch: Watch = watch_rows(reader, baseline, self.alpha, self.horizon)
         if labels is not None:
             watch = watch_periods(reader, rows, labels, level, rng)
-        warn_of(reference_cautions(reader, rows, labels, level))
+        issue_warnings(diagnose_reference(reader, rows, labels, level))
 
         self._reader, self._model, self._watch, self._seed = reader, model, watch, seed
         self._calendar = calendar
@@ -201,8 +214,9 @@ class DriftMonitor(Stored, BaseEstimator, stored_as="DriftMonitor"):
         status = self._report(look, alarm, named, recent, since, len(rows), rng)
 
         if failure:
-            status = replace(status, note=f"{failure} {status.note}".strip())
-            warn_of([ReportWarning("model_failed", (), failure)])
+            note, warning = f"{failure} {status.note}", ReportWarning("model_failed", (), failure)
+            status = replace(status, note=note.strip(), warnings=(warning,))
+            issue_warnings(status.warnings)
 
         baseline, blamed = self._baseline, self._blamed
         if not status.unusual and len(baseline) < self._n_baseline:

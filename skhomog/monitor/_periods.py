@@ -1,20 +1,107 @@
 """The watch whose unit is the period. Each batch spends an equal share of the budget."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from skhomog.monitor._extremes import Scores
-from skhomog.monitor._rows import Rows
-from skhomog.monitor._runs import LONGEST, Run, list_runs, split_by_outcome
-from skhomog.monitor._shares import list_shares
-from skhomog.monitor._sketch import Sketch
+from skhomog._data import Rows
+from skhomog.monitor._extremes import Distances, Scores
+from skhomog.monitor._sketch import PeriodShares, Sketch, list_shares
 from skhomog.monitor._watch import Look, Watch
+
+# By the number of newest periods that are tested together. Long runs have so many rivals that a
+# small prior weight is plenty.
+_PRIOR_WEIGHTS = {2: 0.25, 3: 0.6, 4: 0.08, 6: 0.04, 9: 0.02, 14: 0.01}
+LONGEST = max(_PRIOR_WEIGHTS)
+_UNUSUAL_LEVEL = 0.05  # at which sampling alone must not explain an unusual period
+_OUTCOME_SHARE = 0.3  # of the level, if the outcome is tested apart
 
 MAX_REFERENCE_PERIODS = 400
 MAX_LATER_PERIODS = 150
 _MAX_HELD = 50
 _STAYING_LEVEL = 0.01  # An alarm that has sounded goes on at this level, or it would flicker.
+
+
+@dataclass(frozen=True)
+class Streak:
+    """The scores of some periods for runs of one length, and the level to test the newest at."""
+
+    scores: Scores
+    level: float
+    places: np.ndarray  # of those periods
+
+    @cached_property
+    def pvalue(self) -> float:
+        """That of the newest periods."""
+        return self.scores.pvalue(self.scores.newest.max(initial=0))
+
+
+def share_budget(n_periods: int, level: float) -> dict[int, float]:
+    """Share a batch's level among the lengths that could reach theirs, and are a minority."""
+    prior_weights = {
+        length: prior_weight
+        for length, prior_weight in _PRIOR_WEIGHTS.items()
+        if 2 * length < n_periods
+    }
+    for length in list(prior_weights):
+        if (
+            level
+            * prior_weights[length]
+            / sum(prior_weights.values())
+            * math.comb(n_periods, length)
+            < 1
+        ):
+            del prior_weights[length]
+    return {
+        length: level * prior_weight / sum(prior_weights.values())
+        for length, prior_weight in prior_weights.items()
+    }
+
+
+def can_alarm(n_reference: int, level: float) -> bool:
+    """Tell whether a change that begins with the first batch could raise an alarm."""
+    return any(length in share_budget(n_reference + length, level) for length in _PRIOR_WEIGHTS)
+
+
+def split_by_outcome(
+    table: PeriodShares, is_optional: list[bool], has_outcome: np.ndarray
+) -> Iterator[tuple[PeriodShares, np.ndarray, float]]:
+    """Yield rules, the periods that they compare, and their share of the level.
+
+    Periods without the outcome could never stand out in it, so they are no rivals there.
+    """
+    everyone = np.arange(len(has_outcome))
+    if has_outcome.all():
+        yield table, everyone, 1.0
+        return
+    needs_outcome = np.array(is_optional)[table.owners].any(axis=1)
+    yield table.take(~needs_outcome), everyone, 1 - _OUTCOME_SHARE
+    if has_outcome.any():
+        yield table.take(needs_outcome), everyone[has_outcome], _OUTCOME_SHARE
+
+
+def list_streaks(
+    table: PeriodShares,
+    places: np.ndarray,
+    level: float,
+    n_fresh: int,
+    is_held: bool,
+    is_accepted: np.ndarray,
+) -> Iterator[Streak]:
+    """Yield the newest period alone, and each run among the last ``n_fresh`` of some places.
+
+    If those are held out of the baseline, a run is compared without the held periods before it.
+    """
+    distances = None
+    for length in (each for each in (1, *_PRIOR_WEIGHTS) if each <= n_fresh):
+        own = np.append(places[:-n_fresh], places[-length:]) if is_held else places
+        if share := _UNUSUAL_LEVEL if length == 1 else share_budget(len(own), level).get(length):
+            if is_held or distances is None:
+                distances = Distances(table, own, is_accepted)
+            yield Streak(distances.scores(length, share), share, own)
 
 
 @dataclass(eq=False)
@@ -70,7 +157,7 @@ class PeriodWatch(Watch, stored_as="PeriodWatch"):
         self.later, self.held = [*self.later, *joining][-MAX_LATER_PERIODS:], []
         self.accepted_at, self.calm_at, self.alarmed_at = self.last, self.last, None
 
-    def _score(self) -> tuple[np.ndarray, list[Run]]:
+    def _score(self) -> tuple[np.ndarray, list[Streak]]:
         """Return the periods' numbers, and the runs that end with the newest."""
         periods = [*self.reference, *self.later, *self.held]
         numbers = np.array([each.number for each in periods])
@@ -80,14 +167,14 @@ class PeriodWatch(Watch, stored_as="PeriodWatch"):
             line[list(period.accepted)] = True
         has_outcome = np.min([each.sizes for each in periods], axis=1) > 0
         table = list_shares(periods, self.related)
-        runs: list[Run] = []
+        runs: list[Streak] = []
         for rules, places, share in split_by_outcome(table, self.is_optional, has_outcome):
             fresh = int(is_fresh[places].sum()), bool(self.held)
-            runs += list_runs(rules, places, share * self.level, *fresh, is_accepted)
+            runs += list_streaks(rules, places, share * self.level, *fresh, is_accepted)
         return numbers, runs
 
     def _stand_out(
-        self, alone: list[Run], numbers: np.ndarray
+        self, alone: list[Streak], numbers: np.ndarray
     ) -> tuple[np.ndarray, list[tuple[int, int]]]:
         """Return each column's move in the newest period, and what is the most extreme so far."""
         by_column, suspects = np.zeros(len(self.is_optional)), []
@@ -100,7 +187,7 @@ class PeriodWatch(Watch, stored_as="PeriodWatch"):
             np.maximum.at(by_column, scores.owners[:, 0], moves)
         return by_column, suspects
 
-    def _date(self, run: Run, numbers: np.ndarray) -> int:
+    def _date(self, run: Streak, numbers: np.ndarray) -> int:
         """Return the batch at which a run's change seems to have begun."""
         n_fresh = min(int(np.sum(numbers > self.accepted_at)), _MAX_HELD)
         n_changed = run.scores.count_changed(run.scores.length if self.held else n_fresh)

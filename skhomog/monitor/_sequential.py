@@ -1,7 +1,8 @@
 """The watch whose unit is the row. Each channel bets on its z, from every batch onwards.
 
-The bets are those of Shiryaev and Roberts, with a stake of 1 / horizon for each start. By Ville's
-inequality, a channel's winnings ever reach a line with a chance of at most one over that line.
+The bets are those of Shiryaev and Roberts, with a prior weight of 1 / horizon for each start. By
+Ville's inequality, a channel's wealth ever reach a line with a chance of at most one over that
+line.
 
 References
 ----------
@@ -15,12 +16,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import logsumexp, ndtri
 
+from skhomog._data import Rows
 from skhomog.monitor._channels import list_channels, measure_channels
-from skhomog.monitor._rows import Rows
 from skhomog.monitor._watch import Look, Watch
 
-_BETS = np.array([0.25, 0.5, 1, 2, 4])  # on the mean of z
-_CEILING = 60.0  # of the logs of the winnings
+_SLOPES = np.array([0.25, 0.5, 1, 2, 4])  # on the mean of z
+_CEILING = 60.0  # of the logs of the wealth
 _NUDGE = 1e-9
 _UNUSUAL_LEVEL = 0.01
 _RECOVERY = 6.0  # An alarm ends once no change is so many times as likely, in logs, as its own.
@@ -28,7 +29,7 @@ _RECOVERY = 6.0  # An alarm ends once no change is so many times as likely, in l
 
 @dataclass(eq=False)
 class RowWatch(Watch, stored_as="RowWatch"):
-    """A pool of earlier rows, and the winnings by channel, side and bet."""
+    """A pool of earlier rows, and the wealth by channel, side and bet."""
 
     alpha: float
     horizon: int
@@ -37,15 +38,17 @@ class RowWatch(Watch, stored_as="RowWatch"):
     is_optional: list[bool]
     related: list[int]
     pool: Rows
-    bets: np.ndarray = field(default_factory=_BETS.copy)
-    winnings: np.ndarray = field(init=False)  # in logs, summed over the starts
+    slopes: np.ndarray = field(default_factory=_SLOPES.copy)
+    wealth: np.ndarray = field(init=False)  # in logs, summed over the starts
     best: np.ndarray = field(init=False)  # those of the best start
     starts: np.ndarray = field(init=False)
     leader: tuple[int, int, int] | None = None  # the bet that raised the alarm, while it lasts
     doubt: float = 0.0  # the evidence that its change has ended
 
     def __post_init__(self) -> None:
-        self.owners, self.stakes = list_channels(self.has_numbers, self.has_labels, self.related)
+        self.owners, self.prior_weights = list_channels(
+            self.has_numbers, self.has_labels, self.related
+        )
         self._restart()
 
     def look(self, batch: Rows, number: int, rng: np.random.Generator) -> Look:
@@ -53,7 +56,7 @@ class RowWatch(Watch, stored_as="RowWatch"):
         is_new = np.arange(len(pool)) >= len(self.pool)
         layout = self.has_numbers, self.has_labels, self.is_optional, self.related
         z = measure_channels(pool, is_new, *layout, rng)
-        gains = np.nan_to_num(z[:, :, None] * self.bets - self.bets**2 / 2)
+        gains = np.nan_to_num(z[:, :, None] * self.slopes - self.slopes**2 / 2)
         if self.leader is not None:
             self.doubt = max(self.doubt - gains[self.leader], 0)
             if self.doubt > _RECOVERY:
@@ -64,11 +67,11 @@ class RowWatch(Watch, stored_as="RowWatch"):
         start = -np.log(self.horizon)
         self.starts = np.where(self.best <= start, number, self.starts)
         self.best = np.minimum(np.maximum(self.best, start) + gains, _CEILING)
-        self.winnings = np.minimum(np.logaddexp(self.winnings, start) + gains, _CEILING)
+        self.wealth = np.minimum(np.logaddexp(self.wealth, start) + gains, _CEILING)
 
-        mean = logsumexp(self.winnings, axis=(1, 2)) - np.log(self.winnings[0].size)
-        evidence = self.alpha * self.stakes * np.exp(mean)
-        alone = np.nan_to_num(z).max(axis=1) / -ndtri(_UNUSUAL_LEVEL * self.stakes / 2)
+        mean = logsumexp(self.wealth, axis=(1, 2)) - np.log(self.wealth[0].size)
+        evidence = self.alpha * self.prior_weights * np.exp(mean)
+        alone = np.nan_to_num(z).max(axis=1) / -ndtri(_UNUSUAL_LEVEL * self.prior_weights / 2)
         is_over = bool(evidence.max() >= 1) or self.leader is not None
         strength = np.log(evidence.clip(1e-300)) if is_over else np.log(alone.clip(1e-300))
         by_column = np.zeros(len(self.is_optional))
@@ -79,7 +82,7 @@ class RowWatch(Watch, stored_as="RowWatch"):
 
     def hold(self, look: Look) -> None:
         if self.leader is None:
-            evidence = np.log(self.stakes) + logsumexp(self.winnings, axis=(1, 2))
+            evidence = np.log(self.prior_weights) + logsumexp(self.wealth, axis=(1, 2))
             self.leader = self._leading(evidence)
             earlier = np.flatnonzero(self.pool.batches < look.since)
             self.pool = self.pool.take(earlier) if len(earlier) else self.pool
@@ -91,18 +94,18 @@ class RowWatch(Watch, stored_as="RowWatch"):
         self._restart()
 
     def _restart(self) -> None:
-        shape = len(self.stakes), 2, len(self.bets)
-        self.winnings, self.best = np.full(shape, -np.inf), np.full(shape, -np.inf)
+        shape = len(self.prior_weights), 2, len(self.slopes)
+        self.wealth, self.best = np.full(shape, -np.inf), np.full(shape, -np.inf)
         self.starts = np.zeros(shape, dtype=int)
         self.leader, self.doubt = None, 0.0
 
     def _leading(self, evidence: np.ndarray) -> tuple[int, int, int]:
         channel = int(evidence.argmax())
         # Of the bets at the ceiling, the boldest will be the first to see the change end.
-        side, bet = divmod(
-            int((self.winnings[channel] + _NUDGE * self.bets).argmax()), len(self.bets)
+        side, slope = divmod(
+            int((self.wealth[channel] + _NUDGE * self.slopes).argmax()), len(self.slopes)
         )
-        return self.leader or (channel, side, bet)
+        return self.leader or (channel, side, slope)
 
     def _suspects(self, strength: np.ndarray, is_over: bool) -> list[tuple[int, int]]:
         order = np.argsort(-strength, kind="stable")

@@ -9,14 +9,20 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from skhomog._cautions import ReportWarning
-from skhomog._tables import DATE_KINDS, Kind, is_column_name, number_periods, write_doubt
-from skhomog._wording import count_of, list_names
+from skhomog._data import (
+    BLANKS_ONLY,
+    DATE_KINDS,
+    Kind,
+    Reader,
+    Rows,
+    is_column_name,
+    number_periods,
+    write_doubt,
+)
+from skhomog._diagnostics import ReportWarning
+from skhomog._utils import count_of, list_names
 from skhomog.monitor._model import LOSS, SCORE, Model
-from skhomog.monitor._periods import MAX_REFERENCE_PERIODS, PeriodWatch
-from skhomog.monitor._reader import BLANKS_ONLY, Reader
-from skhomog.monitor._rows import Rows
-from skhomog.monitor._runs import can_alarm
+from skhomog.monitor._periods import MAX_REFERENCE_PERIODS, PeriodWatch, can_alarm
 from skhomog.monitor._sequential import RowWatch
 from skhomog.monitor._sketch import Sketch
 
@@ -62,8 +68,8 @@ def _find_inputs(estimator: Any, given: list[Any]) -> list[Any] | None:
 
 def watch_rows(reader: Reader, rows: Rows, alpha: float, horizon: int) -> RowWatch:
     """Return the watch of a stream whose rows are exchangeable."""
-    has_numbers = [kind not in (Kind.LEVEL, *BLANKS_ONLY) for kind in reader.kinds]
-    has_labels = [kind in (Kind.LEVEL, Kind.PROSE) for kind in reader.kinds]
+    has_numbers = [kind not in (Kind.CATEGORY, *BLANKS_ONLY) for kind in reader.kinds]
+    has_labels = [kind in (Kind.CATEGORY, Kind.PROSE) for kind in reader.kinds]
     related = [place for place in _related(reader) if not reader.is_optional[place]]
     return RowWatch(alpha, horizon, has_numbers, has_labels, reader.is_optional, related, rows)
 
@@ -78,7 +84,7 @@ def watch_periods(
     return PeriodWatch(level, reader.is_optional, related, sketches, [], [])
 
 
-def reference_cautions(
+def diagnose_reference(
     reader: Reader, rows: Rows, periods: np.ndarray | None, level: float
 ) -> Iterator[ReportWarning]:
     """Warn of what the monitor cannot watch, and of what will surely set it off."""

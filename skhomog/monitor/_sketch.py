@@ -1,20 +1,24 @@
 """What is kept of a period. It depends on that period alone, so the reference is not flattered."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from skhomog._compat import Stored
-from skhomog.monitor._bins import N_BINS, bin_columns
-from skhomog.monitor._rows import NO_LABEL, Rows
+from skhomog._data import NO_LABEL, Rows
+from skhomog._rules import KNOT_SHARES, threshold_shares
+from skhomog.monitor._bins import N_BINS, discretise
 
-# The shares at which quantiles are kept: closer in the tails, where a small change tells more.
-KNOT_SHARES = np.sin(np.linspace(0, np.pi / 2, 129)) ** 2
 _MAX_LABELS = 200
 _MAX_REPEATS = 40
 _CHANCE_REPEATS = 2  # Even measurements meet by chance, in single precision.
 _MIN_RELATED_ROWS = 20
+
+_MAX_WATCHED_LABELS = 30
+_MIN_USUAL_SHARE = 0.025  # A label so common is kept in a sketch of any size.
+_MIN_EXPECTED_ROWS = 10  # of a label, for its absence to be more than chance
+_MIN_KNOWN_SHARE = 2 / 3  # of the periods. A rule that few have would flatter those few.
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +77,7 @@ def _relations(rows: Rows, places: list[int]) -> np.ndarray:
     pairs, n = np.triu_indices(len(places), 1), len(rows)
     if n < _MIN_RELATED_ROWS or len(places) < 2:
         return np.full((2, len(pairs[0])), np.nan, dtype=np.float32)
-    ranks, flags = bin_columns(rows, places)
+    ranks, flags = discretise(rows, places)
     products = ranks.T @ ranks
     norms = np.sqrt(products.diagonal()).clip(1e-9)
     counts = flags.T @ flags
@@ -85,3 +89,70 @@ def _relations(rows: Rows, places: list[int]) -> np.ndarray:
     squares = (squares - np.outer(freedom, freedom) / (n - 1)).clip(0)
     strengths = np.sqrt(squares / np.minimum.outer(freedom, freedom).clip(1))
     return np.array([(products / np.outer(norms, norms))[pairs], strengths[pairs]], np.float32)
+
+
+class PeriodShares(NamedTuple):
+    """Arrays with a line for each rule."""
+
+    shares: np.ndarray  # by period; NaN where it has nothing to say
+    sizes: np.ndarray  # likewise, the rows that a share rests on
+    owners: np.ndarray  # the two columns of a relation, or one column twice
+
+    def take(self, rules: np.ndarray) -> "PeriodShares":
+        """Return some of the rules."""
+        return PeriodShares(*(each[rules] for each in self))
+
+    def among(self, periods: np.ndarray) -> "PeriodShares":
+        """Return the rules that most of some periods have, in those periods."""
+        own = PeriodShares(self.shares[:, periods], self.sizes[:, periods], self.owners)
+        return own.take(np.mean(own.shares == own.shares, axis=1) >= _MIN_KNOWN_SHARE)
+
+
+def list_shares(periods: list[Sketch], related: list[int]) -> PeriodShares:
+    """Return the shares of blanks, thresholds and labels, and relations on the scale of a share."""
+    sizes, blanks, n_numbers, unlisted, relations = (
+        np.moveaxis(np.array([getattr(each, name) for each in periods]), 0, -1).copy()
+        for name in ("sizes", "blanks", "n_numbers", "unlisted", "relations")
+    )
+    knots = np.stack([each.knots for each in periods], axis=1)
+    owners, keys, counts = np.hstack([each.common for each in periods])
+    holders = np.repeat(np.arange(len(periods)), [each.common.shape[1] for each in periods])
+    blocks = []
+    # A label that a sketch left out is rare there, and not absent.
+    for place, floor in enumerate(np.median(unlisted, axis=1)):
+        own = np.flatnonzero(owners == place)
+        labels = _label_shares(keys[own], counts[own], holders[own], sizes[place])
+        blocks.append((np.vstack([blanks[place], labels.clip(floor)]), sizes[place], place))
+        if n_numbers[place].any():
+            blocks.append((threshold_shares(knots[place]), n_numbers[place], place))
+    lines, bases, places = zip(*blocks, strict=True)
+    lengths = list(map(len, lines))
+    pairs = np.array(related, dtype=int)[np.transpose(np.triu_indices(len(related), 1))]
+    shares = np.vstack([*lines, *(1 + relations) / 2], dtype=np.float32)
+    sizes = np.vstack([np.repeat(bases, lengths, axis=0), *[sizes[pairs].min(axis=1)] * 2])
+    owners = np.vstack([np.repeat(np.transpose([places, places]), lengths, axis=0), pairs, pairs])
+    shares[sizes == 0] = np.nan
+    varies = np.fmax.reduce(shares, axis=1) > np.fmin.reduce(shares, axis=1)
+    return PeriodShares(shares[varies].clip(0, 1), sizes[varies].astype(np.float32), owners[varies])
+
+
+def _label_shares(
+    keys: np.ndarray, counts: np.ndarray, periods: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Return the shares of the labels that loom largest, and two sums that name no label.
+
+    Those are the usual labels' share, and what the absent ones usually hold. They show a fault that
+    hits another label each time.
+    """
+    if not len(keys):
+        return np.empty((0, len(sizes)))
+    shares = counts / sizes[periods]
+    found, codes = np.unique(keys, return_inverse=True)
+    # By squares, a label that is large in a few periods counts as much as one that is small in all.
+    order = np.argsort(-np.bincount(codes, shares**2), kind="stable")
+    table = np.zeros((min(len(found), _MAX_WATCHED_LABELS) + 1, len(sizes)))
+    table[np.argsort(order).clip(max=len(table) - 1)[codes], periods] = shares
+    table, usual = table[:-1], np.sort(table[:-1])[:, len(sizes) // 2]
+    is_absent = (table == 0) & (np.outer(usual, sizes) >= _MIN_EXPECTED_ROWS)
+    is_usual = usual >= _MIN_USUAL_SHARE
+    return np.vstack([table, is_usual @ table, (usual * is_usual) @ is_absent])

@@ -1,18 +1,17 @@
-"""What a monitor says after a batch, as data, text, HTML and JSON."""
+"""What a monitor says after a batch."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from skhomog._compat import Stored
-from skhomog._wording import count_of, shorten
-from skhomog.report import escape_text, plain_name, wrap, write_box, write_page
+from skhomog._diagnostics import ReportWarning
+from skhomog._render import Headline, ListSection, Paragraph, Result, Section, plain_name
+from skhomog._utils import count_of, shorten
 
-FORMAT_VERSION = 1
 _MAX_PRINTED = 6  # columns
 
 
 @dataclass(frozen=True, repr=False)
-class DriftStatus(Stored, stored_as="DriftStatus"):
+class DriftStatus(Result, stored_as="DriftStatus"):
     """The outcome of :meth:`DriftMonitor.update <skhomog.DriftMonitor.update>`.
 
     It prints in a few lines, shows as HTML in a notebook, and can be pickled.
@@ -37,6 +36,8 @@ class DriftStatus(Stored, stored_as="DriftStatus"):
         In multiples of the alarm line.
     note : str
         What else a reader should know.
+    warnings : tuple of ReportWarning
+        The reasons for care that the update warned of.
 
     Examples
     --------
@@ -57,44 +58,23 @@ class DriftStatus(Stored, stored_as="DriftStatus"):
     since: int | None
     evidence: float
     note: str
+    warnings: tuple[ReportWarning, ...] = ()
 
     @property
     def state(self) -> Literal["calm", "unusual", "alarm"]:
         """The outcome in a word."""
         return "alarm" if self.alarm else "unusual" if self.unusual else "calm"
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the attributes and the ``state`` as strict JSON, with a ``format_version``.
-
-        Returns
-        -------
-        dict
-            Built-in types only, with no NaN or infinity.
-        """
-        columns = {"columns": list(map(plain_name, self.columns)), "changes": list(self.changes)}
-        return {"format_version": FORMAT_VERSION, "state": self.state} | vars(self) | columns
-
-    def to_html(self) -> str:
-        """Return a page to save and send. It is one file, and loads nothing from elsewhere.
-
-        Returns
-        -------
-        str
-            An HTML document, in ASCII.
-        """
-        return write_page(self._repr_html_())
-
-    def __repr__(self) -> str:
-        changes = [line for text in self._changes() for line in wrap(text, "  ", 4)]
-        return "\n".join([self._heading(), *changes, *wrap(self.note)])
-
-    def _repr_html_(self) -> str:
-        items = "".join(f"<li>{escape_text(text)}</li>" for text in self._changes())
-        parts = [
-            f"<ul>{items}</ul>" * bool(items),
-            f'<p style="opacity:0.75">{escape_text(self.note)}</p>' * bool(self.note),
+    def _sections(self) -> list[Section]:
+        return [
+            Headline(self._heading(), self.alarm),
+            ListSection("", self._changes()),
+            Paragraph(self.note, is_aside=True),  # It repeats any warning.
         ]
-        return write_box(self._heading(), self.alarm, parts)
+
+    def _entries(self) -> dict[str, Any]:
+        columns = list(map(plain_name, self.columns))
+        return {"state": self.state} | super()._entries() | {"columns": columns}
 
     def _heading(self) -> str:
         text = f"{self.state.capitalize()} at batch {self.batch:,} ({count_of(self.n_rows, 'row')})"

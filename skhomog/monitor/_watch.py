@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhomog._compat import Stored
-from skhomog.monitor._rows import Rows
+from skhomog._data import Rows
 
 
 class Look(NamedTuple):

@@ -1,13 +1,10 @@
 """A power curve with its confidence band."""
 
 from collections.abc import Callable, Iterable
-from numbers import Real
 from typing import Any, Self
 
-import numpy as np
-
-from skhomog._seeding import RandomStateLike
-from skhomog.plot._matplotlib import import_pyplot, plain_text
+from skhomog._render import draw_rates, import_pyplot
+from skhomog._utils import RandomStateLike
 from skhomog.simulation import PowerCurveResult, power_curve
 
 
@@ -124,24 +121,9 @@ class PowerCurveDisplay:
         PowerCurveDisplay
             This display.
         """
-        values, rate = self.curve.param_range, self.curve.rate
-        low, high = self.curve.interval(confidence_level)
-        label = None if self.name is None else plain_text(self.name)
+        chart = self.curve._chart(confidence_level, self.name)
         if ax is None:
             _, ax = import_pyplot().subplots(layout="constrained")
-
-        if len(values) > 1 and all(isinstance(value, Real) for value in values):
-            order = np.argsort(values)
-            places = np.asarray(values, dtype=float)[order]
-            (line,) = ax.plot(places, rate[order], "o-", label=label)
-            ax.fill_between(places, low[order], high[order], color=(line.get_color(), 0.2), lw=0)
-        else:
-            names = [plain_text(value) for value in values]
-            (line,) = ax.plot(names, rate, "o", label=label)
-            ax.vlines(names, low, high, color=line.get_color())
-        ax.axhline(self.curve.alpha, color="grey", linestyle=":")
-        ax.set(xlabel=plain_text(self.curve.param_name), ylabel="Power", ylim=(-0.02, 1.02))
-        if label:
-            ax.legend()
+        line = draw_rates(ax, chart)
         self.ax_, self.figure_, self.line_ = ax, ax.figure, line
         return self

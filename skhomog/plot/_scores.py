@@ -4,10 +4,15 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from skhomog._response import RESPONSE_METHODS, response_scores
-from skhomog._validation import binary_target, check_count, check_option, check_scores
-from skhomog.plot._histograms import draw_samples
-from skhomog.plot._matplotlib import import_pyplot, plain_text
+from skhomog._render import draw_chart, import_pyplot, score_histogram
+from skhomog._utils import (
+    RESPONSE_METHODS,
+    binary_target,
+    check_count,
+    check_option,
+    check_scores,
+    response_scores,
+)
 
 
 class ScoreDistributionDisplay:
@@ -140,15 +145,8 @@ class ScoreDistributionDisplay:
             check_scores(self.negative, "negative").astype(float),
             check_scores(self.positive, "positive").astype(float),
         ]
-        labels = [
-            f"{plain_text(name)} (n = {len(scores):,})"
-            for name, scores in zip(self.names, samples, strict=True)
-        ]
         if ax is None:
             _, ax = import_pyplot().subplots(layout="constrained")
-
-        draw_samples(ax, samples, labels, n_bins, "Score")
-        ax.set_ymargin(0.25)  # Room for the legend above the tallest bar.
-        ax.legend()
+        draw_chart(ax, score_histogram("", samples, self.names, n_bins))
         self.ax_, self.figure_ = ax, ax.figure
         return self

@@ -9,17 +9,16 @@ from scipy.special import comb
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skhomog._design import Design, Permuted, plain_design
-from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._tables import Encoded, Kind, TableEncoder, as_native, check_readable, read_table
-from skhomog._validation import binary_target, check_weights
-from skhomog._views import Pool, build_views, sum_views, weigh_views
-from skhomog.ranking._blend import Blend, learn_blend, learn_designed_blend
-from skhomog.ranking._calibration import CalibratedRanker, Link, Score, cross_calibrate
-from skhomog.ranking._terms import learn_shift
+from skhomog._data import Encoded, Kind, TableEncoder, as_native, check_readable, read_table
+from skhomog._design import MAX_SINGLE_UNITS, Design, Units, plain_design
+from skhomog._features import Evidence, Pool, build_feature_maps, permute_statistics, sum_features
+from skhomog._utils import RandomStateLike, as_generator, binary_target, check_weights
+from skhomog.ranking._base import CalibratedRanker, Link, Score, cross_calibrate
+from skhomog.ranking._blend import Blend, learn_blend, learn_designed_blend, learn_shift
 
 _N_PERMUTATIONS = 99
-# With fewer ways to label the rows, every view separates them by chance. Only a shift is learned.
+# With fewer ways to label the rows, every feature map separates them by chance. Only a shift is
+# learned.
 _MIN_LABELLINGS = 100
 
 
@@ -154,13 +153,17 @@ def learn_score(encoded: Encoded, design: Design, rng: np.random.Generator) -> B
     is_tiny = comb(len(positive), positive.sum()) < _MIN_LABELLINGS
     if is_tiny and design.is_plain and not encoded.words:
         return Blend(pool.coordinates, [learn_shift(pool, positive)])
-    views = build_views(pool, rng, design.matches)
+    feature_maps = build_feature_maps(pool, rng, design.matches)
+
+    def weigh(units: Units) -> Evidence:
+        all_sums = sum_features(pool, feature_maps, units, n_jobs=None)
+        return next(permute_statistics(all_sums, units, [_N_PERMUTATIONS], rng))
+
+    if design.is_plain:
+        permuted = design.permuted_units(rng, MAX_SINGLE_UNITS)
+        return learn_blend(pool, positive, permuted, weigh(permuted), rng)
     units = design.units(rng)
-    all_sums = sum_views(pool, views, units, n_jobs=None)
-    (evidence,) = weigh_views(all_sums, units, [_N_PERMUTATIONS], rng)
-    if isinstance(units, Permuted) and design.is_plain:
-        return learn_blend(pool, positive, units, evidence, rng)
-    return learn_designed_blend(pool, units, evidence, rng)
+    return learn_designed_blend(pool, units, weigh(units), rng)
 
 
 def _training_rows(

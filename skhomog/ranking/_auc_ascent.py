@@ -5,7 +5,8 @@ import math
 import numpy as np
 from scipy.optimize import minimize
 
-from skhomog.ranking._rows import Rows
+from skhomog._stats import mid_ranks
+from skhomog.ranking._rows import TrainingRows
 
 # The smoothed AUC counts a pair by the normal distribution function of its margin, on this grid.
 _GRID_STEP = 0.25
@@ -20,7 +21,7 @@ _FULL_SEARCH_ROWS = 10_000
 _ROUND_OFF = 1e-9
 
 
-def maximise_smooth_auc(rows: Rows, direction: np.ndarray) -> np.ndarray:
+def maximise_smooth_auc(rows: TrainingRows, direction: np.ndarray) -> np.ndarray:
     """Maximise the smoothed AUC, starting from a direction.
 
     Longer weights sharpen the smoothing. A penalty on their length holds that back, less and less
@@ -58,7 +59,7 @@ def smooth_auc(
         histogram = np.bincount(index[members], shares[members], size) - upper + np.roll(upper, 1)
         density = np.convolve(histogram, _KERNEL, mode="same")
         histograms.append(histogram)
-        beaten.append(np.cumsum(density) - density / 2)
+        beaten.append(mid_ranks(density))
     slopes = np.concatenate(
         [-np.diff(beaten[1])[index[negative]], np.diff(beaten[0])[index[positive]]]
     )
@@ -67,7 +68,7 @@ def smooth_auc(
 
 
 def climb_auc(
-    rows: Rows, coef: np.ndarray, n_directions: int, rng: np.random.Generator
+    rows: TrainingRows, coef: np.ndarray, n_directions: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Try a step along each of some random directions, and keep those that raise the AUC."""
     shares, (negative, positive) = 2 * rows.balanced_weights, rows.classes
@@ -125,4 +126,4 @@ def _auc(scores: np.ndarray, shares: np.ndarray, positive: slice) -> float:
     total, is_positive = shares[order], order >= positive.start
     positives = np.add.reduceat(total * is_positive, starts)
     negatives = np.add.reduceat(total * ~is_positive, starts)
-    return float(positives @ (np.cumsum(negatives) - negatives / 2))
+    return float(positives @ mid_ranks(negatives))

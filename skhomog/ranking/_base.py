@@ -1,13 +1,32 @@
-"""What every ranker shares."""
+"""What every ranker shares, and how its scores become probabilities."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, log_expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 
 from skhomog._compat import Stored
+from skhomog._data import hash_rows
+from skhomog._stats import fit_bounded_logistic
+
+# Each takes the positions of some training rows.
+Score: TypeAlias = Callable[[np.ndarray], np.ndarray]
+Learn: TypeAlias = Callable[[np.ndarray, np.ndarray], Score]  # and then their weights
+
+_MAX_ROWS = 10_000  # of each class. Models of more would hardly change three numbers.
+_MIN_ROWS = 4  # of each class, to be worth halving
+_MIN_SLOPE = 1e-3  # It keeps the order of the scores.
+_N_SLOPES = 2
+_MAX_PIECES = 2**40
+_MIN_DISTINCT = 12
+_MAX_MIXED = 0.05  # of the rows, whose like is in the other class too
 
 
 class BaseRanker(Stored, ClassifierMixin, BaseEstimator, ABC):
@@ -39,3 +58,146 @@ class BaseRanker(Stored, ClassifierMixin, BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+@dataclass(frozen=True)
+class Link(Stored, stored_as="Link"):
+    """Log odds that rise along one line below a score of zero, and along another above it."""
+
+    intercept: float
+    below: float
+    above: float
+
+    @classmethod
+    def fit(
+        cls, scores: np.ndarray, positive: np.ndarray, weights: np.ndarray, unit: float
+    ) -> Self:
+        """Fit scores of about unit spread, for use on others whose spread is ``unit``.
+
+        The intercept is a multiple of the classes' log odds. So with equal classes, a probability
+        passes one half just where ``predict`` changes its label.
+        """
+        totals = np.bincount(positive, weights, minlength=2).clip(1e-300)
+        prior = float(np.log(totals[1] / totals[0]))
+        basis = np.column_stack([np.full(len(scores), prior), scores.clip(max=0), scores.clip(0)])
+        bounds = [(None, None), (_MIN_SLOPE, None), (_MIN_SLOPE, None)]
+        fitted = fit_bounded_logistic(basis, positive, bounds, weights)
+        # Each slope gains about 1 in deviance by chance, so shrink by that share of the gain:
+        # J. van Houwelingen and S. le Cessie (1990), "Predictive value of statistical models".
+        flat, signed = np.array([1, _MIN_SLOPE, _MIN_SLOPE]), basis.T * np.where(positive, 1, -1)
+        gain = 2 * weights @ (log_expit(fitted @ signed) - log_expit(flat @ signed))
+        trust = 1 - _N_SLOPES / max(gain, _N_SLOPES)
+        multiple, below, above = (flat + trust * (fitted - flat)).tolist()
+        return cls(multiple * prior, below / unit, above / unit)
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return expit(self.intercept + np.where(scores < 0, self.below, self.above) * scores)
+
+
+def _has_link(ranker: Any) -> bool:
+    if getattr(ranker, "_link", True) is None:
+        raise AttributeError("It was fitted without probabilities, by release 0.1.0. Fit it again.")
+    return True
+
+
+class CalibratedRanker(BaseRanker, stored_as="CalibratedRanker"):
+    """A ranker whose ``fit`` also learns probabilities."""
+
+    _link: Link | None
+
+    @abstractmethod
+    def _fit_score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> Callable[[], Link]:
+        """Learn the score, and return what would calibrate it."""
+
+    @available_if(_has_link)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Estimate each row's chance of each class, in the order of the scores.
+
+        ``fit`` calibrates them on two further models, each of which scores the half of the rows
+        that it did not see. Where the classes differ in size, ``predict`` does not cut at one half.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_columns)
+            The rows, as for ``decision_function``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            A column for each of ``classes_``.
+        """
+        scores = self.decision_function(X)
+        assert self._link is not None
+        chances = self._link(scores)
+        return np.column_stack([1 - chances, chances])
+
+
+def cross_calibrate(
+    score: Score,
+    learn: Learn,
+    X: np.ndarray,
+    positive: np.ndarray,
+    weights: np.ndarray,
+    rng: np.random.Generator,
+) -> Link:
+    """Calibrate ``score`` by models of two halves of the rows."""
+    classes = [np.flatnonzero(positive == label) for label in (False, True)]
+    kept = [np.sort(rng.permutation(members)[:_MAX_ROWS]) for members in classes]
+    scales = [weights[x].sum() / weights[y].sum() for x, y in zip(classes, kept, strict=True)]
+    rows = np.concatenate(kept)
+    first = np.zeros(len(X))
+    first[rows] = _halve(X[rows].astype(float), positive[rows], weights[rows], rng)
+    own, halves = score(rows), weights * np.array([first, 1 - first])
+    seen = [(rows, own, weights[rows])]
+    if min(np.bincount(positive[rows], half[rows]).min() for half in halves) >= _MIN_ROWS / 2:
+        parts = [(rows[half[rows] > 0], half) for half in halves]
+        seen = [
+            (tested, learn(trained, half[trained])(tested), other[tested])
+            for (trained, half), (tested, other) in (parts, parts[::-1])
+        ]
+    labels = np.concatenate([positive[tested] for tested, _, _ in seen])
+    scores = np.concatenate([scores / _spread(scores) for _, scores, _ in seen])
+    counts = np.concatenate([x for _, _, x in seen]) * np.array(scales)[1 * labels]
+    return Link.fit(scores, labels, counts, _spread(own))
+
+
+def _halve(
+    X: np.ndarray, positive: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Return each row's share in a random half of its class.
+
+    Copies that weights or resampling made must not meet themselves, so equal rows stay together.
+    But where rows recur by nature, a new one will be like them, and they fall to either side.
+    """
+    _, firsts, kinds = np.unique(hash_rows(X.T), return_index=True, return_inverse=True)
+    is_mixed = np.all([np.bincount(kinds, side) > 0 for side in (positive, ~positive)], axis=0)
+    if len(firsts) < _MIN_DISTINCT or np.average(is_mixed[kinds], weights=weights) > _MAX_MIXED:
+        pieces = weights.clip(1, _MAX_PIECES).astype(int)
+        return rng.binomial(pieces, 0.5) / pieces
+    is_first = np.empty(len(firsts))
+    for members in map(np.flatnonzero, (~positive[firsts], positive[firsts])):
+        is_first[members] = rng.permutation(len(members)) % 2
+    return is_first[kinds]
+
+
+def fit_score_only(ranker: CalibratedRanker, X: Any, y: ArrayLike, **params: Any) -> None:
+    """Fit a ranker in place without probabilities, for a caller who holds rows out anyway."""
+    ranker._fit_score(X, y, **params)
+    ranker._link = None
+
+
+def lacks_probabilities(model: Any) -> bool:
+    """Tell whether a model came from ``fit_score_only``."""
+    return isinstance(model, CalibratedRanker) and model._link is None
+
+
+def calibrate(ranker: CalibratedRanker, scores: np.ndarray, positive: np.ndarray) -> None:
+    """Give a ranker probabilities, from its scores of unseen rows in random order."""
+    scores, positive = scores[: 2 * _MAX_ROWS], positive[: 2 * _MAX_ROWS]
+    ranker._link = Link.fit(
+        scores / _spread(scores), positive, np.ones(len(scores)), _spread(scores)
+    )
+
+
+def _spread(scores: np.ndarray) -> float:
+    return float(scores.std()) if np.ptp(scores) > 1e-9 else 1.0

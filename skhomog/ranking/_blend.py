@@ -1,25 +1,146 @@
-"""Turn the evidence of the views, and of boosted trees, into one score."""
+"""Turn the evidence of the feature maps, and of boosted trees, into one score."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import nnls
 from scipy.special import log_ndtr, softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils import gen_batches
 
 from skhomog._compat import Stored
+from skhomog._data import Encoded
 from skhomog._design import Permuted, Units
-from skhomog._seeding import spawn_seeds
-from skhomog._tables import Encoded
-from skhomog._views import CoordinateMap, Dense, Evidence, Pool, Words
+from skhomog._features import (
+    CHUNK_ROWS,
+    CoordinateMap,
+    Coordinates,
+    Dense,
+    Evidence,
+    FeatureMap,
+    FeatureSums,
+    Pool,
+    Statistic,
+    Values,
+    WordFeatures,
+)
+from skhomog._utils import ONE_MODEL_AT_A_TIME, spawn_seeds
 from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
-from skhomog.ranking._terms import Term, learn_designed_term, learn_term, merge_terms, term_scores
 
-# Past a tail probability of about 1e-4 a view is surely real, and its size matters instead.
-_CONVINCING_SURPRISE = 9.0
-_SHARPNESS = 0.8  # Higher than the test's: a score gains less from views that are barely real.
+_MIN_VARIANCE = 0.02  # of a standardised column: two rows can be close by chance
+_MAX_WORD_ROWS = 100_000  # enough for the few thousand words that a table keeps
+_WORD_C = 2.0  # A text has length 1, so a word's feature is small and needs a light penalty.
+
+# Past a tail probability of about 1e-4 a feature map is surely real, and its size matters instead.
+_CONVINCING_EVIDENCE = 9.0
+_SHARPNESS = (
+    0.8  # Higher than the test's: a score gains less from feature maps that are barely real.
+)
 _TREE_PRIOR = 15.0
 _MAX_CANDIDATES = 12
 _MAX_VALIDATION_ROWS = 20_000
+
+
+@dataclass
+class Term(Stored, stored_as="Term"):
+    """A score that is linear in one feature map's features, and 0 midway between the classes."""
+
+    feature_map: FeatureMap
+    weights: np.ndarray
+    intercept: float
+
+
+def learn_term(
+    pool: Pool, feature_sums: FeatureSums, statistic: Statistic, units: Permuted, n_used: int
+) -> Term:
+    """Learn a score of unit variance from the first ``n_used`` units."""
+    if isinstance(feature_sums.feature_map, WordFeatures) and isinstance(statistic, Dense):
+        return _regress_on_words(pool, feature_sums.feature_map, units, n_used)
+    n_units, unit_size = units.lines[0].shape
+    positive, standardised = units.positive[:n_used], feature_sums.standardised[:n_used]
+    share = positive.mean()
+    z = (positive - share).astype(np.float32) @ standardised * np.sqrt(n_units / n_used)
+    z += feature_sums.spares[0] * (n_used == n_units)
+    # A strong difference inflates the pooled spread, the more so the larger the bins.
+    within = np.maximum(1 - z**2 / n_used, 1 / (1 + unit_size)) ** 0.5
+    direction = (statistic.direction(z / within) / within).astype(np.float32)
+    scores = standardised @ direction
+    if not scores.std() > 1e-12:
+        return Term(feature_sums.feature_map, np.zeros(len(direction)), 0.0)
+    norm = scores.std() / np.sqrt(unit_size)
+    weights = direction.astype(float) / feature_sums.scales[0] / norm
+    midpoint = (scores[positive].mean() + scores[~positive].mean()) / (2 * unit_size * norm)
+    return Term(feature_sums.feature_map, weights, -weights @ feature_sums.centre - midpoint)
+
+
+def learn_designed_term(
+    pool: Pool, feature_sums: FeatureSums, statistic: Statistic, observed: np.ndarray
+) -> Term:
+    """Learn a score whose aligned sums over units have variance 1, given the observed contrast."""
+    direction = statistic.direction(feature_sums.differences(observed)[:, 0]).astype(np.float32)
+    spread = float((feature_sums.standardised @ direction).std())
+    weights = (
+        direction.astype(float) / feature_sums.scales[0] / (spread if spread > 1e-12 else np.inf)
+    )
+    return Term(
+        feature_sums.feature_map,
+        weights,
+        -feature_sums.feature_map.project(pool.reference, weights).mean(),
+    )
+
+
+def _regress_on_words(pool: Pool, feature_map: WordFeatures, units: Permuted, n_used: int) -> Term:
+    """Weigh words jointly. One at a time, those that occur together would count several times."""
+    rows = units.lines[0][:n_used].ravel()[:_MAX_WORD_ROWS]
+    positive = units.positive[:n_used].repeat(units.lines[0].shape[1])[:_MAX_WORD_ROWS]
+    features = feature_map.weighted(pool[rows])
+    model = LogisticRegression(class_weight="balanced", solver="newton-cg", tol=1e-3)
+    with ONE_MODEL_AT_A_TIME:
+        # Weights act as C does, which scikit-learn 1.10 renames.
+        model.fit(features, positive, np.full(len(rows), _WORD_C))
+        scores = model.decision_function(features)
+    spread = float(scores.std()) or 1.0
+    midpoint = (scores[positive].mean() + scores[~positive].mean()) / 2
+    return Term(
+        feature_map,
+        model.coef_[0].astype(float) / spread,
+        (model.intercept_[0] - midpoint) / spread,
+    )
+
+
+def learn_shift(pool: Pool, positive: np.ndarray) -> Term:
+    """Weigh each column by the gap between the classes, over its variance within them."""
+    values = pool[np.arange(len(positive))].scaled.astype(float)
+    low, high = values[~positive].mean(axis=0), values[positive].mean(axis=0)
+    within = np.mean((values - np.where(positive[:, None], high, low)) ** 2, axis=0)
+    weights = (high - low) / (within + _MIN_VARIANCE)
+    weights /= (values @ weights).std() or 1
+    return Term(Values(), weights, -(low + high) @ weights / 2)
+
+
+def merge_terms(terms: list[Term], shares: np.ndarray) -> list[Term]:
+    """Weigh the terms and join those of one feature map, whose features are then computed once."""
+    merged: dict[FeatureMap, Term] = {}
+    for term, share in zip(terms, shares.tolist(), strict=True):
+        if share > 0:
+            total = merged.setdefault(
+                term.feature_map, Term(term.feature_map, 0 * term.weights, 0.0)
+            )
+            total.weights += share * term.weights
+            total.intercept += share * term.intercept
+    return list(merged.values())
+
+
+def term_scores(terms: list[Term], coordinates: CoordinateMap, table: Encoded) -> np.ndarray:
+    """Return a line for each row and a column for each term."""
+    scores = np.empty((len(table), len(terms)))
+    for chunk in gen_batches(len(table), CHUNK_ROWS):
+        mapped = coordinates(table[chunk])
+        # In double precision, or a score would depend on the rows scored beside it.
+        rows = Coordinates(mapped.table, mapped.normal.astype(float), mapped.scaled.astype(float))
+        for column, term in enumerate(terms):
+            scores[chunk, column] = term.feature_map.project(rows, term.weights)
+    return scores + [term.intercept for term in terms]
 
 
 @dataclass
@@ -48,28 +169,36 @@ def learn_blend(
     blend = Blend(pool.coordinates, [])
     if not evidence.sources:
         return blend
-    surprise = _favour_word_regression(evidence)
-    shares = _evidence_shares(evidence.priors, surprise)
+    neg_log_p = _favour_word_regression(evidence)
+    shares = _evidence_shares(evidence.priors, neg_log_p)
     best = _best_candidates(shares)
-    shares, surprise = shares[best], surprise[best]
+    shares, neg_log_p = shares[best], neg_log_p[best]
     sources = [evidence.sources[int(line)] for line in best]
 
     n_units, unit_size = units.lines[0].shape
     n_used = n_units - min(n_units // 4, _MAX_VALIDATION_ROWS // unit_size + 1)
-    if _are_trees_worthwhile(pool.table.values, np.split(units.positive, [n_used]), surprise.max()):
+    if _are_trees_worthwhile(
+        pool.table.values, np.split(units.positive, [n_used]), neg_log_p.max()
+    ):
         unseen = units.lines[0][n_used:].ravel()
         rows, is_positive = pool.table[unseen], positive[unseen]
         trees = BoostedTrees(pool.table.categorical, spawn_seeds(rng, 1)[0])
         trees.fit(np.delete(pool.table.values, unseen, axis=0), np.delete(positive, unseen))
         log_odds = trees.decision_function(rows.values)
-        trials = [learn_term(pool, view_sums, way, units, n_used) for view_sums, way in sources]
+        trials = [
+            learn_term(pool, feature_sums, statistic, units, n_used)
+            for feature_sums, statistic in sources
+        ]
         scores = np.column_stack([term_scores(trials, pool.coordinates, rows), log_odds])
-        shares = _shares_with_trees(evidence.priors[best], surprise, scores, is_positive)
+        shares = _shares_with_trees(evidence.priors[best], neg_log_p, scores, is_positive)
         shares, tree_share = shares[:-1], shares[-1]
         if tree_share:
             midpoint = (log_odds[is_positive].mean() + log_odds[~is_positive].mean()) / 2
             blend = Blend(pool.coordinates, [], trees, tree_share, midpoint)
-    terms = [learn_term(pool, view_sums, way, units, n_units) for view_sums, way in sources]
+    terms = [
+        learn_term(pool, feature_sums, statistic, units, n_units)
+        for feature_sums, statistic in sources
+    ]
     blend.terms = merge_terms(terms, shares)
     return blend
 
@@ -77,13 +206,16 @@ def learn_blend(
 def learn_designed_blend(
     pool: Pool, units: Units, evidence: Evidence, rng: np.random.Generator
 ) -> Blend:
-    """Blend the best views alone, since trees would learn what the design rules out."""
+    """Blend the best feature maps alone, since trees would learn what the design rules out."""
     if not evidence.sources:
         return Blend(pool.coordinates, [])
-    shares = _evidence_shares(evidence.priors, evidence.surprise[:, 0])
+    shares = _evidence_shares(evidence.priors, evidence.neg_log_p[:, 0])
     best, observed = _best_candidates(shares), next(units.contrasts(0, True, rng))
     sources = [evidence.sources[int(line)] for line in best]
-    terms = [learn_designed_term(pool, view_sums, bet, observed) for view_sums, bet in sources]
+    terms = [
+        learn_designed_term(pool, feature_sums, statistic, observed)
+        for feature_sums, statistic in sources
+    ]
     return Blend(pool.coordinates, merge_terms(terms, shares[best]))
 
 
@@ -96,31 +228,34 @@ def _favour_word_regression(evidence: Evidence) -> np.ndarray:
 
     One telling word can be thousands of times as surprising as all of them, and score far worse.
     """
-    surprise = evidence.surprise[:, 0]
+    neg_log_p = evidence.neg_log_p[:, 0]
     is_regression = np.array(
-        [isinstance(x.view, Words) and isinstance(way, Dense) for x, way in evidence.sources]
+        [
+            isinstance(x.feature_map, WordFeatures) and isinstance(statistic, Dense)
+            for x, statistic in evidence.sources
+        ]
     )
-    return np.where(is_regression & (surprise > _CONVINCING_SURPRISE), surprise.max(), surprise)
+    return np.where(is_regression & (neg_log_p > _CONVINCING_EVIDENCE), neg_log_p.max(), neg_log_p)
 
 
-def _are_trees_worthwhile(X: np.ndarray, parts: list[np.ndarray], surprise: float) -> bool:
+def _are_trees_worthwhile(X: np.ndarray, parts: list[np.ndarray], neg_log_p: float) -> bool:
     n_rows, n_columns = X.shape
-    enough_rows = max(200 if surprise > 2 * _CONVINCING_SURPRISE else 1000, 5 * n_columns)
+    enough_rows = max(200 if neg_log_p > 2 * _CONVINCING_EVIDENCE else 1000, 5 * n_columns)
     rarest = min(np.bincount(labels, minlength=2).min() for labels in parts)
     return bool(n_rows >= enough_rows and rarest >= 10 and n_columns <= MAX_TREE_COLUMNS)
 
 
-def _evidence_shares(priors: np.ndarray, surprise: np.ndarray) -> np.ndarray:
+def _evidence_shares(priors: np.ndarray, neg_log_p: np.ndarray) -> np.ndarray:
     """Share the score among candidates, by their priors and their evidence."""
-    capped = np.minimum(surprise, _CONVINCING_SURPRISE)
-    size = np.maximum(surprise / _CONVINCING_SURPRISE, 1)
+    capped = np.minimum(neg_log_p, _CONVINCING_EVIDENCE)
+    size = np.maximum(neg_log_p / _CONVINCING_EVIDENCE, 1)
     return softmax(np.log(priors * size**2) + _SHARPNESS * capped)
 
 
 def _shares_with_trees(
-    priors: np.ndarray, surprise: np.ndarray, scores: np.ndarray, positive: np.ndarray
+    priors: np.ndarray, neg_log_p: np.ndarray, scores: np.ndarray, positive: np.ndarray
 ) -> np.ndarray:
-    """Share the score among views and, last, trees, given all their scores of unseen rows."""
+    """Share the score among feature maps and, last, trees, given all their scores of unseen rows."""
     spread = scores.std(axis=0) + 1e-12
     scores = (scores - scores.mean(axis=0)) / spread
     target = (positive - positive.mean()) / positive.std()
@@ -130,7 +265,7 @@ def _shares_with_trees(
         penalty = np.sqrt(20) * np.eye(len(z))
         return nnls(np.vstack([scores, penalty]), np.append(target, 0 * z))[0] / spread
     shares = _evidence_shares(
-        np.append(priors, _TREE_PRIOR), np.append(surprise, -log_ndtr(-z[-1]))
+        np.append(priors, _TREE_PRIOR), np.append(neg_log_p, -log_ndtr(-z[-1]))
     )
     shares[-1] /= spread[-1]
     return shares

@@ -1,16 +1,15 @@
-"""Boosted trees on an encoded table, for the interactions that no view spells out."""
+"""Boosted trees on an encoded table, for the interactions that no feature map spells out."""
 
 from typing import Any, Self
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from skhomog._cautions import ONE_MODEL_AT_A_TIME
-from skhomog._threads import thread_pools
+from skhomog._utils import ONE_MODEL_AT_A_TIME, thread_pools
 from skhomog.ranking._base import BaseRanker
 
 MAX_TREE_COLUMNS = 500
-_LAST_LEVEL = 253  # scikit-learn takes 255 levels, and one is for missing values
+_LAST_CATEGORY = 253  # scikit-learn takes 255 categories, and one is for missing values
 _HUGE = 1e300
 _MIN_CELLS_FOR_THREADS = 200_000
 # scikit-learn finds its bins on a random draw of this many rows, and fails on a column that has no
@@ -21,7 +20,7 @@ _MIN_BINNED_VALUES = 25
 
 
 class BoostedTrees(BaseRanker, stored_as="BoostedTrees"):
-    """Gradient boosting that takes any number of levels, and constant or empty columns."""
+    """Gradient boosting that takes any number of categories, and constant or empty columns."""
 
     def __init__(self, categorical: np.ndarray, random_state: int | None = None) -> None:
         self.categorical = categorical
@@ -30,7 +29,7 @@ class BoostedTrees(BaseRanker, stored_as="BoostedTrees"):
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         """Fit trees whose leaves are large enough to see faint differences."""
         self.classes_, sizes = np.unique(y, return_counts=True)
-        self.last_level_ = _LAST_LEVEL
+        self.last_category_ = _LAST_CATEGORY
         self.is_empty_ = _too_empty_to_bin(X, self.categorical)
         self.model_ = HistGradientBoostingClassifier(
             learning_rate=0.25,
@@ -56,8 +55,8 @@ class BoostedTrees(BaseRanker, stored_as="BoostedTrees"):
             X = np.nan_to_num(X.astype(float), nan=np.nan, posinf=_HUGE, neginf=-_HUGE)
         if not (self.categorical.any() or self.is_empty_.any()):
             return X
-        # Levels are numbered from the most common, so this joins the rarest.
-        X = np.minimum(X, np.where(self.categorical, self.last_level_, np.inf))
+        # Categories are numbered from the most common, so this joins the rarest.
+        X = np.minimum(X, np.where(self.categorical, self.last_category_, np.inf))
         X[:, self.is_empty_] = 0
         return X
 

@@ -8,9 +8,8 @@ import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
 from skhomog._compat import Stored
-from skhomog._response import response_scores
-from skhomog._seeding import seeded_clone, spawn_seeds
-from skhomog.ranking._binning import midpoints
+from skhomog._utils import response_scores, seeded_clone, spawn_seeds
+from skhomog.ranking._leaf_rank import midpoints
 
 # Enough rows of each class for five neighbours or five folds, scikit-learn's defaults.
 _MIN_CLASS_ROWS = 5

@@ -16,13 +16,11 @@ from sklearn.utils import Tags, gen_batches
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
-from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
-from skhomog._validation import check_count
-from skhomog.ranking._binning import bin_columns
-from skhomog.ranking._calibration import CalibratedRanker, Link
-from skhomog.ranking._leaf_rank import BinnedLeafRank
+from skhomog._utils import RandomStateLike, as_generator, check_count, spawn_seeds
+from skhomog.ranking._base import CalibratedRanker, Link
+from skhomog.ranking._leaf_rank import BinnedLeafRank, bin_columns
 from skhomog.ranking._rows import (
-    Rows,
+    TrainingRows,
     calibrate_on_rows,
     check_rows,
     check_training_data,
@@ -140,14 +138,16 @@ class RankingForest(CalibratedRanker, stored_as="RankingForest"):
             rng = as_generator(self.random_state)
             n_trees = min(self.n_estimators, _MAX_CALIBRATION_TREES)
 
-            def learn(half: Rows) -> Callable[[np.ndarray], np.ndarray]:
+            def learn(half: TrainingRows) -> Callable[[np.ndarray], np.ndarray]:
                 return partial(_score, self._grow(half, n_trees, rng))
 
             return calibrate_on_rows(partial(_score, self._batches), learn, rows, rng)
 
         return calibrate
 
-    def _grow(self, rows: Rows, n_estimators: int, seed: RandomStateLike) -> list[RankingTree]:
+    def _grow(
+        self, rows: TrainingRows, n_estimators: int, seed: RandomStateLike
+    ) -> list[RankingTree]:
         bins, min_leaf = bin_columns(rows, self.max_bins), rows.min_leaf(self.min_samples_leaf)
         n_columns = self._columns_to_draw(len(bins.varying_columns))
         batch = int(np.clip(_ROWS_PER_BATCH // len(rows.X), 1, _MAX_BATCH))

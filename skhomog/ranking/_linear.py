@@ -7,11 +7,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import expit
 
-from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._validation import check_count
+from skhomog._utils import RandomStateLike, as_generator, check_count
 from skhomog.ranking._auc_ascent import climb_auc, maximise_smooth_auc
 from skhomog.ranking._base import BaseRanker
-from skhomog.ranking._rows import Rows, check_rows, check_training_data, distinct_rows
+from skhomog.ranking._rows import TrainingRows, check_rows, check_training_data, distinct_rows
 
 _QUANTILE_ROWS = 2000
 # Whitening takes time in the cube of the lesser of the rows and the columns.
@@ -86,7 +85,7 @@ class LinearAUCRanker(BaseRanker, stored_as="LinearAUCRanker"):
         rows = distinct_rows(*check_training_data(self, X, y, sample_weight))
         centre, basis, coef = _discriminant_axes(rows)
         if len(coef):
-            whitened = Rows((rows.X - centre) @ basis, rows.is_positive, rows.weights)
+            whitened = TrainingRows((rows.X - centre) @ basis, rows.is_positive, rows.weights)
             coef = climb_auc(whitened, maximise_smooth_auc(whitened, coef), self.n_directions, rng)
         coef = basis @ coef
 
@@ -136,7 +135,7 @@ def _row_products(X: np.ndarray, coef: np.ndarray) -> np.ndarray:
     return np.einsum("ij,j->i", X, coef)
 
 
-def _discriminant_axes(rows: Rows) -> tuple[np.ndarray, Any, np.ndarray]:
+def _discriminant_axes(rows: TrainingRows) -> tuple[np.ndarray, Any, np.ndarray]:
     """Return a centre, a basis that whitens the rows, and the gap between the classes in it.
 
     All three come from clipped columns, so that a few wild rows cannot set the starting point.
@@ -184,7 +183,7 @@ def _axes_from_rows(
     return deviation, variances[kept], scaled.T @ (mixtures[:, kept] / np.sqrt(variances[kept]))
 
 
-def _clip_outliers(rows: Rows) -> np.ndarray:
+def _clip_outliers(rows: TrainingRows) -> np.ndarray:
     """Return the columns clipped to three times the range of their central nine tenths."""
     sample = rows.sample(_QUANTILE_ROWS)
     # NumPy's weighted quantile gives the same, but loops over the columns in Python.
@@ -197,7 +196,7 @@ def _clip_outliers(rows: Rows) -> np.ndarray:
     return np.clip(rows.X, low - reach, high + reach)
 
 
-def _prevalence_threshold(scores: np.ndarray, rows: Rows) -> float:
+def _prevalence_threshold(scores: np.ndarray, rows: TrainingRows) -> float:
     """Return the threshold below which lies, most nearly, the weight of the negative rows."""
     values, inverse = np.unique(scores, return_inverse=True)
     below = np.append(0, np.bincount(inverse, rows.weights).cumsum())

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, gen_batches, get_tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from skhomog._tables import hash_rows, name_other_columns, unmask, value_bits
-from skhomog._validation import binary_target, check_count, check_option, check_weights
-from skhomog.ranking._calibration import Link, Score, cross_calibrate
+from skhomog._data import hash_rows, validate_numbers, value_bits
+from skhomog._utils import binary_target, check_count, check_option, check_weights
+from skhomog.ranking._base import Link, Score, cross_calibrate
 
 _HASH_BLOCK = 2048
 
 
 @dataclass(frozen=True)
-class Rows:
+class TrainingRows:
     """Weighted rows of both classes, the negative ones first."""
 
     X: np.ndarray
@@ -35,10 +35,10 @@ class Rows:
         """Weights that sum to one half in each class."""
         return np.concatenate([self.weights[c] / (2 * self.weights[c].sum()) for c in self.classes])
 
-    def sample(self, n_per_class: int) -> "Rows":
+    def sample(self, n_per_class: int) -> "TrainingRows":
         """Return the first rows of each class: in hash order, they are a fair sample of it."""
         first = np.concatenate([np.arange(c.start, c.stop)[:n_per_class] for c in self.classes])
-        return Rows(self.X[first], self.is_positive[first], self.weights[first])
+        return TrainingRows(self.X[first], self.is_positive[first], self.weights[first])
 
     def min_leaf(self, min_samples_leaf: int | str) -> int:
         """Return the least weight of a leaf; ``"sqrt"`` is the root of half the total."""
@@ -51,8 +51,8 @@ class Rows:
 
 def calibrate_on_rows(
     score: Callable[[np.ndarray], np.ndarray],
-    learn: Callable[[Rows], Callable[[np.ndarray], np.ndarray]],
-    rows: Rows,
+    learn: Callable[[TrainingRows], Callable[[np.ndarray], np.ndarray]],
+    rows: TrainingRows,
     rng: np.random.Generator,
 ) -> Link:
     """Calibrate a score of matrices, given how to learn one."""
@@ -61,7 +61,7 @@ def calibrate_on_rows(
         return lambda places: own(rows.X[places])
 
     def learn_places(places: np.ndarray, weights: np.ndarray) -> Score:
-        return by_place(learn(Rows(rows.X[places], rows.is_positive[places], weights)))
+        return by_place(learn(TrainingRows(rows.X[places], rows.is_positive[places], weights)))
 
     return cross_calibrate(
         by_place(score), learn_places, rows.X, rows.is_positive, rows.weights, rng
@@ -83,17 +83,11 @@ def check_rows(ranker: Any, X: ArrayLike, reset: bool = False) -> np.ndarray:
     if not reset:
         check_is_fitted(ranker)
     finite = "allow-nan" if get_tags(ranker).input_tags.allow_nan else True
-    try:
-        return validate_data(
-            ranker, unmask(X), reset=reset, dtype=float, order="C", ensure_all_finite=finite
-        )
-    except (ValueError, np.exceptions.DTypePromotionError) as error:
-        if cause := name_other_columns(X):
-            raise ValueError(f"{cause} Encode them first, or use AdaptiveRanker.") from error
-        raise
+    remedy = "encode other columns first, or use AdaptiveRanker"
+    return validate_numbers(ranker, X, remedy, reset=reset, order="C", ensure_all_finite=finite)
 
 
-def distinct_rows(X: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> Rows:
+def distinct_rows(X: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> TrainingRows:
     """Merge equal rows of a class, drop weightless ones, and order the rest by a hash.
 
     Whatever is fitted on the result, by random draws too, treats a weight as so many repeats.
@@ -112,4 +106,4 @@ def distinct_rows(X: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -
     if len(later):
         X, is_positive = X[is_first], is_positive[is_first]
     # Weights that sum to 1 must not read as a table of one row.
-    return Rows(X, is_positive, weights / min(1.0, weights.mean()))
+    return TrainingRows(X, is_positive, weights / min(1.0, weights.mean()))

@@ -18,14 +18,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
-from skhomog._validation import check_count
-from skhomog.ranking._binning import bin_columns
-from skhomog.ranking._calibration import CalibratedRanker, Link
+from skhomog._utils import RandomStateLike, as_generator, check_count, spawn_seeds
+from skhomog.ranking._base import CalibratedRanker, Link
 from skhomog.ranking._classifier_leaf_rank import ClassifierLeafRank
-from skhomog.ranking._leaf_rank import BinnedLeafRank
+from skhomog.ranking._leaf_rank import BinnedLeafRank, bin_columns
 from skhomog.ranking._rows import (
-    Rows,
+    TrainingRows,
     calibrate_on_rows,
     check_rows,
     check_training_data,
@@ -148,7 +146,7 @@ class TreeRank(CalibratedRanker, stored_as="TreeRank"):
         self.n_leaves_ = len(self._tree.split_cells) + 1
         score = partial(_score, self._tree)
 
-        def learn(half: Rows) -> Callable[[np.ndarray], np.ndarray]:
+        def learn(half: TrainingRows) -> Callable[[np.ndarray], np.ndarray]:
             try:
                 return partial(_score, self._pruned(self._grow(half, rng)))
             except ValueError:  # A leaf_ranker may need more rows than a half has.
@@ -217,7 +215,7 @@ class TreeRank(CalibratedRanker, stored_as="TreeRank"):
         if not (float(alpha) >= 0 if isinstance(alpha, Real) else alpha == "cv"):
             raise ValueError(f"ccp_alpha must be a number of at least 0, or 'cv'; got {alpha!r}.")
 
-    def _grow(self, rows: Rows, rng: np.random.Generator) -> RankingTree:
+    def _grow(self, rows: TrainingRows, rng: np.random.Generator) -> RankingTree:
         min_leaf = rows.min_leaf(self.min_samples_leaf)
         leaf_rank: BinnedLeafRank | ClassifierLeafRank
         if self.leaf_ranker is None:

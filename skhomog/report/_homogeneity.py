@@ -1,58 +1,14 @@
-"""The one call: run a test, explain it, and warn."""
+"""The one call, as its five stages: read, design, test, explain, result."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
-import narwhals.stable.v2 as nw
-import numpy as np
-
-from skhomog._design import Adjusted, Arguments, Design
-from skhomog._explain import (
-    STANDOUT_SHARE,
-    Column,
-    Gaps,
-    Sampling,
-    add_standouts,
-    auc_warnings,
-    check_tolerance,
-    column_warnings,
-    compare_columns,
-    find_near_copies,
-    find_telling_rows,
-    group_warnings,
-    hide_private_values,
-    join_scores,
-    judge_gaps,
-    match_tolerance,
-    measure_gaps,
-    row_labels,
-    seemingly_empty,
-    weigh_columns,
-)
-from skhomog._scan import is_lazy
-from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
-from skhomog._tables import as_names, as_native, library_of, pool_samples, settle_rows
-from skhomog.homogeneity import (
-    BaseHomogeneityTest,
-    run_lazy,
-    run_test,
-    score_halves,
-    score_unpaired,
-)
-from skhomog.report._findings import Leads, can_seek_subgroups, find_leads, rank_findings
-from skhomog.report._inputs import (
-    add_text_cautions,
-    configure_test,
-    left_out,
-    read_columns,
-)
-from skhomog.report._panels import choose_panels
+from skhomog._data import Arguments, library_of
+from skhomog._explain import Streams, check_tolerance, explain, match_tolerance
+from skhomog._utils import RandomStateLike, as_generator
+from skhomog.homogeneity import AdaptiveTest, BaseHomogeneityTest, configure_test
 from skhomog.report._report import HomogeneityReport
 from skhomog.report._summary import Summary
-
-# The warnings of text that has a second reading.
-_DOUBTS = ("dates_as_text", "numbers_as_text", "spelling_mismatch")
 
 
 def homogeneity_test(
@@ -123,128 +79,25 @@ def homogeneity_test(
     0  proline   lower: median 1095 -> 495
     1  alcohol  lower: median 13.8 -> 12.3
     """
-    test = configure_test(test, alpha, n_jobs, random_state)
-    seed = test.get_params()["random_state"] if random_state is None else random_state
-    # Streams of their own, so that nothing here is tied to the test's draws.
-    scoring_rng, rng, gap_rng = map(as_generator, spawn_seeds(seed, 3))
-    a, b = (x if is_lazy(x) else as_native(x) for x in (a, b))
-    # A polars LazyFrame warns of any look at its columns.
-    exclude, tolerance = as_names(exclude, None if is_lazy(a) else a), check_tolerance(tolerance)
-    arguments, run, draws = Arguments(groups, given, time, weights), None, None
-    if is_lazy(a) or is_lazy(b):
-        run, draws = run_lazy(test, a, b, arguments, exclude)
-        a, b = draws.samples()
-    elif getattr(test, "estimator", None) is None:  # A user's model may want a series of documents.
-        a, b = _series_as_frames(a, b)
-    X, y, by_row = pool_samples(a, b, exclude=() if draws else exclude, **arguments.stated)
-    X, table = settled = settle_rows(X, y)
-    given, dropped = as_names(given, a), left_out(a, exclude, arguments)
-    table, columns = read_columns(X, table, dropped, given)
-    tolerance = match_tolerance(tolerance, [each.name for each in columns], [*dropped, *given])
-    result, design, held_out, standouts = run or run_test(test, settled, y, Arguments(**by_row))
-    if held_out is None:
-        held_out, blocks = score_halves(X, design, len(columns), scoring_rng)
-    else:
-        blocks = held_out.blocks
+    test = configure_test(AdaptiveTest() if test is None else test, alpha, n_jobs, random_state)
+    streams = Streams.spawn(test.random_state if random_state is None else random_state)
+    allowed = check_tolerance(tolerance)
 
-    columns = hide_private_values(columns, design)
-    is_b, alpha = design.is_b, float(test.alpha)
-    scorings = [held_out.blocks, score_unpaired(X, design, scoring_rng) if columns else []]
-    gaps = _measure_gaps(columns, design, scorings, alpha, tolerance is not None, gap_rng)
-    columns = weigh_columns(columns, design)
-    level = alpha * (1 - STANDOUT_SHARE if standouts else 1)
-    findings = compare_columns(columns, design, level, result.pvalue, rng)
-    sizes = draws.sizes if draws else np.bincount(y).tolist()
-    if standouts:
-        findings = add_standouts(findings, columns, standouts, sizes, alpha)
-    if gaps is not None:
-        findings = [replace(x, gap=y.size) for x, y in zip(findings, gaps.parts, strict=False)]
-    cautions = add_text_cautions(test, table, design, result.warnings)
-    misread = {name for each in cautions for name in each.columns}
-    misread |= seemingly_empty(columns, standouts or [])
-    cautions += group_warnings(design)
-    cautions += column_warnings(columns, findings, design, misread)
-    labels = draws.row_numbers if draws else row_labels(a, b)
-    if copies := find_near_copies(columns, design, cautions, gap_rng):
-        cautions.append(copies.warning(labels))
-    cautions += auc_warnings(held_out.result, design)
+    # Read: pool the rows, and tell what each column holds.
+    samples = test._read(a, b, Arguments(groups, given, time, weights), exclude)
+    names = [column.name for column in samples.columns]
+    allowed = match_tolerance(allowed, names, [*samples.left_out, *samples.given])
 
-    rows, scores = scored = join_scores(blocks)
-    leads = Leads([], [], [])
-    if result.reject:
-        leads = find_leads(X, columns, findings, design, held_out, scored, cautions, alpha, rng)
-    findings = rank_findings(findings, leads.joint)
-    near_copies, labels = list(labels[copies.rows]) if copies else [], labels[rows]
-    doubtful = [
-        name for x in cautions if x.code in _DOUBTS for name in x.columns if name not in given
-    ]
-    telling_rows = find_telling_rows(columns, labels, is_b[rows], scores) if result.reject else None
-    summary = Summary(
-        test_name=type(test).__name__,
-        alpha=alpha,
-        statistic=result.statistic,
-        pvalue=result.pvalue,
-        pvalue_floor=result.pvalue_floor,
-        reject=result.reject,
-        is_exact=result.is_exact,
-        assumes=result.assumes,
-        parts=result.parts,
-        effective_size=result.effective_size,
-        held_out=held_out.result,
-        n_rows=tuple(sizes),
-        n_drawn=tuple(np.bincount(y).tolist()) if standouts else None,
-        n_subjects=None if groups is None else tuple(design.count_units().tolist()),
-        n_units=tuple(design.count_units().tolist()),
-        unit=design.terms.unit,
-        detail=design.terms.detail,
-        given=tuple(given),
-        is_paired=design.paired_share >= 0.5 and design.weights is None,
-        columns=findings,
-        gaps=gaps,
-        sign_off=judge_gaps(gaps, tolerance, design, doubtful)
-        if gaps and tolerance is not None
-        else None,
-        joint=leads.joint,
-        drivers=leads.drivers,
-        subgroups=leads.subgroups,
-        has_sought_subgroups=result.reject and can_seek_subgroups(design),
-        near_copies=near_copies,
-        warnings=cautions,
-        telling_rows=telling_rows,
-    )
-    return HomogeneityReport(
-        summary,
-        {"sample": np.where(is_b[rows], "b", "a"), "row": labels, "score": scores},
-        choose_panels(columns, findings, leads.joint, cautions, design, rng),
-        library_of(a),
-    )
+    # Design: say which units are exchangeable if the samples are alike.
+    rng = as_generator(test.random_state)
+    design = test._choose_design(samples, rng)
 
+    # Test: find the p-value.
+    run = test._run(samples, design, rng)
 
-def _measure_gaps(
-    columns: list[Column],
-    design: Design,
-    scorings: list[list[tuple[np.ndarray, np.ndarray]]],
-    alpha: float,
-    is_needed: bool,
-    rng: np.random.Generator,
-) -> Gaps | None:
-    """Measure the gaps, where the design allows limits for them."""
-    if not isinstance(design, Adjusted) and Sampling.of(design).has_both_samples:
-        return measure_gaps(columns, design, scorings, alpha, rng)
-    if is_needed:
-        raise ValueError(
-            "tolerance needs given columns with few distinct values, in which the samples overlap: "
-            "a gap that rests on a regression has no valid limits. Cut them into ranges that you "
-            "would call alike, or leave out given."
-        )
-    return None
+    # Explain: find how large the difference is, where it lies, and what could mislead.
+    found = explain(samples, run, float(test.alpha), allowed, streams)
 
-
-def _series_as_frames(a: Any, b: Any) -> tuple[Any, Any]:
-    if not all(len(getattr(x, "shape", ())) == 1 for x in (a, b)):
-        return a, b
-    first, second = (nw.from_native(x, allow_series=True, pass_through=True) for x in (a, b))
-    if not (isinstance(first, nw.Series) and isinstance(second, nw.Series)):
-        return a, b
-    name = "value" if first.name in (None, "") else first.name
-    return first.alias(name).to_frame().to_native(), second.alias(name).to_frame().to_native()
+    # Result: keep what a report states, and none of the rows.
+    summary = Summary.of(test, samples, run, found)
+    return HomogeneityReport(summary, found.scores, found.panels, library_of(samples.rows))

@@ -5,17 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from skhomog._cautions import ReportWarning
-from skhomog._compat import Stored
-from skhomog._tables import as_table, tabulate
-from skhomog._validation import check_fraction
-from skhomog.report._figure import draw_figure
-from skhomog.report._html import write_html
-from skhomog.report._json import write_dict
-from skhomog.report._markup import write_page
-from skhomog.report._panels import Panel
-from skhomog.report._summary import Summary
-from skhomog.report._text import write_text
+from skhomog._data import as_table, tabulate
+from skhomog._diagnostics import ReportWarning
+from skhomog._explain import Panel
+from skhomog._render import PlottedResult, Section
+from skhomog._utils import check_fraction
+from skhomog.report._sections import list_sections
+from skhomog.report._summary import Summary, list_entries
 
 _COLUMN_TYPES = {
     "column": object,
@@ -33,12 +29,13 @@ _DRIVER_TYPES = {"column": object, "explained": float, "near_copies": object}
 _SUBGROUP_TYPES = {"rule": object, "share_a": float, "share_b": float, "pvalue": float}
 
 
-class HomogeneityReport(Stored, stored_as="HomogeneityReport"):
+class HomogeneityReport(PlottedResult, stored_as="HomogeneityReport"):
     """Whether two samples differ, by how much, and where.
 
     :func:`~skhomog.homogeneity_test` makes it. It prints as one screen of text, shows as HTML in a
     notebook, and can be pickled. Its tables are frames of the same library as ``a``, or dicts
-    of arrays if ``a`` was not a frame.
+    of arrays if ``a`` was not a frame. Its dict holds all but the scores. Its figure has the ROC
+    curve, the scores and the leading columns.
 
     Examples
     --------
@@ -197,39 +194,8 @@ class HomogeneityReport(Stored, stored_as="HomogeneityReport"):
         low, high = gaps.limits(confidence_level and 1 - confidence_level).max(axis=1).tolist()
         return low, high
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return all but the scores as strict JSON, in the format of :ref:`report-format`.
+    def _sections(self) -> list[Section]:
+        return list_sections(self._summary, self._scores, self._panels)
 
-        Returns
-        -------
-        dict
-            Built-in types only, with no NaN or infinity.
-        """
-        return write_dict(self._summary)
-
-    def to_html(self) -> str:
-        """Return a page to save and send. It is one file, and loads nothing from elsewhere.
-
-        Returns
-        -------
-        str
-            An HTML document, in ASCII.
-        """
-        return write_page(self._repr_html_())
-
-    def plot(self) -> Any:
-        """Draw the ROC curve, the scores and the leading columns. This needs matplotlib.
-
-        Returns
-        -------
-        matplotlib Figure
-            A new figure.
-        """
-        scores, is_b = self._scores["score"], self._scores["sample"] == "b"
-        return draw_figure(self._summary, (scores[~is_b], scores[is_b]), self._panels)
-
-    def __repr__(self) -> str:
-        return write_text(self._summary)
-
-    def _repr_html_(self) -> str:
-        return write_html(self._summary, self._panels)
+    def _entries(self) -> dict[str, Any]:
+        return list_entries(self._summary)

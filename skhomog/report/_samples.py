@@ -4,45 +4,35 @@ import math
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import indexable
 
-from skhomog._cautions import ReportWarning
-from skhomog._design import Arguments
+from skhomog._data import Arguments, Column, Samples, library_of, read_samples_by
+from skhomog._diagnostics import (
+    ReportWarning,
+    diagnose_columns,
+    diagnose_pair_floor,
+    first_of_each_code,
+)
 from skhomog._explain import (
-    Column,
     ColumnFinding,
-    column_warnings,
     compare_columns,
     hide_private_values,
+    shifted_columns,
     standardised_difference,
     summarise_sample,
     weigh_columns,
 )
-from skhomog._seeding import RandomStateLike, as_generator, spawn_seeds
-from skhomog._tables import (
-    as_frame,
-    as_names,
-    as_native,
-    column_of,
-    is_column_name,
-    library_of,
-    number_samples,
-    settle_rows,
-    split_table,
-    take_rows,
-)
-from skhomog.homogeneity import AdaptiveTest, Run, run_test
-from skhomog.report._comparison import Balance, Comparison, Pair
-from skhomog.report._inputs import left_out, read_columns
-from skhomog.report._samples_report import SamplesReport
-from skhomog.stats import shaffer
+from skhomog._stats import shaffer
+from skhomog._utils import RandomStateLike, as_generator, spawn_seeds
+from skhomog.homogeneity import MAX_PERMUTATIONS, USUAL_PERMUTATIONS, AdaptiveTest, Run, run_test
+from skhomog.report._samples_report import Balance, Pair, SamplesReport, SamplesSummary
 
 MAX_SAMPLES = 30  # Each of their 435 pairs is a test of its own.
+_PERMUTATIONS_PER_LEVEL = 4  # The floor is then a quarter of a pair's share of the level.
+_NEAR_FLOOR = 5  # times. A higher p-value cannot gain from more permutations.
 # Of a pair's own warnings, those that the test of all the samples cannot give.
 _PAIR_CODES = (
     "repeated_rows",
@@ -85,8 +75,8 @@ def compare_samples(
         The level of the test, the chance of naming any pair that is alike, and that of naming any
         column that is alike in all the samples.
     n_jobs : int, default=None
-        The threads that sum the views of a large table. None is as many as NumPy's linear algebra
-        may use, up to 8. It does not change the result.
+        The threads that sum the feature maps of a large table. None is as many as NumPy's linear
+        algebra may use, up to 8. It does not change the result.
     random_state : int, RandomState, Generator or None, default=None
         Fixes the whole report.
 
@@ -106,112 +96,88 @@ def compare_samples(
     >>> report.columns.loc[0, ["column", "0", "1", "2"]].tolist()
     ['alcohol', '13.7 (sd 0.462)', '12.3 (sd 0.538)', '13.2 (sd 0.53)']
     """
-    table = as_native(table)
-    exclude, named = as_names(exclude, table), Arguments(groups, given, time, weights)
-    X, by_values, by_row = split_table(table, by, exclude, **named.stated)
-    names, labels = number_samples(by_values, MAX_SAMPLES, _categories(table, by))
-    settled = settle_rows(X, labels)
-    X, arguments = indexable(settled.rows)[0], Arguments(**by_row)
+    samples = read_samples_by(
+        table, by, Arguments(groups, given, time, weights), exclude, MAX_SAMPLES
+    )
     test = AdaptiveTest(alpha=alpha, n_jobs=n_jobs, random_state=random_state)
-    whole = run_test(test, settled, labels, arguments)
-    rng = as_generator(spawn_seeds(random_state, 1)[0])
-    dropped = left_out(table, [*exclude, by] if is_column_name(by, table) else exclude, named)
-    given = as_names(given, table)
+    whole = run_test(clone(test), samples)
 
+    names, rng = samples.classes.tolist(), as_generator(spawn_seeds(random_state, 1)[0])
     pairs = list(combinations(range(len(names)), 2))
-    runs, findings, cautions = [], [], {x.code: x for x in whole.result.warnings}
-    for pair in pairs:
-        rows = np.flatnonzero(np.isin(labels, pair))
-        own, run = take_rows(X, rows), whole
-        if len(pairs) > 1:
-            run = _test_pair(test, own, labels[rows], arguments.take(rows), whole, len(pairs))
-        columns = hide_private_values(read_columns(own, None, dropped, given)[1], run.design)
-        columns = weigh_columns(columns, run.design)
-        found = compare_columns(columns, run.design, alpha / len(pairs), run.result.pvalue, rng)
-        for caution in _pair_cautions(run, columns, found, [names[k] for k in pair]):
-            cautions.setdefault(caution.code, caution)
-        runs.append(run)
-        findings.append(found)
+    compared = [_compare_pair(test, samples, whole, pair, len(pairs), rng) for pair in pairs]
+    runs = [each.run for each in compared]
+    pvalues = shaffer(np.array([x.result.pvalue for x in runs]), whole.result.pvalue, len(names))
 
-    adjusted = shaffer(
-        np.array([x.result.pvalue for x in runs]), whole.result.pvalue, len(names)
-    ).tolist()
-    for caution in _floor_cautions(runs, len(names), alpha, rng):
-        cautions.setdefault(caution.code, caution)
-    # A pair's own rows can call for an approximate design where all the rows did not.
-    weakest = min([whole, *runs], key=lambda run: bool(run.result.is_exact)).result
-    columns = hide_private_values(read_columns(X, settled.table, dropped, given)[1], whole.design)
+    columns = hide_private_values(samples.columns, whole.design)
     columns = columns if weights is None else weigh_columns(columns, whole.design)
     balance = [
-        _balance(column, labels, names, pairs, [found[j] for found in findings])
+        _balance(column, samples.labels, names, pairs, [each.findings[j] for each in compared])
         for j, column in enumerate(columns)
     ]
-    order = {str(name): place for place, name in enumerate(getattr(table, "columns", ()))}
-    comparison = Comparison(
+    order = {str(name): j for j, name in enumerate(getattr(samples.rows, "columns", ()))}
+
+    rarest = [run.design.take(run.design.drawn).units(rng).smallest_pvalue for run in runs]
+    warnings = [*whole.result.warnings, *(x for each in compared for x in each.warnings)]
+    warnings += diagnose_pair_floor(shaffer(np.array(rarest), 0, len(names)).min(), alpha)
+    # A pair's own rows can call for an approximate design where all the rows did not.
+    weakest = min([whole, *runs], key=lambda run: bool(run.result.is_exact)).result
+
+    summary = SamplesSummary(
         result=replace(
             whole.result,
             is_exact=weakest.is_exact,
             assumes=weakest.assumes,
-            warnings=tuple(cautions.values()),
+            warnings=tuple(first_of_each_code(warnings)),
         ),
         alpha=float(alpha),
         names=names,
-        n_rows=np.bincount(labels).tolist(),
-        given=tuple(given),
-        detail=whole.design.terms.detail,
+        n_rows=samples.sizes,
+        given=tuple(samples.given),
+        detail=whole.design.detail,
         pairs=[
             Pair(names[j], names[k], p, p <= alpha)
-            for (j, k), p in zip(pairs, adjusted, strict=True)
+            for (j, k), p in zip(pairs, pvalues.tolist(), strict=True)
         ],
         columns=sorted(balance, key=lambda each: order.get(str(each.column), 0)),
     )
-    return SamplesReport(comparison, library_of(table))
+    return SamplesReport(summary, library_of(samples.rows))
 
 
-def _categories(table: Any, by: Any) -> list[Any]:
-    """Return the labels in the order of their categories, if they have any."""
-    frame = as_frame(table)
-    if frame is None or not is_column_name(by, table):
-        return []
-    column = column_of(frame, by)
-    return column.cat.get_categories().to_list() if column.dtype == nw.Enum else []
+class _ComparedPair(NamedTuple):
+    run: Run
+    findings: list[ColumnFinding]
+    warnings: list[ReportWarning]
 
 
-def _test_pair(
-    test: AdaptiveTest, X: Any, labels: np.ndarray, arguments: Arguments, whole: Run, n_pairs: int
-) -> Run:
+def _compare_pair(
+    test: AdaptiveTest,
+    samples: Samples,
+    whole: Run,
+    pair: tuple[int, int],
+    n_pairs: int,
+    rng: np.random.Generator,
+) -> _ComparedPair:
     """Test a pair on its own rows, since permuting the others in would be wrong if they differ."""
-    run = run_test(test, X, labels, arguments)
-    needed = math.ceil(4 * n_pairs / test.alpha)
-    # Only a p-value near the floor can gain from more permutations.
-    if whole.result.reject and run.result.pvalue <= 5 * run.result.pvalue_floor and needed > 999:
-        run = run_test(
-            clone(test).set_params(n_permutations=min(needed, 199_999)), X, labels, arguments
-        )
+    run = whole
+    if n_pairs > 1:
+        samples = samples.pair(*pair)
+        run = _test_pair(test, samples, whole.result.reject, n_pairs)
+    columns = weigh_columns(hide_private_values(samples.columns, run.design), run.design)
+    findings = compare_columns(columns, run.design, test.alpha / n_pairs, run.result.pvalue, rng)
+    found = *run.result.warnings, *diagnose_columns(columns, shifted_columns(findings), run.design)
+    where = " (Seen between {!r} and {!r}.)".format(*samples.classes)
+    warnings = [replace(x, message=x.message + where) for x in found if x.code in _PAIR_CODES]
+    return _ComparedPair(run, findings, warnings)
+
+
+def _test_pair(test: AdaptiveTest, samples: Samples, may_differ: bool, n_pairs: int) -> Run:
+    """Test a pair, with enough permutations that its adjusted p-value could reject."""
+    run = run_test(clone(test), samples)
+    needed = min(math.ceil(_PERMUTATIONS_PER_LEVEL * n_pairs / test.alpha), MAX_PERMUTATIONS)
+    is_near_floor = run.result.pvalue <= _NEAR_FLOOR * run.result.pvalue_floor
+    if may_differ and is_near_floor and needed > USUAL_PERMUTATIONS:
+        return run_test(clone(test).set_params(n_permutations=needed), samples)
     return run
-
-
-def _pair_cautions(
-    run: Run, columns: list[Column], findings: list[ColumnFinding], names: list[Any]
-) -> list[ReportWarning]:
-    found = [*run.result.warnings, *column_warnings(columns, findings, run.design, set())]
-    where = f" (Seen between {names[0]!r} and {names[1]!r}.)"
-    return [replace(x, message=x.message + where) for x in found if x.code in _PAIR_CODES]
-
-
-def _floor_cautions(
-    runs: list[Run], n_samples: int, alpha: float, rng: np.random.Generator
-) -> list[ReportWarning]:
-    """Warn if no pair could be named, however far apart its samples were."""
-    designs = [run.design.take(run.design.drawn) for run in runs]
-    rarest = np.array([design.units(rng).smallest_pvalue for design in designs])
-    if (least := shaffer(rarest, 0, n_samples).min()) <= alpha:
-        return []
-    message = (
-        f"No pair of samples could be named at alpha={alpha:g}: the smallest possible adjusted "
-        f"p-value is {least:.3g}. Collect more rows, or compare fewer samples."
-    )
-    return [ReportWarning("too_few_rows", (), message)]
 
 
 def _balance(

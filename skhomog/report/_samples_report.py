@@ -1,22 +1,87 @@
 """The object that ``compare_samples`` returns."""
 
+import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from skhomog._cautions import ReportWarning
 from skhomog._compat import Stored
-from skhomog._tables import as_table
-from skhomog.report._comparison import Comparison
-from skhomog.report._comparison_views import draw_balance, write_dict, write_html, write_text
-from skhomog.report._markup import write_page
+from skhomog._data import as_table
+from skhomog._diagnostics import ReportWarning
+from skhomog._render import (
+    ChartSection,
+    DotPlot,
+    Field,
+    Headline,
+    ListSection,
+    Paragraph,
+    PlottedResult,
+    Section,
+    TableSection,
+    WarningSection,
+    plain_name,
+)
+from skhomog._utils import count_of, shorten, write_validity
+from skhomog.homogeneity import HomogeneityResult, write_verdict
+from skhomog.report._sections import write_adjusted_pvalue
+from skhomog.report._sentences import write_method
+
+_N_PRINTED_COLUMNS, _N_DRAWN_COLUMNS = 15, 30  # about a screen, and a page
+_N_PRINTED_SAMPLES, _MAX_SAMPLES = 4, 10  # whose summaries fit side by side, in print and on a page
+_MAX_PAIRS = 10  # that are named. A legend has no more colours.
+_USUAL_LIMIT = 0.1  # of a standardised difference, past which trial reports speak of imbalance
 
 
-class SamplesReport(Stored, stored_as="SamplesReport"):
+@dataclass(frozen=True)
+class Pair(Stored, stored_as="Pair"):
+    """Two samples, and the adjusted p-value of their own test."""
+
+    a: Any
+    b: Any
+    pvalue: float
+    differs: bool
+
+
+@dataclass(frozen=True)
+class Balance(Stored, stored_as="Balance"):
+    """One column: its summary in each sample, and its standardised difference in each pair."""
+
+    column: Any
+    summaries: list[str]
+    gaps: list[float]
+    pvalue: float
+    differs: bool
+    change: str
+    read_as: str
+
+    @property
+    def std_diff(self) -> float:
+        """The largest of the differences."""
+        return max((gap for gap in self.gaps if not math.isnan(gap)), default=math.nan)
+
+
+@dataclass(frozen=True)
+class SamplesSummary(Stored, stored_as="SamplesSummary"):
+    """Everything that the report states."""
+
+    result: HomogeneityResult
+    alpha: float
+    names: list[Any]
+    n_rows: list[int]
+    given: tuple[Any, ...]
+    detail: str
+    pairs: list[Pair]
+    columns: list[Balance]
+
+
+class SamplesReport(PlottedResult, stored_as="SamplesReport"):
     """Whether several samples differ, which pairs do, and how well each column is balanced.
 
     :func:`~skhomog.compare_samples` makes it. It prints as text, shows as HTML in a notebook, and
-    can be pickled. Its tables are frames of the same library as the input, or dicts of arrays.
+    can be pickled. Its tables are frames of the same library as the input, or dicts of arrays. Its
+    dict is described in :ref:`several-samples`, and its figure has each column's standardised
+    differences between samples.
 
     Examples
     --------
@@ -27,7 +92,7 @@ class SamplesReport(Stored, stored_as="SamplesReport"):
     [False, True, True]
     """
 
-    def __init__(self, comparison: Comparison, library: Any) -> None:
+    def __init__(self, comparison: SamplesSummary, library: Any) -> None:
         self._comparison = comparison
         self._library = library
 
@@ -90,38 +155,105 @@ class SamplesReport(Stored, stored_as="SamplesReport"):
         """Reasons for care, each with a stable ``code``, its ``columns`` and a ``message``."""
         return list(self._comparison.result.warnings)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the report as strict JSON, in the format of :ref:`several-samples`.
+    def _sections(self) -> list[Section]:
+        summary, result = self._comparison, self._comparison.result
+        verdict = write_verdict(result.reject, result.pvalue, result.pvalue_floor, result.warnings)
+        setting = (
+            f"{len(summary.names)} samples, {sum(summary.n_rows):,} rows, "
+            f"{count_of(len(summary.columns), 'column')}. "
+            f"{write_method('AdaptiveTest', summary.alpha, summary.given, summary.detail)} "
+            f"{write_validity(result.is_exact, result.assumes)}"
+        )
+        return [
+            Headline(verdict, result.reject),
+            Paragraph(setting, is_aside=True),
+            WarningSection(result.warnings),
+            _pairs_section(summary.pairs),
+            _balance_table(summary),
+            ChartSection([_balance_chart(summary)]),
+        ]
 
-        Returns
-        -------
-        dict
-            Built-in types only, with no NaN or infinity.
-        """
-        return write_dict(self._comparison)
+    def _entries(self) -> dict[str, Any]:
+        summary, result = self._comparison, self._comparison.result
+        keys = "std_diff", "summaries", "pvalue", "differs", "change", "read_as"
+        return {
+            "alpha": summary.alpha,
+            "reject": result.reject,
+            "pvalue": result.pvalue,
+            "pvalue_is_bound": result.pvalue <= result.pvalue_floor,
+            "is_exact": result.is_exact,
+            "assumes": result.assumes,
+            "given": list(map(plain_name, summary.given)),
+            "samples": list(map(plain_name, summary.names)),
+            "n_rows": summary.n_rows,
+            "effective_size": result.effective_size,
+            "pairs": [
+                vars(x) | {"a": plain_name(x.a), "b": plain_name(x.b)} for x in summary.pairs
+            ],
+            "columns": [
+                {"column": plain_name(x.column)} | {key: getattr(x, key) for key in keys}
+                for x in summary.columns
+            ],
+        }
 
-    def to_html(self) -> str:
-        """Return a page to save and send. It is one file, and loads nothing from elsewhere.
 
-        Returns
-        -------
-        str
-            An HTML document, in ASCII.
-        """
-        return write_page(self._repr_html_())
+def _pairs_section(pairs: list[Pair]) -> Section:
+    differing = sorted((x for x in pairs if x.differs), key=lambda x: x.pvalue)
+    if not differing:
+        return Paragraph("No single pair of samples stands out.")
+    parts = [f"{shorten(x.a)} and {shorten(x.b)} (p = {x.pvalue:.2g})" for x in differing]
+    parts[_MAX_PAIRS:] = ["more in report.pairs"] * (len(parts) > _MAX_PAIRS)
+    return ListSection(f"Pairs that differ ({len(differing)} of {len(pairs)}):", ["; ".join(parts)])
 
-    def plot(self) -> Any:
-        """Draw each column's standardised differences between samples. This needs matplotlib.
 
-        Returns
-        -------
-        matplotlib Figure
-            A new figure.
-        """
-        return draw_balance(self._comparison)
+def _balance_table(summary: SamplesSummary) -> TableSection:
+    sizes = zip(summary.names[:_MAX_SAMPLES], summary.n_rows, strict=False)
+    samples = [
+        Field(f"{shorten(name, 18)} (n={n:,})", is_printed=place < _N_PRINTED_SAMPLES)
+        for place, (name, n) in enumerate(sizes)
+    ]
+    numbers = Field("std diff", is_number=True), Field("adj. p", is_number=True)
+    rows = [
+        [
+            shorten(x.column, 60),
+            *x.summaries[:_MAX_SAMPLES],
+            "" if math.isnan(x.std_diff) else f"{x.std_diff:.2f}",
+            write_adjusted_pvalue(x.pvalue, len(summary.pairs)) + "*" * x.differs,
+        ]
+        for x in summary.columns
+    ]
+    notes = ["* The column differs."] * any(x.differs for x in summary.columns)
+    notes += ["report.columns has every sample."] * (len(summary.names) > _N_PRINTED_SAMPLES)
+    return TableSection(
+        "Each column in each sample:",
+        [Field("column", width=14), *samples, *numbers],
+        rows,
+        "report.columns",
+        _N_PRINTED_COLUMNS,
+        priority=_least_balanced(summary.columns),
+        note=" ".join(notes),
+    )
 
-    def __repr__(self) -> str:
-        return write_text(self._comparison)
 
-    def _repr_html_(self) -> str:
-        return write_html(self._comparison)
+def _balance_chart(summary: SamplesSummary) -> DotPlot:
+    shown = sorted(_least_balanced(summary.columns)[:_N_DRAWN_COLUMNS])
+    columns = sorted((summary.columns[j] for j in shown), key=_imbalance)
+    pairs = [f"{shorten(x.a, 16)} and {shorten(x.b, 16)}" for x in summary.pairs]
+    return DotPlot(
+        "Absolute standardised difference" + "; * differs" * any(x.differs for x in columns),
+        [shorten(x.column) + " *" * x.differs for x in columns],
+        np.reshape([x.gaps for x in columns], (len(columns), len(pairs))),
+        pairs if len(pairs) <= _MAX_PAIRS else [],
+        _USUAL_LIMIT,
+    )
+
+
+def _least_balanced(columns: list[Balance]) -> list[int]:
+    """Return the columns' places, first of those that differ."""
+    return sorted(
+        range(len(columns)), key=lambda j: (not columns[j].differs, -_imbalance(columns[j]))
+    )
+
+
+def _imbalance(column: Balance) -> float:
+    return 0.0 if math.isnan(column.std_diff) else column.std_diff

@@ -1,27 +1,26 @@
-"""The sentences of a report, which its text and its HTML share."""
+"""Everything that a report on two samples states, as it is stored and as a dict."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
-from skhomog._cautions import ReportWarning
+import numpy as np
+
 from skhomog._compat import Stored
+from skhomog._data import Samples
+from skhomog._diagnostics import ReportWarning
 from skhomog._explain import (
     ColumnFinding,
     Driver,
+    Explanation,
     Gaps,
     JointFinding,
     Subgroup,
     Verdict,
-    write_shares,
 )
-from skhomog._wording import count_of, list_names, shorten
-from skhomog.homogeneity import Part, ScoreBasedResult
-from skhomog.report._sizes import write_gap, write_sign_off
-from skhomog.stats import format_pvalue
+from skhomog._render import plain_name, with_plain_columns
+from skhomog._stats import SMALLEST_PVALUE
+from skhomog.homogeneity import BaseHomogeneityTest, Part, Run, ScoreBasedResult, write_verdict
 
-_SIZES = ((0.6, "small"), (0.7, "moderate"), (0.9, "large"), (2, "very large"))
 _MIN_AUC_UNITS = 10  # a side. Each half then has five.
 
 
@@ -59,6 +58,43 @@ class Summary(Stored, stored_as="Summary"):
     warnings: list[ReportWarning]
     telling_rows: dict[str, list[Any]] | None
 
+    @classmethod
+    def of(cls, test: BaseHomogeneityTest, samples: Samples, run: Run, found: Explanation) -> Self:
+        """Gather what the stages gave."""
+        result, design = run.result, run.design
+        n_units = tuple(design.count_units().tolist())
+        return cls(
+            test_name=type(test).__name__,
+            alpha=float(test.alpha),
+            statistic=result.statistic,
+            pvalue=result.pvalue,
+            pvalue_floor=result.pvalue_floor,
+            reject=result.reject,
+            is_exact=result.is_exact,
+            assumes=result.assumes,
+            parts=result.parts,
+            effective_size=result.effective_size,
+            held_out=found.held_out,
+            n_rows=tuple(samples.sizes),
+            n_drawn=tuple(np.bincount(samples.labels).tolist()) if run.column_counts else None,
+            n_subjects=None if samples.arguments.groups is None else n_units,
+            n_units=n_units,
+            unit=design.unit_name,
+            detail=design.detail,
+            given=tuple(samples.given),
+            is_paired=design.is_paired,
+            columns=found.columns,
+            gaps=found.gaps,
+            sign_off=found.verdict,
+            joint=found.searches.joint,
+            drivers=found.searches.drivers,
+            subgroups=found.searches.subgroups,
+            has_sought_subgroups=result.reject and design.has_independent_units,
+            near_copies=found.near_copies,
+            warnings=found.warnings,
+            telling_rows=found.telling_rows,
+        )
+
     @property
     def differing(self) -> list[ColumnFinding]:
         """The columns that differ at level ``alpha``."""
@@ -69,174 +105,80 @@ class Summary(Stored, stored_as="Summary"):
         """Whether the AUC rests on enough units to be printed."""
         return self.n_units is None or min(self.n_units) >= _MIN_AUC_UNITS
 
-    def opening(self) -> list[str]:
-        """Return the leading sentence, and then those on the outcome and its size."""
-        if not self.gaps:
-            return [self.verdict(), self.size()]
-        is_drawn = bool(self.n_drawn)
-        gap = write_gap(self.gaps, self.reject, self.unit, is_drawn)
-        if self.unit == "subject" and not self.reject and self.gaps.limits()[0].any():
-            gap += " The gap counts every row, and the test only those that it can match."
-        lines = [self.verdict(), gap, self.size()]
-        if not (self.sign_off and self.n_units):
-            return lines
-        facts = self.sign_off, self.gaps, self.n_units, self.unit
-        return [*write_sign_off(*facts, is_given=bool(self.given), is_drawn=is_drawn), *lines]
-
     def verdict(self) -> str:
         """State the outcome."""
         return write_verdict(self.reject, self.pvalue, self.pvalue_floor, self.warnings)
 
-    def setting(self) -> str:
-        """State what was compared, and how."""
-        sizes = [count_of(n, "row") for n in self.n_rows]
-        if self.n_subjects:
-            sizes = [f"{x} of {n:,} subjects" for x, n in zip(sizes, self.n_subjects, strict=True)]
-        columns = f"; {count_of(len(self.columns), 'column')}" if self.columns else ""
-        method = write_method(self.test_name, self.alpha, self.given, self.detail)
-        validity = write_validity(self.is_exact, self.assumes)
-        if self.n_drawn:
-            validity += (
-                " The test and the columns' tests counted every row. The AUC, the gap and the "
-                f"other figures come from a random {self.n_drawn[0]:,} rows of a and "
-                f"{self.n_drawn[1]:,} of b, unless they say otherwise. So does what is "
-                "called new, or past a sample's end."
-            )
-        return f"a: {sizes[0]}; b: {sizes[1]}{columns}. {method}{validity}"
 
-    def size(self) -> str:
-        """State the AUC and what it means."""
-        auc, (low, high) = self.held_out.auc, self.held_out.auc_interval()
-        caveat = "" if self.reject else " This does not show that the samples are the same."
-        if not self.has_auc:
-            return f"The {self.unit}s are too few for a model to measure any difference.{caveat}"
-        if self.reject and auc < 0.5 < high and self.n_units:
-            return (
-                f"The difference is too small, or the {self.unit}s too few, for a model to learn "
-                "it from half of them."
-            )
-        digits = 2 if high - low > 0.04 else 3
-        text = f"Held-out AUC {auc:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
-        unit, pairs = self.unit, self._pairs()
-        meaning = (
-            f"In {round(auc, digits):.{digits - 2}%} of {pairs}, a model scores "
-            "b's above a's; 50% is chance."
-        )
-        if self.reject and low > 0.5 and self.is_paired:
-            return f"{text}. {meaning} That shows how steady the change is, and not how large."
-        if self.reject and low > 0.5:
-            words = dict.fromkeys(_size_word(end) for end in (low, high))
-            return f"{text}: a {' to '.join(words)} difference. {meaning}"
-        if self.reject and high > 0.9:
-            return f"{text}: the {unit}s are too few to measure the difference's size. {meaning}"
-        if self.reject:
-            return (
-                f"{text}: the difference is too small, or the {unit}s too few, for a model to "
-                f"measure its size. {meaning}"
-            )
-        if low > 0.5:
-            return f"{text}. {meaning} That hints at a difference which the test did not confirm."
-        return f"{text}. {meaning}{caveat}"
-
-    def _pairs(self) -> str:
-        """Name the pairs that the AUC counts."""
-        if self.given:
-            return "pairs of unseen rows that are alike in the given columns"
-        if self.effective_size:
-            return "pairs of unseen rows, drawn by weight"
-        if self.is_paired:
-            return f"comparisons of unseen {self.unit}s, each with itself where it can be"
-        return f"pairs of unseen {self.unit}s"
-
-    def column_size(self, finding: ColumnFinding) -> tuple[str, str]:
-        """Return the name and the value of the measure that is printed beside a column."""
-        if self.gaps:
-            return "gap", f"{finding.gap:.{0 if finding.gap >= 0.0995 else 1}%}"
-        return "AUC", f"{finding.auc:.2f}" if self.has_auc else ""
-
-    def row_lines(self) -> list[str]:
-        """Point to the most telling rows, if the report has any."""
-        rows = self.telling_rows or {}
-        return [
-            f"Rows of {side} least like {other}: {', '.join(map(shorten, rows[side]))}"
-            for side, other in ("ba", "ab")
-            if side in rows
-        ]
-
-    def driver_lines(self) -> list[str]:
-        """Name the drivers, where that says more than the list of columns does."""
-        if len(self.drivers) == len(self.differing) == 1:
-            return []
-        lines: list[str] = []
-        for each in self.drivers:
-            copies = (
-                f" (or, much the same, {list_names(each.near_copies)})" if each.near_copies else ""
-            )
-            share = "" if math.isnan(each.explained) else f": {each.explained:.0%}"
-            lines.append(f"{'and ' * bool(lines)}{shorten(each.column)}{copies}{share}")
-        return lines
-
-    def subgroup_lines(self) -> list[str]:
-        """Describe the subgroups of several columns. The others repeat what their column says."""
-        return [
-            f"{x.rule}: {write_shares(x.share_a, x.share_b)} (p {format_pvalue(x.pvalue, 0)})"
-            for x in self.subgroups
-            if len(x.columns) > 1
-        ]
-
-    def search_note(self) -> str:
-        """Say so if a difference was found under a design that allows no search for subgroups."""
-        if not self.reject or self.has_sought_subgroups is not False:
-            return ""
-        return "No subgroups were sought: that needs independent, unweighted and unpaired rows."
-
-    def columns_heading(self) -> str:
-        """Introduce the columns that differ, or say that none does."""
-        count = f"{len(self.differing):,} of {len(self.columns):,}"
-        if not self.columns:
-            return "Columns were not compared: the rows are not a table that skhomog can encode."
-        if self.differing and self.reject:
-            is_weighted = self.given or self.effective_size
-            return f"Columns that differ ({count}), from a to b{', weighted' * bool(is_weighted)}:"
-        if self.differing:
-            return f"Columns that stand out alone ({count}), though the whole table does not:"
-        if self.reject and len(self.columns) > 1 and not (self.joint or self.warnings):
-            return "No single column stands out: the difference may be spread over several."
-        return "No single column stands out."
+def list_entries(summary: Summary) -> dict[str, Any]:
+    """Return what the report's dict holds. Keys may be added, and never dropped or changed."""
+    rows = summary.telling_rows
+    return {
+        "test": summary.test_name,
+        "alpha": summary.alpha,
+        "reject": summary.reject,
+        "pvalue": summary.pvalue,
+        "pvalue_is_bound": summary.pvalue <= max(summary.pvalue_floor, SMALLEST_PVALUE),
+        "statistic": summary.statistic,
+        "is_exact": summary.is_exact,
+        "assumes": summary.assumes,
+        "parts": summary.parts,
+        "given": list(map(plain_name, summary.given)),
+        "effective_size": summary.effective_size and _by_sample(summary.effective_size),
+        "auc": summary.held_out.auc,
+        "auc_interval": summary.held_out.auc_interval(),
+        **_gap_entries(summary.gaps),
+        **_verdict_entries(summary.sign_off, summary.n_units),
+        "n_rows": _by_sample(summary.n_rows),
+        "n_drawn": summary.n_drawn and _by_sample(summary.n_drawn),
+        "n_subjects": summary.n_subjects and _by_sample(summary.n_subjects),
+        "columns": list(map(_column_entry, summary.columns)),
+        "drivers": list(map(_driver_entry, summary.drivers)),
+        "subgroups": list(map(with_plain_columns, summary.subgroups)),
+        "subgroups_sought": summary.has_sought_subgroups,
+        "near_copies": summary.near_copies and list(map(plain_name, summary.near_copies)),
+        "exploratory": [with_plain_columns(each) for each in summary.joint],
+        "telling_rows": rows
+        and {side: list(map(plain_name, labels)) for side, labels in rows.items()},
+    }
 
 
-ROWS_HEADING = "The most telling rows (report.scores has more):"
-DRIVERS_HEADING = "What accounts for the shift, and for how much of it:"
-SUBGROUPS_HEADING = "Subgroups that grew or shrank (found on some rows, confirmed on the others):"
-JOINT_HEADING = "How columns move together (exploratory, with no error control):"
+def _column_entry(finding: ColumnFinding) -> dict[str, Any]:
+    keys = "pvalue", "auc", "change", "differs", "read_as", "a", "b", "std_diff", "gap"
+    return {"column": plain_name(finding.column)} | {key: getattr(finding, key) for key in keys}
 
 
-def write_verdict(
-    reject: bool, pvalue: float, floor: float, warnings: Sequence[ReportWarning]
-) -> str:
-    """State a test's outcome."""
-    outcome = "The samples differ" if reject else "There is no evidence of a difference"
-    unread = [name for each in warnings if each.code.endswith("_as_text") for name in each.columns]
-    if unread and not reject:
-        outcome = f"{list_names(unread)} could not be read, and the rest shows no difference"
-    return f"{outcome} (p {format_pvalue(pvalue, floor)})."
+def _gap_entries(gaps: Gaps | None) -> dict[str, Any]:
+    return {
+        "gap": gaps and gaps.largest.size,
+        "gap_interval": gaps and gaps.limits().max(axis=1).tolist(),
+        "gap_rule": gaps and gaps.largest.rule.text,
+    }
 
 
-def write_method(test_name: str, alpha: float, given: tuple[Any, ...], detail: str) -> str:
-    """Say which test ran, and how it used the rows."""
-    clauses = [
-        f"{test_name} at level {alpha:g}",
-        f"given {list_names(given)}" if given else "",
-        detail,
-    ]
-    return ", ".join(filter(None, clauses)) + "."
+def _verdict_entries(verdict: Verdict | None, n_units: tuple[int, ...] | None) -> dict[str, Any]:
+    if verdict is None or n_units is None:
+        return dict.fromkeys(["verdict", "tolerance", "verdict_columns", "n_needed"])
+    tolerance: Any = verdict.tolerance
+    if isinstance(tolerance, dict):
+        tolerance = [{"column": plain_name(k), "tolerance": x} for k, x in tolerance.items()]
+    return {
+        "verdict": verdict.word,
+        "tolerance": tolerance,
+        "verdict_columns": [
+            plain_name(x.column) for x in verdict.exceeding if x.column is not None
+        ],
+        "n_needed": verdict.growth and _by_sample(verdict.needed(n_units)),
+    }
 
 
-def write_validity(is_exact: bool | None, assumes: str) -> str:
-    """Say how far the p-value can be trusted, if that was recorded."""
-    word = "exact" if is_exact else "approximate"
-    return "" if is_exact is None else f" The p-value is {word}, and assumes {assumes}."
+def _driver_entry(driver: Driver) -> dict[str, Any]:
+    return {
+        "column": plain_name(driver.column),
+        "explained": driver.explained,
+        "near_copies": list(map(plain_name, driver.near_copies)),
+    }
 
 
-def _size_word(auc: float) -> str:
-    return next(word for limit, word in _SIZES if auc < limit)
+def _by_sample(counts: tuple[float, ...]) -> dict[str, float]:
+    return dict(zip("ab", counts, strict=True))

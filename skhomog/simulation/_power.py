@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from skhomog._design import Arguments
-from skhomog._seeding import RandomStateLike
-from skhomog._validation import check_fraction
-from skhomog.simulation._draws import Sampler, run_dealt_draw, run_draw
+from skhomog._data import Arguments
+from skhomog._utils import RandomStateLike, check_fraction
 from skhomog.simulation._results import PowerCurveResult, SimulationResult
-from skhomog.simulation._runs import simulate_pvalues
+from skhomog.simulation._runs import Sampler, run_draw, run_permuted_draw, simulate_pvalues
 
 
 def estimate_power(
@@ -142,7 +140,7 @@ def estimate_level(
     """
     _check_test_and_sampler(test, sampler)
     (pvalues,) = simulate_pvalues(
-        partial(run_dealt_draw, sampler, Arguments(groups, given, time, weights)),
+        partial(run_permuted_draw, sampler, Arguments(groups, given, time, weights)),
         test,
         [{}],
         n_runs=n_runs,

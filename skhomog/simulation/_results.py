@@ -6,12 +6,22 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
-from skhomog._compat import Stored
-from skhomog._validation import check_fraction
+from skhomog._render import (
+    ChartSection,
+    Field,
+    Headline,
+    Histogram,
+    Paragraph,
+    PlottedResult,
+    RateCurve,
+    Section,
+    TableSection,
+)
+from skhomog._utils import check_fraction, count_of, shorten
 
 
 @dataclass(frozen=True, eq=False)
-class SimulationResult(Stored, stored_as="SimulationResult"):
+class SimulationResult(PlottedResult, stored_as="SimulationResult"):
     """How often a test rejected, as :func:`estimate_power` and :func:`estimate_level` return it.
 
     Attributes
@@ -40,6 +50,8 @@ class SimulationResult(Stored, stored_as="SimulationResult"):
     alpha: float
     pvalues: np.ndarray = field(repr=False)
 
+    warnings = ()  # Each run issues its own.
+
     def interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
         """Return the Clopper-Pearson interval of the rate.
 
@@ -55,9 +67,21 @@ class SimulationResult(Stored, stored_as="SimulationResult"):
         """
         return _clopper_pearson(self.pvalues <= self.alpha, confidence_level)
 
+    def _sections(self) -> list[Section]:
+        (low, high), runs = self.interval(), count_of(len(self.pvalues), "run")
+        chart = Histogram("The runs' p-values", "p-value", [self.pvalues], [""], guide=self.alpha)
+        return [
+            Headline(f"The test rejected in {self.rate:.1%} of {runs}, at level {self.alpha:g}."),
+            Paragraph(f"The 95% interval is {low:.1%} to {high:.1%}."),
+            ChartSection([chart]),
+        ]
+
+    def _entries(self) -> dict[str, Any]:
+        return super()._entries() | {"interval": self.interval()}
+
 
 @dataclass(frozen=True, eq=False)
-class PowerCurveResult(Stored, stored_as="PowerCurveResult"):
+class PowerCurveResult(PlottedResult, stored_as="PowerCurveResult"):
     """How often a test rejected at each value of an argument, as :func:`power_curve` returns it.
 
     Attributes
@@ -93,6 +117,8 @@ class PowerCurveResult(Stored, stored_as="PowerCurveResult"):
     alpha: float
     pvalues: np.ndarray = field(repr=False)
 
+    warnings = ()  # Each run issues its own.
+
     def interval(self, confidence_level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """Return the Clopper-Pearson interval of each rate.
 
@@ -109,6 +135,28 @@ class PowerCurveResult(Stored, stored_as="PowerCurveResult"):
         rejections = self.pvalues <= self.alpha
         low, high = np.transpose([_clopper_pearson(row, confidence_level) for row in rejections])
         return low, high
+
+    def _chart(self, confidence_level: float = 0.95, name: str | None = None) -> RateCurve:
+        interval = self.interval(confidence_level)
+        return RateCurve(self.param_name, self.param_range, self.rate, interval, self.alpha, name)
+
+    def _sections(self) -> list[Section]:
+        runs = count_of(self.pvalues.shape[1], "run")
+        names = shorten(self.param_name), "power", "95% interval"
+        rows = [
+            [shorten(value), f"{rate:.1%}", f"{low:.1%} to {high:.1%}"]
+            for value, rate, low, high in zip(
+                self.param_range, self.rate, *self.interval(), strict=True
+            )
+        ]
+        return [
+            Headline(f"Power at level {self.alpha:g}, from {runs} at each value:"),
+            TableSection("", [Field(name, is_number=True) for name in names], rows, "its rate"),
+            ChartSection([self._chart()]),
+        ]
+
+    def _entries(self) -> dict[str, Any]:
+        return super()._entries() | {"interval": self.interval()}
 
 
 def _clopper_pearson(rejections: np.ndarray, confidence_level: float) -> tuple[float, float]:

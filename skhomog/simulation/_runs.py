@@ -11,8 +11,11 @@ from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from skhomog._seeding import RandomStateLike, spawn_seeds
-from skhomog._validation import check_count
+from skhomog._data import Arguments, count_rows, pool_samples, read_labelled, settle_rows, take_rows
+from skhomog._design import choose_design
+from skhomog._diagnostics import issue_warnings
+from skhomog._utils import RandomStateLike, check_count, sample_labels, spawn_seeds
+from skhomog.homogeneity import run_test
 
 # Takes a test, a generator and the sampler's further arguments, and returns a p-value.
 Trial: TypeAlias = Callable[[Any, np.random.Generator, dict[str, Any]], float]
@@ -20,6 +23,8 @@ Trial: TypeAlias = Callable[[Any, np.random.Generator, dict[str, Any]], float]
 # Enough batches to keep workers busy to the end, and few enough that sending them costs little.
 _BATCHES_PER_WORKER = 32
 _MAX_RUNS_PER_BATCH = 100
+
+Sampler: TypeAlias = Callable[..., Sequence[Any]]
 
 
 def simulate_pvalues(
@@ -93,3 +98,53 @@ def _run_once(trial: Trial, test: Any, setting: dict[str, Any], run: int, seed: 
             f"and the test random_state={seed}."
         ) from error
     return pvalue
+
+
+def run_draw(
+    sampler: Sampler, arguments: Arguments, test: Any, rng: np.random.Generator, setting: dict
+) -> float:
+    """Return the p-value of one draw."""
+    samples = sampler(**setting, random_state=rng)
+    if len(samples) == 2:
+        return test.test(*samples, **arguments.stated).pvalue
+    return _run_pooled(test, *_pool(samples, arguments))
+
+
+def run_permuted_draw(
+    sampler: Sampler, arguments: Arguments, test: Any, rng: np.random.Generator, setting: dict
+) -> float:
+    """Return the p-value of one draw whose samples were dealt again."""
+    X, labels, by_row = _pool(sampler(**setting, random_state=rng), arguments)
+    if labels.max() == 1 and not by_row.passed:  # Any object with a test method can run this.
+        halves = np.split(rng.permutation(len(labels)), [np.sum(labels == 0)])
+        return test.test(*(take_rows(X, rows) for rows in halves)).pvalue
+    table = settle_rows(X, labels)[1] if "time" in by_row.passed else None
+    labels = choose_design(labels, table, by_row, rng).permute_labels(rng)
+    rows = np.flatnonzero(labels >= 0)
+    return _run_pooled(test, take_rows(X, rows), labels[rows], by_row.take(rows))
+
+
+def _pool(samples: Sequence[Any], arguments: Arguments) -> tuple[Any, np.ndarray, Arguments]:
+    if not isinstance(samples, tuple | list | np.ndarray) or len(samples) < 2:
+        raise ValueError("sampler must return a tuple of two or more samples.")
+    others = samples[1]
+    for sample in samples[2:]:
+        others = pool_samples(others, sample)[0]
+    passed: dict[str, Any] = {
+        name: (x[0], np.concatenate(x[1:])) if _has_one_each(name, x, len(samples)) else x
+        for name, x in arguments.stated.items()
+    }
+    X, _, by_row = pool_samples(samples[0], others, **passed)
+    labels = np.repeat(np.arange(len(samples)), list(map(count_rows, samples)))
+    return X, labels, Arguments(**by_row)
+
+
+def _has_one_each(name: str, value: Any, n_samples: int) -> bool:
+    is_listed = name != "given" and isinstance(value, tuple | list) and len(value) == n_samples
+    return is_listed and all(np.ndim(each) == 1 for each in value)
+
+
+def _run_pooled(test: Any, X: Any, labels: np.ndarray, arguments: Arguments) -> float:
+    result = run_test(test, read_labelled(X, *sample_labels(labels), arguments)).result
+    issue_warnings(result.warnings)
+    return result.pvalue

@@ -1,38 +1,51 @@
 """Importance weights: the call and its result."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from skhomog._cautions import ReportWarning, warn_of
-from skhomog._compat import Stored
-from skhomog._design import plain_design
-from skhomog._explain import list_columns, select_terms
-from skhomog._pitfalls import reading_cautions
-from skhomog._seeding import RandomStateLike, as_generator
-from skhomog._tables import (
+from skhomog._data import (
+    Arguments,
     TableEncoder,
-    as_names,
-    as_native,
     check_readable,
+    list_columns,
     number_subjects,
-    pool_samples,
-    read_table,
-    settle_rows,
+    read_samples,
 )
-from skhomog._wording import count_of, list_names
-from skhomog.weighting._balance import balance, list_features
-from skhomog.weighting._odds import N_FOLDS, deal_folds, log_density_ratios
+from skhomog._design import plain_design
+from skhomog._diagnostics import (
+    ReportWarning,
+    diagnose_importance_weights,
+    diagnose_reading,
+    issue_warnings,
+)
+from skhomog._explain import select_terms
+from skhomog._render import (
+    ChartSection,
+    Headline,
+    Histogram,
+    Paragraph,
+    PlottedResult,
+    Section,
+    WarningSection,
+)
+from skhomog._stats import effective_size
+from skhomog._utils import RandomStateLike, as_generator, count_of
+from skhomog.weighting._ratios import (
+    N_FOLDS,
+    assign_folds,
+    balance,
+    list_features,
+    log_density_ratios,
+)
 
 MAX_RATIO = 20  # Rows that are more times as common in b than this, a is said not to cover.
-_MAX_UNCOVERED = 0.05  # without a warning
-_MIN_EFFECTIVE_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class ImportanceWeights(Stored, stored_as="ImportanceWeights"):
+class ImportanceWeights(PlottedResult, stored_as="ImportanceWeights"):
     """The outcome of :func:`~skhomog.importance_weights`.
 
     Attributes
@@ -59,6 +72,16 @@ class ImportanceWeights(Stored, stored_as="ImportanceWeights"):
     effective_size: float
     uncovered: float
     warnings: tuple[ReportWarning, ...] = field(repr=False)
+
+    def _sections(self) -> list[Section]:
+        size = f"{self.effective_size:,.0f} of a's {len(self.weights):,} rows"
+        chart = Histogram("The weights of a's rows", "Weight", [self.weights], [""], guide=1)
+        return [
+            Headline(f"The weights leave an effective sample size of {size}."),
+            Paragraph(f"They speak for {1 - self.uncovered:.0%} of b."),
+            WarningSection(self.warnings),
+            ChartSection([chart]),
+        ]
 
 
 def importance_weights(
@@ -100,11 +123,11 @@ def importance_weights(
     >>> print(np.average(a, weights=weights).round(1), b.mean().round(1))
     0.5 0.5
     """
-    rng, a = as_generator(random_state), as_native(a)
-    X, y, by_row = pool_samples(a, b, exclude=as_names(exclude, a), groups=groups)
-    table, is_b = settle_rows(X, y).table or read_table(X), y == 1
+    rng, samples = as_generator(random_state), read_samples(a, b, Arguments(groups), exclude)
+    table, y = samples.require_table(), samples.labels
     check_readable(table)
-    subjects = np.arange(len(y)) if groups is None else number_subjects(by_row["groups"], y)
+    is_b = y == 1
+    subjects = np.arange(len(y)) if groups is None else number_subjects(samples.arguments.groups, y)
     if (fewest := np.bincount(np.unique(2 * subjects + y) % 2).min()) < N_FOLDS:
         raise ValueError(
             f"One sample has only {count_of(fewest, 'row' if groups is None else 'subject')}, and "
@@ -112,7 +135,7 @@ def importance_weights(
         )
     encoded = TableEncoder(table).encode(table)
 
-    folds, features = deal_folds(is_b, subjects, rng), list_features(encoded, is_b)
+    folds, features = assign_folds(is_b, subjects, rng), list_features(encoded, is_b)
     worth = 1 / np.bincount(2 * subjects + y)[2 * subjects + y]  # of a row, if it has copies
     names, terms = select_terms(list_columns(table, table.names), is_b, worth, folds % 2 == 0, rng)
     log_ratios = log_density_ratios(encoded, features, terms, is_b, folds, rng)
@@ -123,13 +146,13 @@ def importance_weights(
     target = features[is_b & is_covered if is_covered[is_b].any() else ~is_b]
     shares = balance(log_weights, features[~is_b], target.mean(axis=0, dtype=float), worth.mean())
 
-    size = round(float(1 / (shares @ shares)), 6)
-    cautions = (
-        *reading_cautions(table, plain_design(is_b)),
-        *_cautions(size, len(shares), uncovered, names),
+    size = round(effective_size(shares), 6)
+    diagnostics = (
+        *diagnose_reading(table, plain_design(is_b)),
+        *diagnose_importance_weights(size, len(shares), uncovered, names),
     )
-    warn_of(cautions)
-    return ImportanceWeights(shares * len(shares), size, uncovered, cautions)
+    issue_warnings(diagnostics)
+    return ImportanceWeights(shares * len(shares), size, uncovered, diagnostics)
 
 
 def _find_uncovered(log_ratios: np.ndarray, is_b: np.ndarray) -> tuple[float, np.ndarray]:
@@ -142,21 +165,3 @@ def _find_uncovered(log_ratios: np.ndarray, is_b: np.ndarray) -> tuple[float, np
     if excess[cut] <= min(MAX_RATIO / (~is_b).sum(), 0.5):
         return 0.0, np.ones(len(is_b), dtype=bool)
     return float(excess[cut]), places > cut
-
-
-def _cautions(size: float, n: int, uncovered: float, names: list[Any]) -> Iterator[ReportWarning]:
-    if uncovered > _MAX_UNCOVERED:
-        where = f", chiefly in {list_names(names[:1])}" if names else ""
-        yield ReportWarning(
-            "poor_overlap",
-            tuple(names[:1]),
-            f"{uncovered:.0%} of b is unlike any rows of a{where}, and no weights can speak for "
-            "that part. List in exclude any column that only records how the samples were chosen.",
-        )
-    if size < min(_MIN_EFFECTIVE_ROWS, n / 2):
-        yield ReportWarning(
-            "small_effective_size",
-            (),
-            f"The weights leave a worth only {size:.0f} of its {n:,} rows, so a weighted mean is "
-            "unsteady. Collect more rows like b's, or exclude columns that do not matter.",
-        )

@@ -12,7 +12,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.ensemble import RandomForestClassifier
 
 from skhomog import AdaptiveTest, ScoreBasedMWWTest
-from skhomog._tables import read_table
+from skhomog._data import read_table
 
 
 def saved(table, **options):

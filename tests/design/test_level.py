@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 from scipy.special import expit
+from skhomog.report._charts import _bins
 from sklearn.linear_model import Ridge
 
 from skhomog import AdaptiveTest, ScoreBasedMWWTest, compare_samples, homogeneity_test
-from skhomog._design import _bundles, _choosing, _design, _subjects, _time, _units
+from skhomog._design import _choosing, _design, _subjects, _time, _units
 from skhomog.homogeneity import _adaptive, _parts
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -136,10 +137,10 @@ def test_the_check_fails_a_doubled_level(assert_level, monkeypatch):
 
 @pytest.fixture
 def small_limits(monkeypatch):
-    """Bundle, and share the level between three parts, from 30 rows on."""
+    """Bin, and share the level between three parts, from 30 rows on."""
     monkeypatch.setattr(_design.Design.units, "__defaults__", (30,))
-    monkeypatch.setattr(_bundles, "_MIN_BUNDLES", 5)
-    monkeypatch.setattr(_bundles, "_MAX_BUNDLES", 30)
+    monkeypatch.setattr(_bins, "_MIN_BINS", 5)
+    monkeypatch.setattr(_bins, "_MAX_BINS", 30)
     monkeypatch.setattr(_adaptive, "MAX_SINGLE_UNITS", 30)
     monkeypatch.setattr(_adaptive, "_MIN_UNITS_FOR_TREES", 10)
     # Equal shares, so that a fault in any part shows.
@@ -152,7 +153,7 @@ def skewed(rng):
 
 @pytest.mark.usefixtures("small_limits")
 @pytest.mark.parametrize("null", [skewed, strata], ids=by_name)
-def test_bundles_and_bonferroni(null, assert_level, rng):
+def test_bins_and_bonferroni(null, assert_level, rng):
     a, b, design = null(rng)
     assert len(ADAPTIVE.test(a, b, **design).parts) == 3
     assert_level(ADAPTIVE, null)

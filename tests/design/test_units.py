@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from skhomog._design import Arguments, choose_design, deal_labels, forward_splits, tail_bound
-from skhomog.homogeneity._blocks import judge_block
-from skhomog.stats import shaffer, stratified_auc, weighted_auc
+from skhomog._data import Arguments
+from skhomog._design import choose_design, forward_splits, permute_labels, tail_bound
+from skhomog._stats import shaffer, stratified_auc, weighted_auc
+from skhomog.homogeneity._held_out import judge_block
 
 
 def design_of(labels, rng, **arguments):
@@ -75,7 +76,7 @@ def test_sizes_that_part_the_samples_are_cut_to_one(rng):
 def test_dealing_keeps_strata_and_subjects(rng):
     subjects = np.arange(60).repeat(2)
     labels, given = subjects % 4 == 0, subjects // 20
-    dealt = deal_labels(design_of(labels, rng, groups=subjects, given=given), rng)
+    dealt = permute_labels(design_of(labels, rng, groups=subjects, given=given), rng)
     assert (dealt != labels).any()
     assert (dealt[::2] == dealt[1::2]).all()
     assert (np.bincount(given, dealt) == np.bincount(given, labels)).all()

@@ -4,15 +4,15 @@ from scipy.stats import kstest, ttest_ind
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from skhomog import LDAStudentTest
-from skhomog._design import deal_blocks
-from skhomog._seeding import as_generator
+from skhomog._design import split_rows
+from skhomog._utils import as_generator
 from skhomog.datasets import sample_shifted_gaussians, sample_truncated_gaussians
 
 
 def test_it_is_scikit_learns_lda_then_scipys_t_test():
     a, b = sample_truncated_gaussians(60, example=2, random_state=0)
     X, y = np.vstack([a, b[:30]]), np.repeat([False, True], [60, 30])
-    train, held_out = deal_blocks(y, 0.6, 1, as_generator(0))
+    train, held_out = split_rows(y, 0.6, 1, as_generator(0))
     scores = LinearDiscriminantAnalysis().fit(X[train], y[train]).decision_function(X[held_out])
     expected = ttest_ind(scores[y[held_out]], scores[~y[held_out]], alternative="greater")
     test = LDAStudentTest(train_size=0.6, random_state=0).fit(X, y)

@@ -11,14 +11,14 @@ from skhomog.homogeneity import _adaptive
 @pytest.fixture
 def counts(monkeypatch):
     """The numbers of permutations that the test has reached."""
-    reached, weigh = [], _adaptive.weigh_views
+    reached, weigh = [], _adaptive.permute_statistics
 
     def watched(*arguments):
         for evidence in weigh(*arguments):
-            reached.append(evidence.surprise.shape[1] - 1)
+            reached.append(evidence.neg_log_p.shape[1] - 1)
             yield evidence
 
-    monkeypatch.setattr(_adaptive, "weigh_views", watched)
+    monkeypatch.setattr(_adaptive, "permute_statistics", watched)
     return reached
 
 

@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 from skhomog import DriftMonitor
+from skhomog._data import Rows
 from skhomog.monitor._channels import measure_channels
 from skhomog.monitor._extremes import Scores
-from skhomog.monitor._rows import Rows
-from skhomog.monitor._runs import share_budget
+from skhomog.monitor._periods import share_budget
 
 ALPHA, HORIZON, N_REFERENCE, N_RUNS = 0.2, 6, 10, 50
 

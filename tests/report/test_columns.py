@@ -6,10 +6,7 @@ import pytest
 from scipy.stats import hypergeom, mannwhitneyu
 
 from skhomog import homogeneity_test
-from skhomog.stats._combining import holm
-from skhomog.stats._fisher import fisher_log_pvalues
-from skhomog.stats._location import location_log_pvalues
-from skhomog.stats._ranking import rank_together
+from skhomog._stats import fisher_log_pvalues, holm, location_log_pvalues, rank_together
 
 
 def named(report):

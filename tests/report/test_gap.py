@@ -10,8 +10,8 @@ from scipy import stats
 
 import skhomog._explain._gap as gap_module
 from skhomog import homogeneity_test
-from skhomog._explain import Sampling
-from skhomog.stats import difference_reach, exact_reach
+from skhomog._rules import Sampling
+from skhomog._stats import difference_margin, exact_margin
 from skhomog.testing import assert_within_tolerance
 
 
@@ -23,10 +23,10 @@ def diamonds():
 
 def test_limits_agree_with_scipy():
     exact = stats.binomtest(3, 40).proportion_ci(0.95, "exact")
-    assert 3 / 40 + exact_reach(3 / 40, 40, 0.025) == pytest.approx(exact.high)
+    assert 3 / 40 + exact_margin(3 / 40, 40, 0.025) == pytest.approx(exact.high)
     one, other = (stats.binomtest(k, 40).proportion_ci(0.95, "wilsoncc") for k in (12, 3))
     expected = np.hypot(one.high - 12 / 40, 3 / 40 - other.low)
-    assert difference_reach([12 / 40, 3 / 40], [40, 40], 0.025) == pytest.approx(expected)
+    assert difference_margin([12 / 40, 3 / 40], [40, 40], 0.025) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -57,17 +57,19 @@ def test_a_columns_gap_is_the_exact_maximum_and_its_rule_is_true(explain, seed):
 
 
 def test_the_upper_limit_is_the_largest_over_all_sets_of_levels(explain, rng):
-    for n_levels in 6, 12:
+    for n_categories in 6, 12:
         a, b = (
-            rng.integers(n_levels, size=(2, 400)) ** 2 // n_levels
+            rng.integers(n_categories, size=(2, 400)) ** 2 // n_categories
             + rng.integers(2, size=(2, 400)) * 20
         )
-        levels = np.unique([a, b])[:12]
-        a, b = (x[np.isin(x, levels)] for x in (a, b))
+        categories = np.unique([a, b])[:12]
+        a, b = (x[np.isin(x, categories)] for x in (a, b))
         report = explain(*(pd.DataFrame({"x": [f"level {j}" for j in x]}) for x in (a, b)))
-        sets = np.array(list(itertools.product([0, 1], repeat=len(levels))))
-        shares = np.array([sets @ (x == levels[:, None]).mean(axis=1) for x in (a, b)]).clip(0, 1)
-        limits = shares[0] - shares[1] + difference_reach(shares, [len(a), len(b)], 0.025)
+        sets = np.array(list(itertools.product([0, 1], repeat=len(categories))))
+        shares = np.array([sets @ (x == categories[:, None]).mean(axis=1) for x in (a, b)]).clip(
+            0, 1
+        )
+        limits = shares[0] - shares[1] + difference_margin(shares, [len(a), len(b)], 0.025)
         assert limits.max() - 1e-9 <= report.gap_interval()[1] < limits.max() + 0.002
 
 
@@ -79,7 +81,7 @@ def flag(rng):
     return 1.0 * (rng.random(1500) < 0.4), 1.0 * (rng.random(1500) < 0.6), {}
 
 
-def levels(rng):
+def categories(rng):
     chances = np.repeat([[1, 1], [1.4, 0.6]], 10, axis=1) / 20
     return *(pd.DataFrame(rng.choice(list("abcdefghijklmnopqrst"), 500, p=p)) for p in chances), {}
 
@@ -103,7 +105,7 @@ def errs(explain, draw):
     return decides
 
 
-@pytest.mark.parametrize("draw", [shifted, flag, levels, subjects, weighted])
+@pytest.mark.parametrize("draw", [shifted, flag, categories, subjects, weighted])
 def test_at_the_boundary_a_verdict_is_seldom_given(explain, assert_rate, draw):
     assert_rate(errs(explain, draw), 0.2, 80)
 

@@ -13,8 +13,9 @@ from distributed import Client, LocalCluster
 from scipy import stats
 
 from skhomog import AdaptiveTest, MMDTest, homogeneity_test
-from skhomog._scan import _draws, _sources, _totals
-from skhomog._scan._shuffle import Shuffle
+from skhomog._data import _lazy as _sources
+from skhomog.homogeneity import _lazy as _totals
+from skhomog.homogeneity._lazy import Shuffle
 
 LAZY = {
     "dask": lambda frame: dd.from_pandas(frame, 5, sort=False),
@@ -26,7 +27,7 @@ pytestmark = pytest.mark.usefixtures("few_rows")
 @pytest.fixture
 def few_rows(monkeypatch):
     """Let small tables take the way of large ones."""
-    monkeypatch.setattr(_draws, "MAX_POOLED_ROWS", 1000)
+    monkeypatch.setattr(_sources, "MAX_POOLED_ROWS", 1000)
     monkeypatch.setattr(_sources, "_BATCH_CELLS", 30_000)
     with dask.config.set(scheduler="synchronous"):
         yield
@@ -51,11 +52,11 @@ def test_a_shuffle_is_a_permutation_in_any_parts(size, rng):
 
 
 def test_bundles_of_sorted_rows_vary_as_random_ones_do(rng):
-    n, n_bundles = 200_000, 500
+    n, n_bins = 200_000, 500
     for values in np.arange(n) / n, np.arange(n) % 2, np.arange(n) // 512 % 2:
-        bundles = Shuffle.draw(n, rng).places(0, n) // (n // n_bundles)
-        spread = np.bincount(bundles, values).var() / (values.var() * n / n_bundles)
-        assert 1e-4 < stats.chi2.cdf(spread * n_bundles, n_bundles - 1) < 1 - 1e-4
+        bins = Shuffle.draw(n, rng).places(0, n) // (n // n_bins)
+        spread = np.bincount(bins, values).var() / (values.var() * n / n_bins)
+        assert 1e-4 < stats.chi2.cdf(spread * n_bins, n_bins - 1) < 1 - 1e-4
 
 
 def sorted_null(seed):
@@ -76,7 +77,7 @@ def test_that_check_fails_if_rows_are_dealt_to_bundles_in_turn(assert_rate, monk
             return np.argsort(order)[start : start + count]
 
     monkeypatch.setattr(_totals, "Shuffle", InTurn)
-    monkeypatch.setattr(_totals, "_N_BUNDLES", 50)
+    monkeypatch.setattr(_totals, "_N_BINS", 50)
     with pytest.raises(AssertionError):
         assert_rate(sorted_null, 0.2, 50)
 

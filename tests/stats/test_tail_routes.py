@@ -3,14 +3,11 @@
 import numpy as np
 import pytest
 
-from skhomog.stats import _inversion
-from skhomog.stats._combining import combine_discrete
-from skhomog.stats._counting import listed_tail, tabulated_tail
-from skhomog.stats._inversion import inverted_tail
-from skhomog.stats._permutations import permutation_pvalue, permuted_labels
-from skhomog.stats._reductions import with_narrower_gap
-from skhomog.stats._tilting import saddlepoint_tail, solve_tilt
-from skhomog.stats._urn import Urn
+from skhomog._stats import _inversion, combine_discrete, permutation_pvalue, permuted_labels
+from skhomog._stats._counting import listed_tail, tabulated_tail
+from skhomog._stats._inversion import inverted_tail
+from skhomog._stats._tail import with_narrower_gap
+from skhomog._stats._urn import Urn, saddlepoint_tail, solve_tilt
 
 
 @pytest.mark.parametrize("seed", range(20))

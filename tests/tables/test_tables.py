@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from skhomog._tables import RARE, Kind, TableEncoder, number_subjects, pool_samples, read_table
+from skhomog._data import RARE, Kind, TableEncoder, number_subjects, pool_samples, read_table
 
 CSV = "n,x,flag,text,blank\n1,0.5,true,u,\n2,,false,v,\n3,1.5,,,\n4,2.5,true,v,\n5,0,true,w,\n"
 ENCODED = [

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
+from skhomog._data import Encoded
 from skhomog._design import plain_design
-from skhomog._tables import Encoded
-from skhomog._views import CoordinateMap, Pool, build_views, sum_views
+from skhomog._features import CoordinateMap, Pool, build_feature_maps, sum_features
 
 
 @pytest.fixture
@@ -45,12 +45,16 @@ def test_coordinates_ignore_row_order(pool, rng):
 
 def test_every_shortcut_agrees_with_the_features(pool, rng):
     rows = pool[np.arange(240)]
-    for view in build_views(pool, rng):
-        features = view.features(rows)
+    for feature_map in build_feature_maps(pool, rng):
+        features = feature_map.features(rows)
         weights = rng.normal(size=features.shape[1])
         sums = features.reshape(20, 12, -1).sum(axis=1)
-        np.testing.assert_allclose(view.sums(rows, 12), sums, atol=1e-3, err_msg=str(view))
-        np.testing.assert_allclose(view.project(rows, weights), features @ weights, atol=1e-3)
+        np.testing.assert_allclose(
+            feature_map.sums(rows, 12), sums, atol=1e-3, err_msg=str(feature_map)
+        )
+        np.testing.assert_allclose(
+            feature_map.project(rows, weights), features @ weights, atol=1e-3
+        )
 
 
 def test_differences_count_the_spare_rows(rng):
@@ -60,9 +64,9 @@ def test_differences_count_the_spare_rows(rng):
         plain_design(positive).units(rng),
     )
     assert min(map(len, units.spares)) > 0
-    (view_sums,) = sum_views(pool, build_views(pool, rng)[:1], units, n_jobs=None)
+    (feature_sums,) = sum_features(pool, build_feature_maps(pool, rng)[:1], units, n_jobs=None)
     scores = pool.coordinates(pool.table).normal[:, 0]
-    z = view_sums.differences(units.positive[:, None].astype(np.float32))
-    assert z.item() * view_sums.scales.item() == pytest.approx(
+    z = feature_sums.differences(units.positive[:, None].astype(np.float32))
+    assert z.item() * feature_sums.scales.item() == pytest.approx(
         (scores - scores.mean())[positive].sum(), abs=1e-3
     )

@@ -1,0 +1,318 @@
+"""Make ties of values that differ only by how they were stored.
+
+A test of ranks and repeats sees 0.1 and 0.10000000149 as two values, and if each sample has one
+spelling, that alone tells them apart. So each column is compared at the precision that its pooled
+values show they were stored in. The rule reads neither labels, nor types, nor the rows' order.
+
+Storage leaves two marks. Values that went through a narrow binary type lie on its grid, and the
+whole column is then rounded to that grid. Values that went through text, or through arithmetic,
+lie beside their originals, and each such pair of twins is joined.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.special import gammainc
+
+from skhomog._compat import Stored
+from skhomog._utils import map_in_threads
+
+_NARROW_TYPES = ("float16", "float32")
+_SPARE_BITS = {name: 52 - np.finfo(name).nmant for name in _NARROW_TYPES}
+_NOISE = 1e-14  # relative: what arithmetic and the 15 digits of a spreadsheet leave
+_NOISE_BITS = 6  # the same, in bits of a double
+_TWIN_TOLERANCE = 1e-5  # The shortest common formats keep six digits, or six decimals.
+_TWIN_DIGITS = 7  # One of two twins has more digits than this; 1299.00 and 1299.01 are two prices.
+_SINGLE_PRECISION = 1.2e-7  # relative: float32 prints digits that are doubtful by this much
+_ISOLATION = 0.01  # Twins are a hundred times closer to each other than to any other value.
+_MAX_GAP = 0.5  # Whole numbers, such as seconds since 1970, are never twins.
+_MAX_CHANCE = 1e-4  # of seeing marks of storage in a column that has none
+# A value on the grid is a mark if few numbers with as many digits are on it. Long numbers are
+# also counted alone, so that many short ones cannot drown a few that leave no doubt.
+_WITNESS_CHANCES = (1e-6, 1e-3, 0.25)
+_MIN_COPIES = 2  # One pair of close values may be two codes.
+_MAX_EXAMINED = 2000  # distinct values whose digits are counted
+_BLOCK_CELLS = 50_000  # what stays in cache
+
+# Of a second. A date that lost its minutes or its hours was changed, and not only stored.
+_TICKS_PER_SECOND = (1, 1000, 1_000_000)
+_FINEST_TICKS = 1_000_000_000
+_MIN_TICKS = 100  # across the values. A coarser unit would hide real differences.
+
+
+@dataclass(frozen=True)
+class RoundOff(Stored, stored_as="RoundOff"):
+    """How to settle one column: round it to a narrow type, then replace twins by their partners."""
+
+    narrow_type: str | None
+    twins: np.ndarray
+    partners: np.ndarray
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """Return the settled values."""
+        values = _narrowed(values.astype(float), self.narrow_type)
+        if not len(self.twins):
+            return values
+        found = np.minimum(self.twins.searchsorted(values), len(self.twins) - 1)
+        return np.where(self.twins[found] == values, self.partners[found], values)
+
+
+def find_round_off(X: np.ndarray, columns: np.ndarray) -> dict[int, RoundOff]:
+    """Return how to settle those of the given columns that need it."""
+    width = max(_BLOCK_CELLS // len(X), 1)
+    blocks = [columns[start : start + width] for start in range(0, len(columns), width)]
+    found = map_in_threads(partial(_examine, X), blocks)
+    return {column: settle for each in found for column, settle in each.items()}
+
+
+def _examine(X: np.ndarray, columns: np.ndarray) -> dict[int, RoundOff]:
+    found = {}
+    with np.errstate(all="ignore"):  # Infinite and missing values simply fail each comparison.
+        for column, ordered, narrow_types in _suspects(X, columns):
+            distinct, counts = np.unique(ordered[np.isfinite(ordered)], return_counts=True)
+            shown = (
+                x for x in narrow_types if _shows_grid(distinct, x) or _has_copies(distinct, x)
+            )
+            narrow_type = next(shown, None)
+            if narrow_type:
+                distinct, places = np.unique(_narrowed(distinct, narrow_type), return_inverse=True)
+                counts = np.bincount(places, counts)
+            twins, partners = _find_twins(distinct, counts, narrow_type)
+            if narrow_type or len(twins):
+                found[column] = RoundOff(narrow_type, twins, partners)
+    return found
+
+
+def _suspects(X: np.ndarray, columns: np.ndarray) -> Iterator[tuple[int, np.ndarray, list[str]]]:
+    """Yield the columns that may have a mark, sorted, with the narrow types that may fit them.
+
+    This looks at many columns at once, so that a wide table of clean ones costs little.
+    """
+    block = X.T[columns].astype(float, order="C", copy=False)
+    block.sort()
+    pieces = [block[:, j : j + _BLOCK_CELLS + 1] for j in range(0, len(X), _BLOCK_CELLS)]
+    # For each narrow type and column: whether it has a witness, and a value off the grid.
+    fits = np.any([_grid_signs(piece) for piece in pieces], axis=0).all(axis=1)
+    is_doubtful, n_pairs, expected = np.sum([_twin_signs(piece) for piece in pieces], axis=0)
+    has_twins = (is_doubtful > 0) | is_beyond_chance(n_pairs, expected)
+    for line in np.flatnonzero(has_twins | fits.any(axis=0)):
+        types = [name for name, fit in zip(_NARROW_TYPES, fits[:, line], strict=True) if fit]
+        yield int(columns[line]), block[line], types
+
+
+def _grid_signs(ordered: np.ndarray) -> np.ndarray:
+    signs = np.zeros((len(_NARROW_TYPES), 2, len(ordered)), dtype=bool)
+    signs[:, 1] = True
+    for place, name in reversed(list(enumerate(_NARROW_TYPES))):
+        is_on_grid, is_witness = _place_on_grid(ordered, name)
+        if not is_on_grid.any():  # Nor, then, on a coarser grid.
+            break
+        signs[place] = is_witness.any(axis=1), ~is_on_grid.all(axis=1)
+    return signs
+
+
+def _twin_signs(ordered: np.ndarray) -> np.ndarray:
+    """For each line: whether it has both ties and close values; its pairs; and their chance."""
+    gaps, sizes = np.diff(ordered), np.abs(ordered[:, 1:])
+    is_tied = ~(gaps > _NOISE * (sizes + 1)).all(axis=1)
+    signs = np.zeros((3, len(ordered)))
+    if is_tied.any():
+        is_close = (gaps > 0) & (gaps < _MAX_GAP) & (gaps <= _tolerance(sizes))
+        signs[0] = is_tied & is_close.any(axis=1)
+    if not is_tied.all():
+        is_pair, expected = _isolated_pairs(gaps, sizes)
+        signs[1:] = np.where(is_tied, 0, [np.count_nonzero(is_pair, axis=1), expected])
+    return signs
+
+
+def _tolerance(sizes: np.ndarray) -> np.ndarray:
+    return _TWIN_TOLERANCE * (sizes + 0.5)
+
+
+def _isolated_pairs(gaps: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the gaps that are narrow enough for twins, and say how many chance would make."""
+    room = np.full(gaps.shape, np.inf)
+    room[..., 1:] = gaps[..., :-1]
+    np.minimum(room[..., :-1], gaps[..., 1:], out=room[..., :-1])
+    reach = np.minimum(np.minimum(_tolerance(sizes), _ISOLATION * room), _MAX_GAP)
+    return gaps < reach, 2 * (reach / room).sum(axis=-1)
+
+
+def _place_on_grid(values: np.ndarray, narrow_type: str) -> tuple[np.ndarray, np.ndarray]:
+    """Tell which values a type holds, and which of those need nearly all of its bits."""
+    bits = (values.view(np.int64) + (1 << _NOISE_BITS - 1)) >> _NOISE_BITS
+    n_spare = _SPARE_BITS[narrow_type] - _NOISE_BITS
+    is_on_grid = (bits & ((1 << n_spare) - 1)) == 0
+    if not is_on_grid.any():
+        return is_on_grid, is_on_grid
+    # Fractions such as 13/128 fit the type by nature, and leave its last four bits unused.
+    is_witness = is_on_grid & ((bits & (0b1111 << n_spare)) != 0)
+    return is_on_grid, is_witness & ((values != np.rint(values)) | (np.abs(values) > 2**24))
+
+
+def _shows_grid(distinct: np.ndarray, narrow_type: str) -> bool:
+    """Tell whether far more values are on a type's grid than their decimal digits explain."""
+    distinct = distinct[distinct != 0]
+    steps = np.ldexp(1.0, np.frexp(distinct)[1] - 1 - np.finfo(narrow_type).nmant)
+    is_witness = _place_on_grid(distinct, narrow_type)[1]
+    # Values on a finer binary grid lie on this one as often as halfway between its points.
+    n_halfway = np.count_nonzero(np.abs(distinct) % steps == steps / 2)
+    if np.count_nonzero(is_witness) <= 2 * n_halfway:
+        return False
+
+    def chances(kept: np.ndarray) -> tuple[np.ndarray, int]:
+        stride = -(-len(kept) // _MAX_EXAMINED)
+        values = distinct[kept[::stride]]
+        if narrow_type == "float16":  # 691.6 has four digits, even if it was stored as a float32.
+            typed = values.astype(np.float32).astype(str).astype(float)
+            values = np.where(_place_on_grid(values, "float32")[0], typed, values)
+        return _last_decimal_place(values) / steps[kept[::stride]], stride
+
+    of_witnesses, per_witness = chances(np.flatnonzero(is_witness))
+    of_all, per_value = chances(np.arange(len(distinct)))
+    return any(
+        is_beyond_chance(
+            per_witness * int(np.count_nonzero(of_witnesses <= limit)),
+            per_value * of_all[of_all <= limit].sum() + n_halfway,
+        )
+        for limit in _WITNESS_CHANCES
+    )
+
+
+def _has_copies(distinct: np.ndarray, narrow_type: str) -> bool:
+    """Tell whether each value that a type cannot hold has its rounding close beside it.
+
+    That shows the type where the values are too few for their digits to.
+    """
+    rounded = _narrowed(distinct, narrow_type)
+    is_moved, settled = rounded != distinct, np.unique(rounded)
+    if len(np.unique(rounded[is_moved])) < _MIN_COPIES:
+        return False
+    is_isolated = np.abs(rounded - distinct).max() <= _ISOLATION * np.diff(settled).min()
+    return bool(is_isolated and np.isin(settled, distinct).all())
+
+
+def _last_decimal_place(values: np.ndarray) -> np.ndarray:
+    """Return the unit of each value's last decimal digit, such as 0.01 for 3.14."""
+    units = 10 ** (np.floor(np.log10(np.abs(values))) - np.arange(14)[:, None])
+    multiples = values / units
+    is_enough = np.abs(multiples - np.rint(multiples)) <= _NOISE * np.abs(multiples)
+    is_enough[-1] = True
+    return units[is_enough.argmax(axis=0), np.arange(len(values))]
+
+
+def _find_twins(
+    distinct: np.ndarray, counts: np.ndarray, narrow_type: str | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the values that are another's twin, in order, and the value that replaces each."""
+    if len(distinct) < 2:
+        return distinct[:0], distinct[:0]
+    gaps, sizes = np.diff(distinct), np.maximum(-distinct[:-1], distinct[1:])
+    # A difference that should be 0 has the noise of its terms, which are as large as the column.
+    is_at_zero = (distinct[:-1] == 0) | (distinct[1:] == 0)
+    is_noise = gaps <= _NOISE * np.where(is_at_zero, min(sizes[len(sizes) // 2], 1), sizes)
+    is_tie = is_noise & (gaps < _MAX_GAP)
+
+    real = np.flatnonzero(~is_tie)
+    is_pair, expected = _isolated_pairs(gaps[real], sizes[real])
+    pairs = real[is_pair]
+    # Among close-set values some pairs are that near by chance, but both do not then repeat.
+    if not is_beyond_chance(len(pairs), expected):
+        pairs = pairs[np.minimum(counts[pairs], counts[pairs + 1]) > 1]
+    if not (len(pairs) or is_tie.any()):
+        return distinct[:0], distinct[:0]
+    ends = np.array([distinct[pairs], distinct[pairs + 1]])
+    is_tie[pairs[_is_shortened(ends, narrow_type)]] = True
+
+    # Of each run of ties, the value with the fewest digits is the one that a person typed.
+    tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
+    runs = np.cumsum(np.append(True, ~is_tie))[tied]
+    lengths = np.char.str_len(distinct[tied].astype(str))
+    order = np.lexsort([lengths, runs])
+    partners = distinct[tied][order][runs.searchsorted(runs)]
+    is_twin = partners != distinct[tied]
+    return distinct[tied][is_twin], partners[is_twin]
+
+
+def _is_shortened(ends: np.ndarray, narrow_type: str | None) -> np.ndarray:
+    """Tell for each pair of values whether one is long, and the other a rounding of it."""
+    if narrow_type:  # Widening adds digits that were never stored.
+        ends = ends.astype(narrow_type).astype(str).astype(float)
+    places = _last_decimal_place(ends.ravel()).reshape(ends.shape)
+    shorter, longer = np.sort(np.abs(ends) / places, axis=0)  # about 10 ** their digits
+    gaps, sizes, place = ends[1] - ends[0], np.abs(ends[0]), places.max(axis=0)
+    is_long = longer >= 10 ** (_TWIN_DIGITS - bool(narrow_type))
+    is_rounding = gaps <= place / 2 + _SINGLE_PRECISION * sizes * (shorter < 1e9)
+    has_fixed_decimals = (shorter >= 100) & (place > 1e-10) & (place < 1e-4)
+    is_close = (gaps <= _TWIN_TOLERANCE * sizes) | has_fixed_decimals
+    return is_long & is_rounding & is_close & (places[0] != places[1])
+
+
+def is_beyond_chance(count: Any, expected: Any) -> np.ndarray:
+    """Compare a count with a Poisson law. It must be double too, as real data are lumpy."""
+    return (count > 2 * expected) & (gammainc(count, expected) < _MAX_CHANCE)
+
+
+def narrow_alike(sides: list[np.ndarray], narrowest: np.dtype) -> list[np.ndarray]:
+    """Round two samples' columns to the narrower of their floats, where that holds no fractions.
+
+    Values so large show no mark of their storage, so only their type can tell of it.
+    """
+    sides = [side.astype(float) for side in sides]
+    largest = np.fmax(*(np.fmax.reduce(np.abs(side), axis=0, initial=0) for side in sides))
+    is_coarse = largest >= 2 ** (np.finfo(narrowest).nmant - 1)
+    return [np.where(is_coarse, _narrowed(side, narrowest.name), side) for side in sides]
+
+
+def _narrowed(values: np.ndarray, narrow_type: str | None) -> np.ndarray:
+    if narrow_type is None:
+        return values
+    with np.errstate(over="ignore"):
+        narrow = values.astype(narrow_type)
+    return np.where(np.isinf(narrow), values, narrow)
+
+
+@dataclass(frozen=True)
+class Resolution(Stored, stored_as="Resolution"):
+    """How to settle one column of seconds: cut or round it to whole ticks."""
+
+    ticks_per_second: int
+    is_rounded: bool
+
+    def __call__(self, seconds: np.ndarray) -> np.ndarray:
+        """Return the settled values."""
+        ticks, slack = _count_ticks(seconds, self.ticks_per_second)
+        return np.floor(ticks + slack + 0.5 * self.is_rounded) / self.ticks_per_second
+
+
+def find_resolution(seconds: np.ndarray) -> Resolution | None:
+    """Return the coarsest unit that far more values are whole in than chance explains, if any."""
+    distinct = np.unique(seconds[np.isfinite(seconds) & (seconds != 0)])
+    if len(distinct) < 2 or _are_whole(distinct, 1).all():
+        return None
+    finest = next((x for x in _TICKS_PER_SECOND if _are_whole(distinct, x).all()), _FINEST_TICKS)
+    for rate in (x for x in _TICKS_PER_SECOND if x < finest):
+        is_whole = _are_whole(distinct, rate)
+        # Readings ten times a second are whole as often as they are halfway.
+        n_halfway = np.count_nonzero(_are_whole(distinct, 2 * rate) & ~is_whole)
+        expected = len(distinct) * rate / finest + n_halfway
+        # Whole seconds beside the same a moment later are a delay.
+        is_delay = rate == 1 and len(np.unique((distinct[~is_whole] % 1).round(5))) == 1
+        is_fine = np.ptp(distinct) * rate >= _MIN_TICKS and not is_delay
+        if is_fine and is_beyond_chance(is_whole.sum(), expected):
+            ways = Resolution(rate, is_rounded=False), Resolution(rate, is_rounded=True)
+            return min(ways, key=lambda settle: len(np.unique(settle(distinct))))
+    return None
+
+
+def _count_ticks(seconds: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ticks, and how far a float's own error may have moved them."""
+    return seconds * rate, 2 * np.spacing(np.abs(seconds)) * rate
+
+
+def _are_whole(seconds: np.ndarray, rate: int) -> np.ndarray:
+    ticks, slack = _count_ticks(seconds, rate)
+    return np.abs(ticks - np.rint(ticks)) <= slack

@@ -1,0 +1,155 @@
+"""Notice rows of b that are near copies of rows of a, as a synthetic table's must not be.
+
+A row is a *twin* of its nearest row in a if it is far nearer than that row's own next neighbour.
+Some rows are so by chance, above all in few columns, so a's rows among themselves set the baseline.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.utils import gen_batches
+
+from skhomog._data import Column, Kind, hash_rows
+from skhomog._design import Design
+from skhomog._diagnostics._warning import ReportWarning, columns_with
+from skhomog._stats import fisher_log_pvalues
+from skhomog._utils import shorten
+
+# Of each sample: a quick look, and then enough to notice that a few in a hundred are copied.
+_N_QUERIES = (300, 3000)
+_MIN_HINT = 2  # more twins in b than chance gives, for the quick look to go on
+_MAX_LISTED = 50_000  # rows of b that are searched, once copies are known
+_MIN_QUERIES = 8
+_MAX_COLUMNS = 40
+_LABELLING = ("id_column", "date_column", "repeated_rows")
+# Of the distances. In few columns chance makes many twins, and only the closest can tell.
+_MAX_RATIOS = np.array([1 / 3, 1 / 10, 1 / 30])
+_MIN_EXCESS = 0.005
+_UNLIKELY = 0.003  # at each ratio
+_CATEGORY_DIMENSIONS = 3  # Random points in so many are seldom close by chance.
+_REACH, _BLANK_PLACE = 10, 2.5  # standard deviations
+_BATCH_CELLS = 1_000_000
+_N_NAMED = 8  # rows
+
+
+class NearCopies(NamedTuple):
+    """The positions of b's rows that are twins of a's, the closest first."""
+
+    rows: np.ndarray
+    n_searched: int
+    n_by_chance: float
+
+    def warning(self, labels: np.ndarray) -> ReportWarning:
+        """Word the finding, given each pooled row's label."""
+        named = ", ".join(map(shorten, labels[self.rows[:_N_NAMED]]))
+        message = (
+            f"b nearly copies a: of {self.n_searched:,} of its rows, {len(self.rows):,} lie far "
+            f"closer to a row of a than a's other rows do, where chance gives about "
+            f"{self.n_by_chance:.0f}. The closest are rows {named} of b, and to_dict() lists all "
+            "as near_copies. A synthetic table like that gives its source away. If they are the "
+            "same records, pass their ids as groups."
+        )
+        return ReportWarning("near_copies", (), message)
+
+
+def find_near_copies(
+    columns: list[Column],
+    design: Design,
+    diagnostics: list[ReportWarning],
+    rng: np.random.Generator,
+) -> NearCopies | None:
+    """Find b's twins of rows of a, in all but ids and such, if chance cannot explain so many."""
+    labels = set(columns_with(diagnostics, _LABELLING))
+    a, b = (np.flatnonzero(side) for side in (~design.is_b, design.is_b))
+    # Noise on whole numbers separates the samples too, and is no label.
+    separating = columns_with(diagnostics, ["separating_column"])
+    labels |= {x.name for x in columns if x.name in separating and not _overlaps(x, a, b)}
+    columns = [x for x in columns if x.name not in labels and x.kind is not Kind.AMBIGUOUS]
+    if not columns or design.has_paired_subjects or min(len(a), len(b)) < _MIN_QUERIES:
+        return None
+    chosen = [columns[j] for j in rng.permutation(len(columns))[:_MAX_COLUMNS]]
+    points = np.hstack([_place(column, rng) for column in chosen])
+    queries = rng.permutation(a), rng.permutation(b)
+    for n_queries in _N_QUERIES:
+        ratios = [_twin_ratios(points, a, rows[:n_queries]) for rows in queries]
+        (n_a, n_b), (in_a, in_b) = (
+            map(len, ratios),
+            (np.sum(x < _MAX_RATIOS[:, None], axis=1) for x in ratios),
+        )
+        # Rows may recur by nature, in a too. Exact copies alone are told elsewhere.
+        excess = np.minimum(in_b - in_a * n_b / n_a, in_b - np.sum(ratios[1] == 0))
+        if excess.max() < _MIN_HINT:
+            return None
+    sizes = np.full((2, len(in_a)), [[n_b], [n_a + n_b]])
+    log_pvalues = np.where(
+        excess >= _MIN_EXCESS * n_b, fisher_log_pvalues(in_b, in_a + in_b, *sizes), 0
+    )
+    if log_pvalues[best := log_pvalues.argmin()] > np.log(_UNLIKELY):
+        return None
+    rows = queries[1][:_MAX_LISTED]
+    own = ratios[1] if len(rows) == n_b else _twin_ratios(points, a, rows)
+    closest = np.argsort(own, kind="stable")[: np.count_nonzero(own < _MAX_RATIOS[best])]
+    return NearCopies(rows[closest], len(rows), in_a[best] * len(rows) / n_a)
+
+
+def _overlaps(column: Column, a: np.ndarray, b: np.ndarray) -> bool:
+    """Tell whether most of b's numbers lie within the range of a's."""
+    low, high = np.fmin.reduce(column.values[a]), np.fmax.reduce(column.values[a])
+    is_inside = (low <= column.values[b]) & (column.values[b] <= high)
+    return column.kind is Kind.NUMBER and bool(is_inside.mean() > 0.5)
+
+
+def _place(column: Column, rng: np.random.Generator) -> np.ndarray:
+    """Return coordinates in which two random rows are about 1 apart."""
+    if column.kind is Kind.CATEGORY:
+        codes = np.nan_to_num(column.values + 1).astype(int)
+        corners = rng.normal(size=(codes.max() + 1, _CATEGORY_DIMENSIONS))
+        return (corners / np.sqrt(_CATEGORY_DIMENSIONS)).astype(np.float32)[codes]
+    # By the plain deviation, as a generator's noise is scaled. A narrow bulk would magnify it.
+    finite = column.values[np.isfinite(column.values)]
+    values = column.values / (np.abs(finite).max(initial=0) or 1)
+    finite = values[np.isfinite(values)] if len(finite) else np.zeros(1)
+    scores = ((values - np.median(finite)) / (finite.std() or 1)).clip(-_REACH, _REACH)
+    return np.nan_to_num(scores, nan=_BLANK_PLACE).astype(np.float32)[:, None]
+
+
+def _twin_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    """Divide each query's distance from its nearest row of a by that row's from its next."""
+    keys = hash_rows(points.T.astype(float))
+    _, firsts, places, counts = np.unique(
+        keys[a], return_index=True, return_inverse=True, return_counts=True
+    )
+    # Equal rows of a stand as one, or their next neighbour would be at no distance.
+    distinct, n_equal = np.sort(a[firsts]), np.zeros(len(points), dtype=int)
+    n_equal[a] = counts[places]
+    sources, near = _nearest(points, distinct, queries, queries)
+    _, far = _nearest(points, distinct, sources, queries)
+    ratios = np.divide(near, far, np.full(len(near), np.inf), where=far > 0)
+    # Of many queries that crowd round one row, as a constant does, only the closest count.
+    order = np.lexsort([ratios, sources])
+    ranks = np.arange(len(order)) - sources[order].searchsorted(sources[order])
+    ratios[order[ranks >= n_equal[sources[order]]]] = np.inf
+    ratios[n_equal[queries] > 1] = 0
+    return ratios
+
+
+def _nearest(
+    points: np.ndarray, among: np.ndarray, rows: np.ndarray, barred: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's nearest other, but for its ``barred`` one, and how far away that is."""
+    own, places = points[rows], np.arange(len(rows))
+    least, nearest = np.full(len(rows), np.inf), np.zeros(len(rows), dtype=int)
+    for batch in gen_batches(len(among), max(_BATCH_CELLS // len(rows), 1)):
+        others, block = among[batch], points[among[batch]]
+        squares = own @ (-2 * block.T)  # but for the row's own square, which changes no order
+        squares += np.einsum("ij,ij->i", block, block)
+        for skipped in rows, barred:
+            where = others.searchsorted(skipped).clip(max=len(others) - 1)
+            squares[places[others[where] == skipped], where[others[where] == skipped]] = np.inf
+        best = squares.argmin(axis=1)
+        is_nearer = squares[places, best] < least
+        least[is_nearer], nearest[is_nearer] = (
+            squares[places, best][is_nearer],
+            others[best][is_nearer],
+        )
+    return nearest, np.linalg.norm(own - points[nearest], axis=1)

@@ -1,0 +1,198 @@
+"""Choose the feature maps of a table, from its size, its types and its pooled rows alone."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from skhomog._data import RARE
+from skhomog._features import _choices as choices
+from skhomog._features._base import FeatureMap
+from skhomog._features._choices import (
+    COMMON_CATEGORIES,
+    CROWD,
+    FULL_WIDTH,
+    LIMITS,
+    USUAL_ROWS,
+    USUAL_WIDTH,
+    TableProperties,
+)
+from skhomog._features._coordinates import Coordinates, Pool
+from skhomog._features._linear import Curves, Partials, Radius, Residuals, Whitened
+from skhomog._features._local import Bumps, Neighbourhoods, distance_form
+from skhomog._features._marginal import (
+    Categories,
+    Extremes,
+    Location,
+    Repeats,
+    Shape,
+    Side,
+    Spread,
+    Tails,
+    Values,
+)
+from skhomog._features._products import CurvedPairs, FactorPairs, Pairs, Triples, WavePairs
+from skhomog._features._words import Topics, WordFeatures
+
+_MIN_RANGE = 0.01  # of a coordinate that varies by more than round-off
+
+
+def build_feature_maps(
+    pool: Pool, rng: np.random.Generator, matches: np.ndarray | None = None
+) -> list[FeatureMap]:
+    """Return the feature maps that the table has the rows and columns for, and that it can afford.
+
+    Rows with one number in ``matches`` are compared with each other, as a pair's are.
+    """
+    feature_maps = _choose_maps(pool, rng, matches)
+    properties = _measure_properties(pool, feature_maps)
+    for feature_map in feature_maps:
+        feature_map.properties = tuple(properties)
+    return feature_maps
+
+
+def _choose_maps(
+    pool: Pool, rng: np.random.Generator, matches: np.ndarray | None
+) -> list[FeatureMap]:
+    words = list(_word_maps(pool))
+    if not pool.coordinates.n_coordinates:
+        return words
+    n_rows = len(pool.table)
+    graded = np.flatnonzero(pool.coordinates.is_graded)
+    differences = None if matches is None else pool.differences(matches, rng)
+    return [
+        *_marginal_maps(graded, n_rows),
+        *([] if differences is None else [Values(is_tested=True)]),
+        *_discrete_maps(pool),
+        *_linear_maps(pool.reference, graded, n_rows, differences),
+        *_product_maps(pool.reference, graded, rng),
+        *_local_maps(pool.reference, n_rows),
+        *words,
+    ]
+
+
+def _word_maps(pool: Pool) -> Iterator[FeatureMap]:
+    for column, words in enumerate(pool.table.words):
+        if pool.reference.table.words[column].nnz:
+            yield WordFeatures(column, words, pool.reference, share=1 / len(pool.table.words))
+            yield Topics(column, words, pool.reference, share=1 / len(pool.table.words))
+
+
+def _marginal_maps(graded: np.ndarray, n_rows: int) -> Iterator[FeatureMap]:
+    yield Location()
+    if len(graded):
+        yield Spread(graded)
+    if 0 < len(graded) <= LIMITS.detail_width:
+        yield Side(graded)
+        yield Tails(graded, n_rows)
+        yield Extremes(graded)
+        yield Shape(graded, int(np.clip(LIMITS.waves // len(graded), *choices.WAVES)))
+
+
+def _discrete_maps(pool: Pool) -> Iterator[FeatureMap]:
+    X, categorical = pool.table.values, pool.table.categorical
+    may_repeat = categorical.copy()
+    may_repeat[pool.coordinates.tied_columns] = X.shape[1] <= LIMITS.detail_width
+    repeated = {}
+    for column in np.flatnonzero(may_repeat).tolist():
+        values, counts = np.unique(X[:, column], return_counts=True, equal_nan=True)
+        # Each row of the rare category had a value of its own.
+        is_rare = categorical[column] & (values == RARE)
+        repeats = (counts > 1) & ~np.isnan(values) & ~is_rare
+        if len(values) + (counts[is_rare] - 1).sum() > COMMON_CATEGORIES and repeats.any():
+            repeated[column] = values[repeats], counts[repeats]
+    if repeated:
+        yield Repeats(repeated)
+    labelled = [column for column in repeated if categorical[column]]
+    for column in labelled:
+        n_categories = min(
+            len(repeated[column][0]) + 1,
+            max(LIMITS.categories // len(labelled), choices.MIN_CATEGORIES),
+        )
+        yield Categories(column, n_categories, share=1 / len(labelled))
+
+
+def _linear_maps(
+    reference: Coordinates, graded: np.ndarray, n_rows: int, differences: Coordinates | None
+) -> Iterator[FeatureMap]:
+    n_reference, n_coordinates = reference.normal.shape
+    scales = ("normal", "scaled") if n_coordinates <= LIMITS.square_width else ("normal",)
+    has_curves = n_coordinates <= LIMITS.curve_width and differences is None
+    if has_curves and _count_varying(reference.normal):
+        yield Curves(reference, graded)
+    for scale in scales:
+        if _count_varying(getattr(reference, scale)) < 2:
+            continue
+        whitened = Whitened(reference, scale, n_rows)
+        if differences is None:
+            yield whitened
+        elif np.ptp(getattr(differences, scale), axis=0).max() > _MIN_RANGE:
+            yield Whitened(differences, scale, len(differences.table), is_of_differences=True)
+        if scale == "normal":
+            yield FactorPairs(reference, whitened.axes[:, : LIMITS.components])
+        if n_coordinates <= min(n_reference / 2, LIMITS.square_width):
+            yield (residuals := Residuals(reference, scale))
+            yield Partials(residuals)
+            if scale == "scaled":
+                yield Radius(reference, whitened.axes)
+
+
+def _count_varying(reference: np.ndarray) -> int:
+    """Count the coordinates that vary here, since rare values may all lie in other rows."""
+    return int(np.count_nonzero(np.ptp(reference, axis=0) > _MIN_RANGE))
+
+
+def _product_maps(
+    reference: Coordinates, graded: np.ndarray, rng: np.random.Generator
+) -> Iterator[FeatureMap]:
+    columns = np.arange(reference.normal.shape[1])
+    if len(columns) > 1:
+        watched = columns
+        if len(columns) > LIMITS.pair_width:
+            watched = np.sort(rng.permutation(columns)[: LIMITS.drawn_pair_width])
+        yield Pairs(reference, watched, LIMITS.pairs)
+    if 1 < len(columns) <= LIMITS.curved_pair_width:
+        yield CurvedPairs(reference, columns)
+    if 2 < len(columns) <= LIMITS.triple_width:
+        yield Triples(reference, columns)
+    if 1 < len(graded) <= LIMITS.wave_pair_width:
+        yield WavePairs(
+            graded, int(np.clip(LIMITS.paired_waves // len(graded), *choices.PAIRED_WAVES))
+        )
+
+
+def _local_maps(reference: Coordinates, n_rows: int) -> Iterator[FeatureMap]:
+    n_reference, n_coordinates = reference.scaled.shape
+    landmarks = reference.scaled[: np.clip(LIMITS.landmark_cells // n_rows, *choices.LANDMARKS)]
+    distances = distance_form(landmarks).T @ reference.lifted.T
+    distances.sort()
+    is_vast = n_coordinates > LIMITS.detail_width
+    for n_cells in [choices.VAST_CELLS] if is_vast else choices.CELLS:
+        if n_reference >= n_cells:
+            yield Neighbourhoods(
+                landmarks[: choices.LANDMARKS_PER_CELL * n_cells], distances, n_cells
+            )
+    if n_reference >= choices.BUMP_CELLS and not is_vast:
+        yield Bumps(landmarks[: LIMITS.bumps], distances, choices.BUMP_CELLS)
+
+
+def _measure_properties(pool: Pool, feature_maps: list[FeatureMap]) -> TableProperties:
+    """Return the table properties of some pooled rows, given their feature maps."""
+    width, n_reference = max(pool.coordinates.n_coordinates, 1), len(pool.reference_rows)
+    spectra = [
+        feature_map.variances for feature_map in feature_maps if isinstance(feature_map, Whitened)
+    ]
+    narrow = 1 - np.log(width) / np.log(USUAL_WIDTH)
+    properties = TableProperties(
+        crowded=narrow * np.clip(1 + np.log10(len(pool.table) / CROWD), 0, 1),
+        wide=np.log(width / USUAL_WIDTH) / np.log(FULL_WIDTH / USUAL_WIDTH),
+        collinear=max((_unevenness(each, n_reference) for each in spectra), default=0),
+        flags=1 - pool.coordinates.is_graded.sum() / width,
+        short=np.log10(USUAL_ROWS / len(pool.table)),
+    )
+    return TableProperties(*np.clip(properties, 0, 1).tolist())
+
+
+def _unevenness(variances: np.ndarray, n_rows: int) -> float:
+    """Return one minus the geometric mean over the plain one, less what sampling alone gives."""
+    chance = min(len(variances) / n_rows, 1) / 2  # by Marchenko and Pastur's law, to first order
+    return float(1 - np.exp(np.log(variances).mean() + chance) / variances.mean())

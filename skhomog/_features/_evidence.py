@@ -1,0 +1,121 @@
+"""Measure each feature map's statistics against the same permutations of the labels.
+
+References
+----------
+F. Biggs, A. Schrab and A. Gretton (2023), "MMD-FUSE", NeurIPS 36, for a soft maximum of statistics
+    that were chosen without the labels.
+V. Vovk and R. Wang (2020), "Combining p-values via averaging", Biometrika 107.
+"""
+
+from collections.abc import Iterator
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+from scipy.stats import rankdata
+
+from skhomog._design import Units
+from skhomog._features._statistics import Statistic
+from skhomog._features._sums import FeatureSums
+from skhomog._stats import TIE_TOLERANCE, in_batches
+
+# Below 1, so that several feature maps with fair evidence outweigh one that is lucky.
+SHARPNESS = 0.6
+_BATCH_CELLS = 2_500_000  # that a batch of labellings may hold, so that memory stays small
+# Ranks cannot tell a narrow win from a rout, so the top share follows an exponential tail. Its
+# decay is read from the wider share, which is large enough to be steady.
+_TOP_SHARE, _WIDER_SHARE = 0.02, 0.1
+_LUMP_SHARE = 0.05  # of the labellings, over which the rise to the third best is spread
+
+
+class Evidence(NamedTuple):
+    """A line for each statistic on each feature map; a column for each labelling, the observed first."""
+
+    sources: list[tuple[FeatureSums, Statistic]]
+    neg_log_p: np.ndarray  # minus the log of the statistic's tail probability
+
+    @property
+    def priors(self) -> np.ndarray:
+        """Each line's prior weight."""
+        return np.array([x.feature_map.prior_weight_of(statistic) for x, statistic in self.sources])
+
+    def combined(self) -> np.ndarray:
+        """Return, for each labelling, the log of a weighted mean of (1 / p) ** SHARPNESS."""
+        if not self.sources:
+            return np.zeros(self.neg_log_p.shape[1])
+        shares = self.priors[:, None] / self.priors.sum()
+        return logsumexp(SHARPNESS * self.neg_log_p + np.log(shares), axis=0)
+
+
+def permute_statistics(
+    all_sums: list[FeatureSums], units: Units, counts: list[int], rng: np.random.Generator
+) -> Iterator[Evidence]:
+    """Yield the evidence of the feature maps that vary, as the permutations reach each of some counts."""
+    sources = [
+        (feature_sums, statistic)
+        for feature_sums in all_sums
+        for statistic in feature_sums.feature_map.statistics
+    ]
+    if not sources:
+        yield Evidence([], np.empty((0, counts[0] + 1)))
+        return
+
+    def of_contrast(labels: np.ndarray, contrast: int) -> np.ndarray:
+        lines = []
+        for feature_sums in all_sums:
+            z = feature_sums.differences(labels, contrast)
+            lines += [statistic.evaluate(z) for statistic in feature_sums.feature_map.statistics]
+        return np.array(lines, dtype=float)
+
+    def of_batch(count: int, is_observed: bool) -> np.ndarray:
+        contrasts = enumerate(units.contrasts(count, is_observed, rng))
+        by_sample = np.array([of_contrast(labels, k) for k, labels in contrasts])
+        if len(by_sample) == 1:
+            return by_sample[0]
+        # Many samples may each differ a little, as analysis of variance asks, or one may stand out.
+        return np.vstack(
+            [np.tensordot(units.contrast_weights, by_sample, 1), by_sample.max(axis=0)]
+        )
+
+    widest = max([len(units), *(each.scales.shape[1] for each in all_sums)])
+    batch_size = max(_BATCH_CELLS // widest, 100)
+    statistics = in_batches(of_batch, counts[0], batch_size)
+    sources *= len(statistics) // len(sources)
+    yield _weigh(sources, statistics)
+    for n_more in np.diff(counts).tolist():
+        statistics = np.hstack([statistics, in_batches(of_batch, n_more, batch_size)[:, 1:]])
+        yield _weigh(sources, statistics)
+
+
+def _weigh(sources: list[tuple[FeatureSums, Statistic]], statistics: np.ndarray) -> Evidence:
+    varies = np.ptp(statistics, axis=1) > 1e-4 * (np.abs(statistics).max(axis=1) + 1e-3)
+    return Evidence(list(compress(sources, varies)), _neg_log_p(statistics[varies]))
+
+
+def _neg_log_p(statistics: np.ndarray) -> np.ndarray:
+    """Turn each line into minus log tail probabilities, treating all labellings alike."""
+    if not len(statistics):
+        return statistics
+    statistics = _join_near_ties(statistics)
+    neg_log_p = -np.log(rankdata(-statistics, "max", axis=1) / statistics.shape[1])
+    n = statistics.shape[1]
+    places = [1 - _WIDER_SHARE, 1 - _TOP_SHARE, max(1 - 2 / n, 0)]
+    wider, top, third = np.quantile(statistics, places, axis=1)[..., None]
+    # On a lumpy statistic the quantiles may coincide, and its top lump must not look remote.
+    decay = np.maximum(
+        (top - wider) / np.log(_WIDER_SHARE / _TOP_SHARE), (third - top) / np.log1p(n * _LUMP_SHARE)
+    )
+    beyond = (statistics - top) / np.where(decay > 0, decay, 1) - np.log(_TOP_SHARE)
+    return np.where((statistics > top) & (decay > 0), beyond, neg_log_p)
+
+
+def _join_near_ties(statistics: np.ndarray) -> np.ndarray:
+    """Give one value to the statistics of a line that differ by round-off alone."""
+    order = np.argsort(statistics, axis=1)
+    ordered = np.take_along_axis(statistics, order, axis=1)
+    is_new = np.diff(ordered, prepend=-np.inf) > TIE_TOLERANCE * np.abs(ordered) + 1e-9
+    joined = np.empty_like(statistics)
+    firsts = np.maximum.accumulate(np.where(is_new, ordered, -np.inf), axis=1)
+    np.put_along_axis(joined, order, firsts, axis=1)
+    return joined

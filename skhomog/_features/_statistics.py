@@ -1,0 +1,109 @@
+"""Ways to make one statistic of a feature map's standardised differences ``z``.
+
+Each suits one kind of alternative, and also gives the direction in which to score rows: its estimate
+of the true differences. ``z`` has a line for each feature.
+
+References
+----------
+P. O'Brien (1984), "Procedures for comparing samples with multiple endpoints", Biometrics 40.
+J. Wakefield (2009), "Bayes factors for genome-wide association studies", Genetic Epidemiology 33,
+    for the Bayes factor of a z under a normal prior.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, logsumexp, softmax
+
+from skhomog._compat import Stored
+
+# The share of a large z that a prior for moderate effects takes to be real.
+_TRUST = 0.8
+_MAX_LOG_RATIO = 80  # far beyond chance, and short of overflow
+_MAX_SETS = 23  # A prime, so that the features of one column fall in different sets.
+
+
+class Statistic(Protocol):
+    """A statistic on how a difference is spread over features. ``PRIOR_WEIGHTS`` has its prior weight, by its name."""
+
+    name: str
+
+    def evaluate(self, z: np.ndarray) -> np.ndarray:
+        """Return a statistic for each column of ``z``, which is one labelling."""
+
+    def direction(self, z: np.ndarray) -> np.ndarray:
+        """Return a weight for each feature, given the observed differences."""
+
+
+@dataclass
+class Dense(Stored, stored_as="Dense"):
+    """Many features move a little, each its own way."""
+
+    name: str
+    emphasis: np.ndarray | float = 1.0
+    baseline: float = 0.0  # emphasis that tells nothing, where the squares have a fixed sum
+
+    def evaluate(self, z: np.ndarray) -> np.ndarray:
+        return np.full(len(z), self.emphasis - self.baseline, dtype=z.dtype) @ np.square(z)
+
+    def direction(self, z: np.ndarray) -> np.ndarray:
+        return self.emphasis * z
+
+
+@dataclass
+class Sparse(Stored, stored_as="Sparse"):
+    """One feature moves, or a few. The statistic is the log Bayes factor of that."""
+
+    name: str
+    emphasis: np.ndarray | float = 1.0
+
+    def evaluate(self, z: np.ndarray) -> np.ndarray:
+        # At most one feature in each set moves, which spares a logarithm for every feature.
+        features = np.arange(len(z))
+        prior_odds = np.zeros((min(len(z), _MAX_SETS), len(z)), dtype=z.dtype)
+        prior_odds[features % _MAX_SETS, features] = self._prior_odds(len(z))
+        ratios = np.square(z)
+        ratios *= _TRUST / 2
+        np.minimum(ratios, _MAX_LOG_RATIO, out=ratios)
+        return np.log1p(prior_odds @ np.exp(ratios, out=ratios)).sum(axis=0)
+
+    def direction(self, z: np.ndarray) -> np.ndarray:
+        return expit(np.log(self._prior_odds(len(z))) + _TRUST / 2 * z**2) * z
+
+    def _prior_odds(self, n_features: int) -> np.ndarray:
+        emphasis = np.full(n_features, self.emphasis)
+        return emphasis / emphasis.sum() * np.sqrt(1 - _TRUST)
+
+
+@dataclass
+class Grouped(Stored, stored_as="Grouped"):
+    """The features of one group move, each a little. The statistic is the log Bayes factor."""
+
+    name: str
+    groups: np.ndarray  # each feature's, numbered from 0
+    trust: np.ndarray  # likewise, the share of its z that is taken to be real
+
+    def evaluate(self, z: np.ndarray) -> np.ndarray:
+        return logsumexp(self._log_factors(z), axis=0)
+
+    def direction(self, z: np.ndarray) -> np.ndarray:
+        return softmax(self._log_factors(z[:, None])[:, 0])[self.groups] * self.trust * z
+
+    def _log_factors(self, z: np.ndarray) -> np.ndarray:
+        entries = (self.trust / 2).astype(z.dtype), (self.groups, np.arange(len(z)))
+        return sparse.csr_array(entries) @ np.square(z)
+
+
+@dataclass
+class Common(Stored, stored_as="Common"):
+    """All features move the same way, as in O'Brien's test of several outcomes."""
+
+    name: str
+
+    def evaluate(self, z: np.ndarray) -> np.ndarray:
+        return np.square(z.sum(axis=0))
+
+    def direction(self, z: np.ndarray) -> np.ndarray:
+        return np.full_like(z, np.sign(z.sum()))

@@ -1,0 +1,26 @@
+"""A result says what its sections are. Its text, HTML, JSON and figure come from those."""
+
+from skhomog._render._charts import (
+    BarChart,
+    Chart,
+    DotPlot,
+    Histogram,
+    IntervalPlot,
+    RateCurve,
+    RocCurves,
+    ScatterPlot,
+    score_histogram,
+)
+from skhomog._render._figure import draw_chart, draw_rates, import_pyplot, plain_text
+from skhomog._render._result import PlottedResult, Result, plain_name, with_plain_columns
+from skhomog._render._sections import (
+    ChartSection,
+    Field,
+    Headline,
+    ListSection,
+    Paragraph,
+    Section,
+    ShareCell,
+    TableSection,
+    WarningSection,
+)

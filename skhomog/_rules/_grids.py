@@ -1,0 +1,72 @@
+"""Where each search cuts a column of numbers. No grid depends on the labels.
+
+The gap tries every threshold, and so needs none. The others differ by what they can afford.
+"""
+
+import numpy as np
+
+from skhomog._stats import mid_ranks
+
+# For searches over several columns at once: every twentieth, and two more in each tail.
+SEARCH_SHARES = (0.01, 0.025, *np.linspace(0.05, 0.95, 19), 0.975, 0.99)
+
+# For a column's own test, which pays for each range by Bonferroni's rule: tenths and tails.
+_TEST_SHARES = np.array([0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.99, 1])
+# Ranges between those: all that start at the lowest value, the tenths, and three central ones.
+SHAPE_RANGES = np.array([*((0, j) for j in range(1, 14)), *((j, j + 1) for j in range(3, 11))]).T
+SPREAD_RANGES = np.array([(2, 12), (3, 11), (5, 9)]).T
+
+# For counts of a lazy table, thresholds lie at these ranks from each end, since a few of the drawn
+# rows may be faulty too; at these shares; and so many times the bulk's width past the ends.
+_END_RANKS = np.array([0, 1, 2, 3, 5, 7, 11, 16, 24, 40, 100, 300])
+_INNER_SHARES = np.array([0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5])
+_OVERSHOOTS = np.array([0.05, 0.3, 2])
+_N_DIGITS = 3  # of that width, to which a threshold is rounded so that it can be printed
+_N_END_DIGITS = 6  # the same near an end, where rounding past a natural bound would hide a fault
+
+# A stream's period keeps its quantiles at these shares: closer in the tails, where a small change
+# tells more.
+KNOT_SHARES = np.sin(np.linspace(0, np.pi / 2, 129)) ** 2
+_CUT_SHARES = (0.01, 0.03, *np.linspace(0.08, 0.92, 11), 0.97, 0.99)
+_CUT_KNOTS = [0, *KNOT_SHARES.searchsorted(_CUT_SHARES), len(KNOT_SHARES) - 1]
+# The share below a threshold, by how many knots are. It is only known to lie between two.
+_SHARE_BY_COUNT = np.concatenate([[0], (KNOT_SHARES[1:] + KNOT_SHARES[:-1]) / 2, [1]])
+_N_OUTLYING = 6  # periods may pass the furthest thresholds, so a lasting fault cannot move them
+
+
+def search_cuts(values: np.ndarray) -> np.ndarray:
+    """Return the distinct thresholds that subgroups and drivers try, all of them values."""
+    return np.unique(np.quantile(values, SEARCH_SHARES, method="lower"))
+
+
+def range_cuts(counts: np.ndarray) -> np.ndarray:
+    """Return the places, among distinct values with these counts, that ranges start and stop at."""
+    return mid_ranks(counts).searchsorted(_TEST_SHARES * counts.sum())
+
+
+def low_thresholds(values: np.ndarray) -> np.ndarray:
+    """Return thresholds in and past the lower half of some drawn values, to count all rows by."""
+    ordered = np.sort(values[np.isfinite(values)])
+    if not len(ordered):
+        return ordered
+    width = float(np.ptp(ordered[[len(ordered) // 100, -1 - len(ordered) // 100]])) or 1.0
+    scale = int(np.floor(np.log10(width)))
+    # Faulty rows that were drawn would drag the overshoots with them. They lie before a wide gap.
+    end = ordered[: _END_RANKS[-1]]
+    starts = np.array([end[0], end[np.diff(end, prepend=end[0]).argmax()]])
+    inner = ordered[(_INNER_SHARES * len(ordered)).astype(int)]
+    rough = np.append(inner, starts[:, None] - _OVERSHOOTS * width).round(_N_DIGITS - scale)
+    fine = ordered[_END_RANKS.clip(max=len(ordered) - 1)].round(_N_END_DIGITS - scale)
+    # From the bulk outwards: of rules that count the same rows, the first is reported.
+    return np.union1d(rough, fine)[::-1]
+
+
+def threshold_shares(knots: np.ndarray) -> np.ndarray:
+    """Return the shares under some thresholds, given a line of knots for each period."""
+    ordered = np.sort(knots[:, _CUT_KNOTS][~np.isnan(knots[:, 0])], axis=0)
+    usual, far = ordered[len(ordered) // 2], min(_N_OUTLYING, len(ordered) // 2)
+    # The next number down makes "at most" read as "below".
+    lowest = np.nextafter([ordered[far, 0], usual[0]], np.float32(-np.inf))
+    cuts = np.array(sorted({*lowest, *usual[1:], ordered[-1 - far, -1]}))
+    is_under = (knots.ravel() <= cuts[:, None]).reshape(len(cuts), *knots.shape)
+    return _SHARE_BY_COUNT.take(np.einsum("ijk->ij", is_under.view(np.uint8)))

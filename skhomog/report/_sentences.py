@@ -1,0 +1,197 @@
+"""The sentences that open a report: whether, by how much, and whether that is close enough."""
+
+import math
+from typing import Any
+
+from skhomog._explain import Gaps, Verdict
+from skhomog._utils import count_of, list_names, write_validity
+from skhomog.report._summary import Summary
+
+_MAX_GROWTH = 1000  # Past it, the guess is that no sample will do.
+_WIDE_INTERVAL = 0.1  # One that starts at 0 and is wider says nothing of the gap being small.
+# By AUC. They are about Cohen's d of 0.35, 0.75 and 1.8.
+_SIZES = ((0.6, "small"), (0.7, "moderate"), (0.9, "large"), (2, "very large"))
+
+
+def write_opening(summary: Summary) -> list[str]:
+    """Return the leading sentence, and then those on the outcome and its size."""
+    if not summary.gaps:
+        return [summary.verdict(), _write_auc(summary)]
+    is_drawn = bool(summary.n_drawn)
+    gap = _write_gap(summary.gaps, summary.reject, summary.unit, is_drawn)
+    if summary.unit == "subject" and not summary.reject and summary.gaps.limits()[0].any():
+        gap += " The gap counts every row, and the test only those that it can match."
+    lines = [summary.verdict(), gap, _write_auc(summary)]
+    if not (summary.sign_off and summary.n_units):
+        return lines
+    facts = summary.sign_off, summary.gaps, summary.n_units, summary.unit
+    return [*_write_sign_off(*facts, is_given=bool(summary.given), is_drawn=is_drawn), *lines]
+
+
+def write_setting(summary: Summary) -> str:
+    """State what was compared, and how."""
+    sizes = [count_of(n, "row") for n in summary.n_rows]
+    if summary.n_subjects:
+        sizes = [f"{x} of {n:,} subjects" for x, n in zip(sizes, summary.n_subjects, strict=True)]
+    columns = f"; {count_of(len(summary.columns), 'column')}" if summary.columns else ""
+    method = write_method(summary.test_name, summary.alpha, summary.given, summary.detail)
+    validity = write_validity(summary.is_exact, summary.assumes)
+    if summary.n_drawn:
+        validity += (
+            " The test and the columns' tests counted every row. The AUC, the gap and the "
+            f"other figures come from a random {summary.n_drawn[0]:,} rows of a and "
+            f"{summary.n_drawn[1]:,} of b, unless they say otherwise. So does what is "
+            "called new, or past a sample's end."
+        )
+    return f"a: {sizes[0]}; b: {sizes[1]}{columns}. {method} {validity}".strip()
+
+
+def write_method(test_name: str, alpha: float, given: tuple[Any, ...], detail: str) -> str:
+    """Say which test ran, and how it used the rows."""
+    clauses = [
+        f"{test_name} at level {alpha:g}",
+        f"given {list_names(given)}" if given else "",
+        detail,
+    ]
+    return ", ".join(filter(None, clauses)) + "."
+
+
+def _write_auc(summary: Summary) -> str:
+    """State the AUC and what it means."""
+    auc, (low, high) = summary.held_out.auc, summary.held_out.auc_interval()
+    caveat = "" if summary.reject else " This does not show that the samples are the same."
+    if not summary.has_auc:
+        return f"The {summary.unit}s are too few for a model to measure any difference.{caveat}"
+    if summary.reject and auc < 0.5 < high and summary.n_units:
+        return (
+            f"The difference is too small, or the {summary.unit}s too few, for a model to learn "
+            "it from half of them."
+        )
+    digits = 2 if high - low > 0.04 else 3
+    text = f"Held-out AUC {auc:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
+    unit, pairs = summary.unit, _name_pairs(summary)
+    meaning = (
+        f"In {round(auc, digits):.{digits - 2}%} of {pairs}, a model scores "
+        "b's above a's; 50% is chance."
+    )
+    if summary.reject and low > 0.5 and summary.is_paired:
+        return f"{text}. {meaning} That shows how consistent the change is, and not how large."
+    if summary.reject and low > 0.5:
+        words = dict.fromkeys(_size_word(end) for end in (low, high))
+        return f"{text}: a {' to '.join(words)} difference. {meaning}"
+    if summary.reject and high > 0.9:
+        return f"{text}: the {unit}s are too few to measure the difference's size. {meaning}"
+    if summary.reject:
+        return (
+            f"{text}: the difference is too small, or the {unit}s too few, for a model to "
+            f"measure its size. {meaning}"
+        )
+    if low > 0.5:
+        return f"{text}. {meaning} That hints at a difference which the test did not confirm."
+    return f"{text}. {meaning}{caveat}"
+
+
+def _name_pairs(summary: Summary) -> str:
+    """Name the pairs that the AUC counts."""
+    if summary.given:
+        return "pairs of unseen rows that are alike in the given columns"
+    if summary.effective_size:
+        return "pairs of unseen rows, drawn by weight"
+    if summary.is_paired:
+        return f"comparisons of unseen {summary.unit}s, each with itself where it can be"
+    return f"pairs of unseen {summary.unit}s"
+
+
+def _size_word(auc: float) -> str:
+    return next(word for limit, word in _SIZES if auc < limit)
+
+
+def _write_gap(gaps: Gaps, reject: bool, unit: str, is_drawn: bool) -> str:
+    """State the table's gap and the rule that reaches it, and the best rule of one column."""
+    low, high = gaps.limits().max(axis=1)
+    is_wide = high - low > _WIDE_INTERVAL
+    largest, digits = gaps.largest, 0 if is_wide else 1 if high > 0.01 else 2
+    # Outwards, so that the printed ends agree with the verdict.
+    scale = 10 ** (digits + 2)
+    ends = math.floor(low * scale) / scale, min(math.ceil(high * scale) / scale, 1)
+    interval = " to ".join(f"{end:.{digits}%}" for end in ends)
+    text = f"Gap {largest.size:.{digits}%} ({_percent(1 - gaps.alpha)} interval {interval})"
+    if not largest.size:
+        return f"{text}: no condition on the rows tells the samples apart."
+    if not ends[0] and reject and is_drawn:  # Their leading rule would then be noise.
+        return f"{text}: too small to measure on the drawn rows."
+    if not ends[0]:
+        cause = f"the {unit}s are too few to measure it" if is_wide else "too small to measure"
+        cause = cause if reject else "chance may explain it"
+        return f"{text}: {cause}. Most changed: rows where {largest.rule}."
+    text += f": at least {ends[0]:.{digits}%} of the rows would have to change."
+    text += f" Most changed: rows where {largest.rule}."
+    by_column = max(gaps.parts[:-1], key=lambda part: part.size, default=None)
+    if largest.column is None and by_column and by_column.lower(gaps.alpha / 2 / len(gaps.parts)):
+        text += f" In one column: {by_column.clearest}."
+    return text
+
+
+def _write_sign_off(
+    verdict: Verdict,
+    gaps: Gaps,
+    n_units: tuple[int, ...],
+    unit: str,
+    *,
+    is_given: bool,
+    is_drawn: bool,
+) -> list[str]:
+    """Give the verdict in a sentence, and then what it rests on."""
+    named = "each column's tolerance"
+    if not isinstance(verdict.tolerance, dict):
+        named = f"the tolerance of {_percent(verdict.tolerance)}"
+    if verdict.word == "within":
+        return [f"Within {named}.", _write_scope(gaps, is_given)]
+    if verdict.obstacle:
+        return [f"Undecided at {named}.", verdict.obstacle]
+    names = [part.column for part in verdict.exceeding if part.column is not None]
+    where = "a model's score of the rows"
+    if names:
+        where = f"{'column ' * (not isinstance(names[0], str))}{list_names(names)}"
+    if verdict.word == "beyond":
+        worst = next((x for x in verdict.exceeding if x.column is not None), verdict.exceeding[0])
+        limit = f"That exceeds {_percent(verdict.allowed(worst))} by more than chance."
+        return [f"Beyond {named}, in {where}.", f"Rows where {worst.clearest}. {limit}"]
+    remedy = _write_remedy(verdict, gaps, n_units, unit)
+    if is_drawn:
+        remedy += f" The gap reads {max(n_units):,} rows of a lazy table: more must be in memory."
+    return [f"Undecided at {named}.", f"The gap may be over it or under it, in {where}. {remedy}"]
+
+
+def _write_scope(gaps: Gaps, is_given: bool) -> str:
+    """Say what "within" does not cover."""
+    by = "one column or by a learned score" if gaps.parts[1:] else "the model's score alone"
+    texts = [f"That holds for rows picked by {by}. No test can vouch for every set of rows."]
+    if unread := [x.column for x in gaps.parts if x.is_unread and x.changed is None]:
+        texts.append(f"Text that never repeats, in {list_names(unread)}, was not compared.")
+    if narrowed := [
+        x.column for x in gaps.parts if x.is_narrowed and not (x.is_unread or x.chi_square)
+    ]:
+        texts.append(f"Not every set of the many categories of {list_names(narrowed)} was tried.")
+    return " ".join(texts + ["Strata that only one sample has are left out."] * is_given)
+
+
+def _write_remedy(verdict: Verdict, gaps: Gaps, n_units: tuple[int, ...], unit: str) -> str:
+    assert verdict.growth is not None
+    for part in verdict.exceeding:
+        if part.is_unread and part.changed and part.changed[0] >= verdict.allowed(part):
+            return (
+                f"Text that never repeats, in {list_names([part.column])}, changed in "
+                f"{part.changed[0]:.0%} of the rows. List it in exclude if that is meant."
+            )
+    if unit == "block":
+        return "The series has too few independent blocks to settle it."
+    if verdict.growth > _MAX_GROWTH and gaps.limits()[0].any():
+        return "It is so near the tolerance that more rows would hardly settle it."
+    a, b = (f"{float(f'{n:.2g}'):,.0f}" for n in verdict.needed(n_units))
+    sizes = f"{a} {unit}s a side" if a == b else f"{a} {unit}s of a and {b} of b"
+    return f"About {sizes} would settle it, or more if the gap is near the tolerance."
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.10g}%"

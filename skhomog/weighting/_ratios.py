@@ -1,0 +1,106 @@
+"""Estimate the ratio of b's density to a's at each row, and tilt it until means balance.
+
+Tilt weights so that a's weighted means come close to b's.
+This is entropy balancing with a ridge: J. Hainmueller (2012), "Entropy balancing for causal
+effects", Political Analysis 20. It removes what the models' errors, and chance, left over.
+"""
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from skhomog._data import Encoded, as_numbers
+from skhomog._design import plain_design
+from skhomog._stats import effective_size, fit_bounded_logistic, fit_logistic
+from skhomog.ranking import learn_score
+
+N_FOLDS = 5
+_MAX_LEARNING_ROWS = 25_000  # of each sample
+_RIDGE = 4.0
+
+_MAX_FEATURES = 400
+_MIN_CATEGORY_ROWS = 10
+_MAX_CATEGORIES = 30
+_MAX_NEWTON_STEPS = 20
+_ROWS_PER_RIDGE = 1.0
+
+
+def assign_folds(is_b: np.ndarray, subjects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Deal subjects to folds in turn, so that each fold has its share of both samples."""
+    holds = np.zeros(subjects.max() + 1, dtype=int)
+    for bit, side in (1, ~is_b), (2, is_b):
+        holds[np.unique(subjects[side])] += bit
+    order = rng.permutation(len(holds))
+    # Those in both samples stand in the middle, so that each sample's subjects are in one run.
+    order = order[np.argsort(np.array([0, 0, 2, 1])[holds[order]], kind="stable")]
+    return (np.argsort(order) % N_FOLDS)[subjects]
+
+
+def log_density_ratios(
+    encoded: Encoded,
+    features: np.ndarray,
+    sparse_terms: list[np.ndarray],
+    is_b: np.ndarray,
+    folds: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Calibrate a mixture of the default scorer and of logistic models on few and all columns."""
+    bases = [np.column_stack([np.ones(len(is_b)), x]) for x in (features, *sparse_terms)]
+    scores = np.empty((len(is_b), 1 + len(bases)))
+    for fold in range(N_FOLDS):
+        held = np.flatnonzero(folds == fold)
+        sides = (np.flatnonzero(side & (folds != fold)) for side in (~is_b, is_b))
+        rows = np.concatenate([rng.permutation(side)[:_MAX_LEARNING_ROWS] for side in sides])
+        rows = rng.permutation(rows)
+        own = learn_score(encoded[rows], plain_design(is_b[rows]), rng)(encoded[held])
+        scores[held, 0] = (own - own.mean()) / (own.std() or 1)
+        for place, basis in enumerate(bases, 1):
+            ridge = np.append(1e-3, np.full(basis.shape[1] - 1, _RIDGE))
+            scores[held, place] = basis[held, 1:] @ fit_logistic(basis[rows], is_b[rows], ridge)[1:]
+    basis = np.column_stack([np.ones(len(is_b)), scores / scores.std(axis=0).clip(1e-9)])
+    # Held-out scores lean the wrong way where there is no shift, which a negative slope would use.
+    bounds = [(None, None), *[(0.0, None)] * scores.shape[1]]
+    log_odds = basis @ fit_bounded_logistic(basis, is_b, bounds, np.ones(len(is_b)))
+    return log_odds + np.log((~is_b).sum() / is_b.sum())
+
+
+def list_features(encoded: Encoded, is_b: np.ndarray) -> np.ndarray:
+    """Return scaled numbers, and flags for blanks and common categories. Too many are cut down."""
+    features = []
+    for values, is_category in zip(encoded.values.T, encoded.categorical, strict=True):
+        flags = [*as_numbers(values, is_category, _MAX_CATEGORIES).T]
+        if not is_category:
+            features.append(flags.pop(0).astype(np.float32))
+        # Twice a flag varies at most as much as a scaled number.
+        features += [2 * x.astype(np.float32) for x in flags if x.sum() >= _MIN_CATEGORY_ROWS]
+    shifts = np.array([abs(x[is_b].mean() - x[~is_b].mean()) for x in features])
+    kept = [features[j] - features[j].mean() for j in np.argsort(-shifts)[:_MAX_FEATURES]]
+    return np.array(kept, dtype=np.float32).reshape(-1, len(is_b)).T
+
+
+def balance(
+    log_weights: np.ndarray, features: np.ndarray, target: np.ndarray, worth: float
+) -> np.ndarray:
+    """Return shares near ``exp(log_weights)`` under which the features' means near a target.
+
+    Each row is ``worth`` so much of an independent one.
+    """
+    centred, tilt = features - target, np.zeros(features.shape[1])
+    shares = softmax(log_weights)
+    # Each feature that is matched costs about a row, so many features on few rows are held back.
+    ridge = _ROWS_PER_RIDGE * max(len(tilt), 1) / (worth * effective_size(shares))
+
+    def loss(tilt: np.ndarray) -> float:
+        return logsumexp(log_weights + centred @ tilt) + ridge * (tilt @ tilt) / 2
+
+    for _ in range(_MAX_NEWTON_STEPS):
+        mean = shares @ centred
+        curvature = centred.T @ (centred * shares[:, None]) - np.outer(mean, mean)
+        gradient = mean + ridge * tilt
+        step = np.linalg.solve(curvature + ridge * np.eye(len(tilt)), gradient)
+        if step @ gradient < 1e-9:
+            break
+        while loss(tilt - step) > loss(tilt) + 1e-12:
+            step /= 2
+        tilt = tilt - step
+        shares = softmax(log_weights + centred @ tilt)
+    return shares
