@@ -136,7 +136,10 @@ def _twin_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> np.n
 def _nearest(
     points: np.ndarray, among: np.ndarray, rows: np.ndarray, barred: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's nearest other, but for its ``barred`` one, and how far away that is."""
+    """Return each row's nearest other, but for its ``barred`` one, and how far away that is.
+
+    ``NearestNeighbors`` cannot bar a row, and with three neighbours it takes twice as long.
+    """
     own, places = points[rows], np.arange(len(rows))
     least, nearest = np.full(len(rows), np.inf), np.zeros(len(rows), dtype=int)
     for batch in gen_batches(len(among), max(_BATCH_CELLS // len(rows), 1)):

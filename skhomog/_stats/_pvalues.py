@@ -16,7 +16,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import comb, ndtr, ndtri
+from scipy.special import comb
+from scipy.stats import combine_pvalues
 
 from skhomog._stats._tail import SMALLEST_PVALUE
 
@@ -75,8 +76,8 @@ def permutation_pvalue(statistics: np.ndarray) -> float:
 
 def stouffer(pvalues: ArrayLike, weights: np.ndarray) -> float:
     """Combine p-values by the weighted sum of their normal quantiles."""
-    quantiles = ndtri(np.clip(pvalues, SMALLEST_PVALUE, 1 - 1e-16))
-    return max(float(ndtr(weights @ quantiles / np.linalg.norm(weights))), SMALLEST_PVALUE)
+    finite = np.clip(pvalues, SMALLEST_PVALUE, 1 - 1e-16)
+    return max(float(combine_pvalues(finite, "stouffer", weights).pvalue), SMALLEST_PVALUE)
 
 
 def combine_discrete(

@@ -161,7 +161,10 @@ def _calibrate(indices: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def fit_logistic(
     basis: np.ndarray, labels: np.ndarray, ridge: ArrayLike, weights: ArrayLike = 1.0
 ) -> np.ndarray:
-    """Return the slopes by Newton's method. The ridge, one for each feature, keeps them finite."""
+    """Return the slopes by Newton's method. The ridge, one for each feature, keeps them finite.
+
+    It runs hundreds of times in a report, where a general solver's overhead would be most of it.
+    """
     slopes, penalty = np.zeros(basis.shape[1]), np.diag(np.asarray(ridge))
     for _ in range(_MAX_NEWTON_STEPS):
         chances = expit(basis @ slopes)

@@ -6,6 +6,7 @@ effects", Political Analysis 20. It removes what the models' errors, and chance,
 """
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from skhomog._data import Encoded, as_numbers
@@ -20,7 +21,6 @@ _RIDGE = 4.0
 _MAX_FEATURES = 400
 _MIN_CATEGORY_ROWS = 10
 _MAX_CATEGORIES = 30
-_MAX_NEWTON_STEPS = 20
 _ROWS_PER_RIDGE = 1.0
 
 
@@ -84,23 +84,23 @@ def balance(
 
     Each row is ``worth`` so much of an independent one.
     """
-    centred, tilt = features - target, np.zeros(features.shape[1])
-    shares = softmax(log_weights)
+    centred, n_features = features - target, features.shape[1]
+    if not n_features:
+        return softmax(log_weights)
     # Each feature that is matched costs about a row, so many features on few rows are held back.
-    ridge = _ROWS_PER_RIDGE * max(len(tilt), 1) / (worth * effective_size(shares))
+    ridge = _ROWS_PER_RIDGE * n_features / (worth * effective_size(softmax(log_weights)))
 
-    def loss(tilt: np.ndarray) -> float:
-        return logsumexp(log_weights + centred @ tilt) + ridge * (tilt @ tilt) / 2
+    def shares(tilt: np.ndarray) -> np.ndarray:
+        return softmax(log_weights + centred @ tilt)
 
-    for _ in range(_MAX_NEWTON_STEPS):
-        mean = shares @ centred
-        curvature = centred.T @ (centred * shares[:, None]) - np.outer(mean, mean)
-        gradient = mean + ridge * tilt
-        step = np.linalg.solve(curvature + ridge * np.eye(len(tilt)), gradient)
-        if step @ gradient < 1e-9:
-            break
-        while loss(tilt - step) > loss(tilt) + 1e-12:
-            step /= 2
-        tilt = tilt - step
-        shares = softmax(log_weights + centred @ tilt)
-    return shares
+    def loss(tilt: np.ndarray) -> tuple[float, np.ndarray]:
+        value = logsumexp(log_weights + centred @ tilt) + ridge * (tilt @ tilt) / 2
+        return value, shares(tilt) @ centred + ridge * tilt
+
+    def curvature(tilt: np.ndarray) -> np.ndarray:
+        own = shares(tilt)
+        covariance = centred.T @ (centred * own[:, None]) - np.outer(own @ centred, own @ centred)
+        return covariance + ridge * np.eye(n_features)
+
+    start = np.zeros(n_features)
+    return shares(minimize(loss, start, method="trust-exact", jac=True, hess=curvature, tol=1e-6).x)
