@@ -1,9 +1,9 @@
-"""Choose the stakes that give the most power on the evidence that record.py stored.
+"""Choose the prior weights that give the most power on the evidence that record.py stored.
 
-    python benchmarks/stakes/fit.py FOLDER
+    python benchmarks/priors/fit.py FOLDER
 
 It fits on two thirds of the problems, and prints the power on the others before and after, by kind
-of change. Then it fits on all, and prints lines for the table in skhomog/_views/_choices.py.
+of change. Then it fits on all, and prints lines for the table in skhomog/_features/_choices.py.
 """
 
 import pickle
@@ -17,82 +17,92 @@ from skhomog._features._choices import PRIOR_WEIGHTS, PriorWeight
 from skhomog._features._evidence import SHARPNESS
 
 NAMES = list(PRIOR_WEIGHTS)
-SOFTNESS = 0.1  # of a rejection, in the units of the fused evidence
-EVEN_PULL = 3e-4  # on the log of each share, so that no bet starves for want of a problem
-TRAIT_PRICE = 1.2e-4  # of a unit of a trait's log factor, so that most stay at 1
-LOG_MAX_FACTOR = np.log(6)
+# Power is a step function of the weights. A logistic curve of this width, in the log of the
+# combined evidence, gives it a gradient.
+SOFTNESS = 0.1
+# The weight of a log barrier on each statistic's share, so that none falls to 0 only because no
+# problem here needs it.
+BARRIER_WEIGHT = 3e-4
+LASSO_PENALTY = 1.2e-4  # on the log factor of each table property, so that most factors stay at 1
+LOG_MAX_FACTOR = np.log(6)  # bounds a factor, which may rest on few problems
+# A step moves a log weight by up to about the rate, so together they can cross the whole range of
+# the weights.
 N_STEPS, RATE = 100, 0.12
 
 
 def load(folder):
-    """Return each draw's problem, its kind, its traits, and each bet's share and winnings."""
+    """Return each draw's problem, kind and table properties, then its shares and evidence.
+
+    The last two are by statistic. The evidence is the share times (1 / p) ** SHARPNESS, under each
+    labelling.
+    """
     records = [pickle.loads(path.read_bytes()) for path in sorted(folder.glob("*.pickle"))]
     draws = [(j, kind, x) for j, (kind, own) in enumerate(records) for x in own]
     shares = np.zeros((len(draws), len(NAMES)), dtype=np.float32)
-    winnings = np.zeros((*shares.shape, draws[0][2][2].shape[1]), dtype=np.float32)
+    evidence = np.zeros((*shares.shape, draws[0][2][2].shape[1]), dtype=np.float32)
     for line, (_, _, (_, statistics, neg_log_p, _)) in enumerate(draws):
         for (name, share), own in zip(statistics, neg_log_p.astype(np.float32), strict=True):
             if name in PRIOR_WEIGHTS:
                 shares[line, NAMES.index(name)] += share
-                winnings[line, NAMES.index(name)] += share * np.exp(SHARPNESS * own)
+                evidence[line, NAMES.index(name)] += share * np.exp(SHARPNESS * own)
     problems, kinds, properties = zip(*((j, kind, (1, *x[0])) for j, kind, x in draws), strict=True)
-    return np.array(problems), np.array(kinds), np.array(properties, np.float32), shares, winnings
+    return np.array(problems), np.array(kinds), np.array(properties, np.float32), shares, evidence
 
 
-def fuse(logs, properties, winnings):
+def combine(logs, properties, evidence):
     prior_weights = np.exp(properties @ logs.T)
-    return prior_weights, (prior_weights[:, None] @ winnings)[:, 0]
+    return prior_weights, (prior_weights[:, None] @ evidence)[:, 0]
 
 
-def rejects(logs, properties, winnings):
-    combined = fuse(logs, properties, winnings)[1]
+def rejects(logs, properties, evidence):
+    combined = combine(logs, properties, evidence)[1]
     return (combined >= combined[:, :1]).mean(axis=1) <= 0.05
 
 
-def slope(logs, properties, shares, winnings):
+def slope(logs, properties, shares, evidence):
     """Return the gradient of a smooth power: the observed evidence against the 5% line."""
-    prior_weights, combined = fuse(logs, properties, winnings)
+    prior_weights, combined = combine(logs, properties, evidence)
     n, lines = combined.shape[1], np.arange(len(combined))[:, None]
     near = 1 + np.argsort(-combined[:, 1:], axis=1)[:, int(0.03 * n) : int(0.07 * n)]
     contrast = np.zeros_like(combined)
     contrast[:, 0], contrast[lines, near] = 1, -1 / near.shape[1]
     chances = expit((contrast * np.log(combined)).sum(axis=1) / SOFTNESS)
-    moves = prior_weights * (winnings @ (contrast / combined)[..., None])[..., 0]
+    moves = prior_weights * (evidence @ (contrast / combined)[..., None])[..., 0]
     moves *= (chances * (1 - chances) / SOFTNESS)[:, None]
     is_used, own = shares > 0, shares * prior_weights
-    moves += EVEN_PULL * (is_used - own * (is_used.sum(axis=1) / own.sum(axis=1))[:, None])
+    moves += BARRIER_WEIGHT * (is_used - own * (is_used.sum(axis=1) / own.sum(axis=1))[:, None])
     return moves.T @ properties / len(properties)
 
 
-def fit(logs, *evidence):
-    """Climb by Adam's rule, shrinking the traits' factors towards 1 at each step."""
+def fit(logs, *records):
+    """Ascend by Adam's rule, shrinking the table properties' factors towards 1 at each step."""
     mean, square = np.zeros((2, *logs.shape), np.float32)
     for step in range(1, N_STEPS + 1):
-        gradient = slope(logs, *evidence)
+        gradient = slope(logs, *records)
         mean, square = 0.8 * mean + 0.2 * gradient, 0.95 * square + 0.05 * gradient**2
-        size = RATE / (np.sqrt(square / (1 - 0.95**step)) + 2 * TRAIT_PRICE)
+        size = RATE / (np.sqrt(square / (1 - 0.95**step)) + 2 * LASSO_PENALTY)
         logs = logs + size * mean
-        shrunk = np.maximum(np.abs(logs) - size * TRAIT_PRICE, 0) * np.sign(logs)
+        shrunk = np.maximum(np.abs(logs) - size * LASSO_PENALTY, 0) * np.sign(logs)
         logs[:, 1:] = shrunk[:, 1:].clip(-LOG_MAX_FACTOR, LOG_MAX_FACTOR)
     return logs
 
 
 if __name__ == "__main__":
-    problems, kinds, properties, shares, winnings = load(Path(sys.argv[1]))
+    problems, kinds, properties, shares, evidence = load(Path(sys.argv[1]))
     before = np.log([PRIOR_WEIGHTS[name] for name in NAMES], dtype=np.float32)
     start, is_seen = before.copy(), problems % 3 > 0
     start[:, 0] = start[:, 0].clip(0)
-    after = fit(start, properties[is_seen], shares[is_seen], winnings[is_seen])
+    after = fit(start, properties[is_seen], shares[is_seen], evidence[is_seen])
     outcomes = np.array(
-        [rejects(x, properties[~is_seen], winnings[~is_seen]) for x in (before, after)]
+        [rejects(x, properties[~is_seen], evidence[~is_seen]) for x in (before, after)]
     )
     for kind in np.unique(kinds):
         own = outcomes[:, kinds[~is_seen] == kind]
         print(f"{kind:<16}{own.shape[1]:>6} draws", own.mean(axis=1).round(2))
     print(f"{'all':<16}{outcomes.shape[1]:>6} draws", outcomes.mean(axis=1).round(3))
     for name, (usual, *factors) in zip(
-        NAMES, np.exp(fit(start, properties, shares, winnings)), strict=True
+        NAMES, np.exp(fit(start, properties, shares, evidence)), strict=True
     ):
         pairs = zip(PriorWeight._fields[1:], factors, strict=True)
-        told = "".join(f", {x}={float(f'{y:.2g}'):g}" for x, y in pairs if abs(np.log(y)) > 0.25)
-        print(f'    "{name}": Stake({float(f"{usual:.2g}"):g}{told}),')
+        shown = "".join(f", {x}={float(f'{y:.2g}'):g}" for x, y in pairs if abs(np.log(y)) > 0.25)
+        print(f'    "{name}": PriorWeight({float(f"{usual:.2g}"):g}{shown}),')

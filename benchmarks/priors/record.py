@@ -1,9 +1,9 @@
-"""Record every bet's evidence on random problems, for fit.py to choose the stakes on.
+"""Record every statistic's evidence on random problems, for fit.py to fit the prior weights on.
 
-    python benchmarks/stakes/record.py FOLDER [--problems 1000]
+    python benchmarks/priors/record.py FOLDER [--problems 1000]
 
 Each problem is drawn several times. Its strength falls after a rejection and rises otherwise, so
-most draws are where power is near a half, and the stakes matter most.
+most draws are where power is near a half, and the prior weights matter most.
 """
 
 import argparse
@@ -19,13 +19,15 @@ from skhomog._data import TableEncoder, pool_samples, read_table
 from skhomog._design import plain_design
 from skhomog._features import Pool, build_feature_maps, permute_statistics, sum_features
 
-N_PERMUTATIONS = 199
+N_PERMUTATIONS = 199  # makes 5% an attainable level, and keeps the records small
+# The strength changes by these factors: large at first to find the range of half power, and then
+# small to stay in it.
 STEPS = (1.8, 1.5, 1.3, 1.2, 1.2, 1.2, 1.2, 1.2)
-REAL_SHARE = 0.45
+REAL_SHARE = 0.45  # Real and generated problems count about equally, so neither sets the weights.
 
 
 def record(a, b, rng):
-    """Return the table's traits, the bets' names and shares, their surprises, and the p-value."""
+    """Return the table properties, each statistic's name and share, its -log p, and the p-value."""
     X, y, _ = pool_samples(a, b)
     table = read_table(X)
     pool, units = Pool(TableEncoder(table).encode(table), rng), plain_design(y == 1).units(rng)
@@ -53,7 +55,7 @@ def follow(seed, tables, folder):
         for step in STEPS:
             draws.append(record(*problem(rng, strength), rng))
             strength *= step if draws[-1][-1] > 0.05 else 1 / step
-            # A problem that no strength in reach makes hard, or makes possible, teaches little.
+            # A problem that no nearby strength makes hard, or makes possible, teaches little.
             if len(draws) == 4 and len({x[-1] > 0.05 for x in draws}) == 1:
                 break
     (folder / f"{seed}.pickle").write_bytes(pickle.dumps((kind, [x for x in draws if x[1]])))

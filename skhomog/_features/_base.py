@@ -1,4 +1,4 @@
-"""What a feature map is."""
+"""The base class of the feature maps, and the array operations that they share."""
 
 from abc import ABC, abstractmethod
 from functools import reduce
@@ -10,15 +10,17 @@ from skhomog._features._choices import PRIOR_WEIGHTS, TableProperties
 from skhomog._features._coordinates import Coordinates
 from skhomog._features._statistics import Statistic
 
-SHORT_RUN = 8  # rows. On so few, a matrix product gains nothing, and OpenBLAS may warn of NaN.
+# On runs of so few rows, summing by a matrix product gains nothing, and OpenBLAS may warn of NaN.
+SHORT_RUN = 8
 
 
 class FeatureMap(Stored, ABC, stored_as="FeatureMap"):
-    """Features of a row, built without labels, and statistics on how they differ."""
+    """Features of a row, built without labels, and statistics that compare them across samples."""
 
     statistics: list[Statistic]
-    share = 1.0  # of its statistics' prior weights, where each of several columns has such a feature map
-    properties: tuple[float, ...]  # the table's, as a plain tuple that any release can open
+    # Multiplies its statistics' prior weights. Maps of one kind, one per column, have 1 in all.
+    share = 1.0
+    properties: tuple[float, ...]  # TableProperties, as a plain tuple that any release can open
 
     @abstractmethod
     def features(self, rows: Coordinates) -> np.ndarray:
@@ -38,7 +40,7 @@ class FeatureMap(Stored, ABC, stored_as="FeatureMap"):
 
 
 def add_runs(features: np.ndarray, size: int) -> np.ndarray:
-    """Sum each run of so many lines."""
+    """Sum each run of ``size`` consecutive lines."""
     if size <= SHORT_RUN:
         return reduce(np.add, (features[start::size] for start in range(size)))
     sums = features.T.reshape(-1, size) @ np.ones(size, np.float32)

@@ -9,7 +9,7 @@ from skhomog._features import _choices as choices
 from skhomog._features._base import FeatureMap
 from skhomog._features._choices import (
     COMMON_CATEGORIES,
-    CROWD,
+    CROWDED_ROWS,
     FULL_WIDTH,
     LIMITS,
     USUAL_ROWS,
@@ -33,7 +33,9 @@ from skhomog._features._marginal import (
 from skhomog._features._products import CurvedPairs, FactorPairs, Pairs, Triples, WavePairs
 from skhomog._features._words import Topics, WordFeatures
 
-_MIN_RANGE = 0.01  # of a coordinate that varies by more than round-off
+# A coordinate has a spread of about 1, so a smaller range is taken for round-off, which whitening
+# would magnify.
+_MIN_RANGE = 0.01
 
 
 def build_feature_maps(
@@ -41,7 +43,8 @@ def build_feature_maps(
 ) -> list[FeatureMap]:
     """Return the feature maps that the table has the rows and columns for, and that it can afford.
 
-    Rows with one number in ``matches`` are compared with each other, as a pair's are.
+    Rows that share a number in ``matches``, such as the two of a pair, are compared with each
+    other.
     """
     feature_maps = _choose_maps(pool, rng, matches)
     properties = _measure_properties(pool, feature_maps)
@@ -102,13 +105,13 @@ def _discrete_maps(pool: Pool) -> Iterator[FeatureMap]:
             repeated[column] = values[repeats], counts[repeats]
     if repeated:
         yield Repeats(repeated)
-    labelled = [column for column in repeated if categorical[column]]
-    for column in labelled:
+    categorical_columns = [column for column in repeated if categorical[column]]
+    for column in categorical_columns:
         n_categories = min(
             len(repeated[column][0]) + 1,
-            max(LIMITS.categories // len(labelled), choices.MIN_CATEGORIES),
+            max(LIMITS.categories // len(categorical_columns), choices.MIN_CATEGORIES),
         )
-        yield Categories(column, n_categories, share=1 / len(labelled))
+        yield Categories(column, n_categories, share=1 / len(categorical_columns))
 
 
 def _linear_maps(
@@ -137,7 +140,7 @@ def _linear_maps(
 
 
 def _count_varying(reference: np.ndarray) -> int:
-    """Count the coordinates that vary here, since rare values may all lie in other rows."""
+    """Count the coordinates that vary in the reference rows, which may miss all rare values."""
     return int(np.count_nonzero(np.ptp(reference, axis=0) > _MIN_RANGE))
 
 
@@ -146,10 +149,10 @@ def _product_maps(
 ) -> Iterator[FeatureMap]:
     columns = np.arange(reference.normal.shape[1])
     if len(columns) > 1:
-        watched = columns
+        paired = columns
         if len(columns) > LIMITS.pair_width:
-            watched = np.sort(rng.permutation(columns)[: LIMITS.drawn_pair_width])
-        yield Pairs(reference, watched, LIMITS.pairs)
+            paired = np.sort(rng.permutation(columns)[: LIMITS.drawn_pair_width])
+        yield Pairs(reference, paired, LIMITS.pairs)
     if 1 < len(columns) <= LIMITS.curved_pair_width:
         yield CurvedPairs(reference, columns)
     if 2 < len(columns) <= LIMITS.triple_width:
@@ -165,34 +168,38 @@ def _local_maps(reference: Coordinates, n_rows: int) -> Iterator[FeatureMap]:
     landmarks = reference.scaled[: np.clip(LIMITS.landmark_cells // n_rows, *choices.LANDMARKS)]
     distances = distance_form(landmarks).T @ reference.lifted.T
     distances.sort()
-    is_vast = n_coordinates > LIMITS.detail_width
-    for n_cells in [choices.VAST_CELLS] if is_vast else choices.CELLS:
+    is_very_wide = n_coordinates > LIMITS.detail_width
+    for n_cells in [choices.WIDE_CELLS] if is_very_wide else choices.CELLS:
         if n_reference >= n_cells:
             yield Neighbourhoods(
                 landmarks[: choices.LANDMARKS_PER_CELL * n_cells], distances, n_cells
             )
-    if n_reference >= choices.BUMP_CELLS and not is_vast:
+    if n_reference >= choices.BUMP_CELLS and not is_very_wide:
         yield Bumps(landmarks[: LIMITS.bumps], distances, choices.BUMP_CELLS)
 
 
 def _measure_properties(pool: Pool, feature_maps: list[FeatureMap]) -> TableProperties:
-    """Return the table properties of some pooled rows, given their feature maps."""
+    """Measure the properties of the pooled rows on which the prior weights depend."""
     width, n_reference = max(pool.coordinates.n_coordinates, 1), len(pool.reference_rows)
     spectra = [
         feature_map.variances for feature_map in feature_maps if isinstance(feature_map, Whitened)
     ]
     narrow = 1 - np.log(width) / np.log(USUAL_WIDTH)
     properties = TableProperties(
-        crowded=narrow * np.clip(1 + np.log10(len(pool.table) / CROWD), 0, 1),
+        crowded=narrow * np.clip(1 + np.log10(len(pool.table) / CROWDED_ROWS), 0, 1),
         wide=np.log(width / USUAL_WIDTH) / np.log(FULL_WIDTH / USUAL_WIDTH),
-        collinear=max((_unevenness(each, n_reference) for each in spectra), default=0),
+        collinear=max((_collinearity(each, n_reference) for each in spectra), default=0),
         flags=1 - pool.coordinates.is_graded.sum() / width,
         short=np.log10(USUAL_ROWS / len(pool.table)),
     )
     return TableProperties(*np.clip(properties, 0, 1).tolist())
 
 
-def _unevenness(variances: np.ndarray, n_rows: int) -> float:
-    """Return one minus the geometric mean over the plain one, less what sampling alone gives."""
+def _collinearity(variances: np.ndarray, n_rows: int) -> float:
+    """Measure how unequal the principal components' variances are, from about 0 up to 1.
+
+    This is one minus the ratio of their geometric to their arithmetic mean, corrected for the
+    inequality that sampling alone gives.
+    """
     chance = min(len(variances) / n_rows, 1) / 2  # by Marchenko and Pastur's law, to first order
     return float(1 - np.exp(np.log(variances).mean() + chance) / variances.mean())

@@ -1,7 +1,7 @@
 """Every prior weight and size limit of the feature maps, with its reason.
 
-A *feature map* is a set of features of a row, a *statistic* is one statistic of them, and its
-*prior weight* is its weight in the test. Nothing here may depend on the labels.
+A feature map turns a row into features. Each of its statistics measures how those differ between
+the samples, and has a prior weight in the combined test. Nothing here may depend on the labels.
 """
 
 import math
@@ -11,19 +11,26 @@ from typing import NamedTuple
 class TableProperties(NamedTuple):
     """What the pooled rows say of a table, each from 0 to 1."""
 
-    crowded: float  # 1 for CROWD in one coordinate; 0 from USUAL_WIDTH, or at a tenth of those rows
+    # Many rows in few coordinates: 1 for CROWDED_ROWS in one coordinate, and 0 from USUAL_WIDTH
+    # coordinates or at a tenth of those rows.
+    crowded: float
     wide: float  # 0 up to USUAL_WIDTH, and 1 from FULL_WIDTH
     collinear: float  # how much whitening changes
     flags: float  # the share of the coordinates that have two values
     short: float  # 0 from USUAL_ROWS, and 1 at a tenth of that
 
 
+# These four anchor the scales above, in coordinates and in pooled rows. They are conventions, but
+# the factors in PRIOR_WEIGHTS are relative to them, so a change here calls for a new fit.
 USUAL_WIDTH, FULL_WIDTH = 8, 128
-USUAL_ROWS, CROWD = 400, 1000  # rows in all
+USUAL_ROWS, CROWDED_ROWS = 400, 1000
 
 
 class PriorWeight(NamedTuple):
-    """A statistic's usual prior weight, and what multiplies it in a table that has a table property in full."""
+    """A statistic's usual prior weight, and a factor for each table property.
+
+    Each factor is raised to the power of its property, so it applies in full where that is 1.
+    """
 
     usual: float
     crowded: float = 1
@@ -39,10 +46,10 @@ class PriorWeight(NamedTuple):
         )
 
 
-# benchmarks/prior weights chose these, but for the last two groups, the crowded factors and the
-# factors of 40. Mean power on its problems is flat in those, so they favour changes that no other
-# statistic sees. Power grows with the logarithm of a prior weight, so a factor of two matters
-# little.
+# The scripts in benchmarks/priors fitted these, except the last two groups, the crowded factors and
+# the factors of 40. Mean power on their problems hardly depends on those, so they are set to favour
+# changes that no other statistic sees. Power grows with the logarithm of a prior weight, so a
+# factor of two matters little.
 PRIOR_WEIGHTS = {
     # Centres. The wider a table, the likelier it is that few of its columns moved.
     "many means": PriorWeight(2.2),
@@ -60,7 +67,7 @@ PRIOR_WEIGHTS = {
     "one component": PriorWeight(2.2, flags=5.6),
     "one partial normal": PriorWeight(4.2, wide=0.69),
     "one partial scaled": PriorWeight(4.4, short=0.77),
-    # Spreads and tails, which flags do not have.
+    # Spreads and tails, which binary columns do not have.
     "many spreads": PriorWeight(1.6),
     "one spread": PriorWeight(1.6),
     "all spreads alike": PriorWeight(4.4, flags=0.44),
@@ -103,12 +110,13 @@ PRIOR_WEIGHTS = {
     "one of 256 cells": PriorWeight(1.5),
     "many bumps": PriorWeight(2.2, crowded=8),
     "one bump": PriorWeight(0.38),
-    # Free text has about a third of the whole, and more where it is all there is.
+    # Free text has about a third of the total weight, and more in a table with little else.
     "many words": PriorWeight(35, crowded=4),
     "one word": PriorWeight(16, crowded=4),
     "many topics": PriorWeight(11, crowded=4),
     "one topic": PriorWeight(5.5, crowded=4),
-    # Matched rows differ by little, which ranks lose, so their plain differences have two fifths.
+    # Ranks lose the small differences between matched rows, so the differences of their values have
+    # two fifths of the weight.
     "many paired values": PriorWeight(10),
     "one paired value": PriorWeight(50),
     "all paired values alike": PriorWeight(3),
@@ -117,31 +125,32 @@ PRIOR_WEIGHTS = {
 
 
 class Limits(NamedTuple):
-    """The most of each thing. Widths count coordinates, of which a text column has several."""
+    """Upper limits on sizes. Widths count coordinates, of which a text column has several."""
 
-    # Widths, past which a feature map has so many features that it costs more time, or more power,
-    # than it is worth.
-    wave_pair_width: int = 15  # of columns with over two values
-    triple_width: int = 25
-    curved_pair_width: int = 40
+    # Widths, beyond which a feature map is left out: its many features would cost more time, or
+    # more power, than they add.
+    wave_pair_width: int = 15  # So many columns with over two values give 945 features.
+    triple_width: int = 25  # gives 2,300 features
+    curved_pair_width: int = 40  # gives 2,340 features
     curve_width: int = 100  # Each gives six features, which are whitened together.
-    square_width: int = 512  # for anything whose size is the width's square
-    pair_width: int = 1000
+    # for anything whose size is the square of the width, such as a covariance
+    square_width: int = 512
+    pair_width: int = 1000  # Choosing pairs takes the correlation of every one.
     detail_width: int = 2000  # for shapes, tails, repeats and neighbourhoods of several sizes
-    # Features, which each cost a pass through the rows and a line in each permutation.
+    # Numbers of features. Each costs a pass through the rows, and a sum in every permutation.
     pairs: int = 3000
     drawn_pair_width: int = 400  # A table too wide for pairs has them among so many random columns.
     categories: int = 4096  # over all columns
     waves: int = 2000  # likewise
     paired_waves: int = 45  # likewise, before they are multiplied
-    components: int = 8  # whose products are watched. Later ones are seldom factors of anything.
+    components: int = 8  # whose products are tested. Later ones seldom stand for a common factor.
     topics: int = 64  # Later components of a few thousand texts are mostly noise.
-    landmark_cells: int = 20_000_000  # landmarks times rows
+    landmark_cells: int = 20_000_000  # landmarks times rows: the distances to compute
     bumps: int = 512
     # Rows that axes and landmarks are taken from. More hardly move them.
     reference_rows: int = 4096
-    wide_reference_rows: int = 1024  # past square_width, where it is their square that is held
-    knots: int = 150_000  # quantiles, over all columns
+    wide_reference_rows: int = 1024  # beyond square_width, where their Gram matrix is decomposed
+    knots: int = 150_000  # quantiles over all columns, which a fitted model has to store
     # Rows that quantiles are taken from: the larger of these. A value that repeats often enough to
     # tell two samples apart still repeats in that share.
     sorted_rows: int = 100_000
@@ -149,15 +158,27 @@ class Limits(NamedTuple):
 
 
 LIMITS = Limits()
-# Each of these is a least and a most.
-WAVES = 4, 12  # of a column. Four show two modes, and finer ones than twelve need vast samples.
-PAIRED_WAVES = 3, 6
-LANDMARKS = 192, 1024  # Fewer would leave small clusters without one.
-KNOTS = 17, 257  # of a column
 
-CELLS = 4, 16, 64, 256  # The table is cut into about so many neighbourhoods, each way in turn.
-VAST_CELLS = 16  # past detail_width
-LANDMARKS_PER_CELL = 16
-BUMP_CELLS = 48
-MIN_CATEGORIES = 32  # of a column, however many share the limit
-COMMON_CATEGORIES = 12  # of a text column, that are coordinates
+# The next four are ranges, to which a count that follows from LIMITS is clipped.
+# Cosines per column. Four show two modes, and finer ones than twelve need vast samples.
+WAVES = 4, 12
+# Cosines per column in products. A pair has the square of this many, so they stay coarser.
+PAIRED_WAVES = 3, 6
+# Fewer would leave small clusters without one, and each costs a distance to every row.
+LANDMARKS = 192, 1024
+# Quantiles per column. Fewer would interpolate the normal scores coarsely, and more would slow
+# every look-up for little gain.
+KNOTS = 17, 257
+
+# The table is cut into about so many neighbourhoods, at each resolution in turn, because the size
+# of a local change is unknown.
+CELLS = 4, 16, 64, 256
+WIDE_CELLS = 16  # Beyond detail_width distances are costly, so one middle resolution must do.
+LANDMARKS_PER_CELL = 16  # Neighbourhoods then overlap, so one is nearly centred on any change.
+BUMP_CELLS = 48  # The bumps have a single width, so it lies in the middle of the range of CELLS.
+# A column keeps so many indicators however many columns share the limit, or it could be left with
+# only the common ones, which are coordinates already.
+MIN_CATEGORIES = 32
+# So many of a column's categories become coordinates. More would let one column use up the widths
+# above; the Categories map tests the rest.
+COMMON_CATEGORIES = 12

@@ -1,4 +1,8 @@
-"""Put every column on a common scale, so that no feature map depends on units."""
+"""Put every column on a common scale, so that no feature map depends on units.
+
+A ``CoordinateMap`` learns the scale, ``Coordinates`` are rows on it, and a ``Pool`` holds the
+pooled table together with its map.
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -13,23 +17,26 @@ from skhomog._data import Encoded
 from skhomog._features._choices import COMMON_CATEGORIES, KNOTS, LIMITS
 from skhomog._utils import map_in_threads
 
-_BLOCK_CELLS = 50_000  # what stays in cache
-_REACH = 6.0  # robust standard deviations, past which one wild value would set every distance
-_DECILE_RANGE = 2.56  # standard deviations of a normal law
+_BLOCK_CELLS = 50_000  # Columns are mapped in blocks of so many values, which stay in cache.
+# Values are clipped at so many robust standard deviations, or one wild value would set every
+# distance.
+_CLIP_DEVIATIONS = 6.0
+_DECILE_RANGE = 2.56  # A normal law's first and ninth deciles are so many deviations apart.
 _HUGE = 1e150  # stands in for infinity, whose differences are NaN
-
-_MIN_DIFFERENCES = 4
+_MIN_DIFFERENCES = 4  # Fewer matched differences give no usable estimate of their covariance.
 
 
 @dataclass
 class Coordinates:
-    """Rows as feature maps see them. Common categories and missing values have 0/1 columns of their own."""
+    """Rows on the common scale, which is what feature maps take.
+
+    Common categories and missing values have indicator columns of their own.
+    """
 
     table: Encoded
     normal: np.ndarray  # normal scores: ranks, spread like a standard normal variable
     scaled: np.ndarray  # robustly standardised values, which keep distances and linear relations
-    # Several feature maps are built on the same waves, and the first leaves them here for the
-    # others.
+    # A cache of the cosines of the ranks, which several feature maps are built on.
     known_waves: dict[Hashable, np.ndarray] = field(default_factory=dict)
 
     @cached_property
@@ -43,12 +50,12 @@ class CoordinateMap(Stored, stored_as="CoordinateMap"):
     """Learn each column's distribution from the pooled rows; their order does not matter."""
 
     def __init__(self, X: np.ndarray, categorical: np.ndarray, rng: np.random.Generator) -> None:
-        # Coordinate j reads column _sources[j]: as it is, or as the indicator of _levels[j].
+        # Coordinate j reads column _sources[j]: as it is, or as the indicator of _categories[j].
         numeric = np.flatnonzero(~categorical)
         incomplete = np.flatnonzero(np.isnan(X.max(axis=0)))
         n_categories = np.fmin(np.fmax.reduce(X[:, categorical], initial=-1) + 1, COMMON_CATEGORIES)
-        labelled = np.repeat(np.flatnonzero(categorical), n_categories.astype(int))
-        self._sources = np.concatenate([numeric, incomplete, labelled])
+        category_columns = np.repeat(np.flatnonzero(categorical), n_categories.astype(int))
+        self._sources = np.concatenate([numeric, incomplete, category_columns])
         self._is_indicator = np.arange(len(self._sources)) >= len(numeric)
         self._categories = np.concatenate(
             [np.full(len(numeric) + len(incomplete), np.nan), *map(np.arange, n_categories)]
@@ -74,7 +81,8 @@ class CoordinateMap(Stored, stored_as="CoordinateMap"):
         deciles = np.tile(ndtri([0.1, 0.5, 0.9]), (len(self._knots), 1))
         low, self._centres, high = _interpolate(deciles, self._scores, self._knots).T
         self._scales = np.where(high > low, high - low, np.ptp(self._knots, axis=1)) / _DECILE_RANGE
-        self._reach = _REACH
+        self._reach = _CLIP_DEVIATIONS
+        # A graded coordinate has more than two values, and so a spread and a shape of its own.
         self.is_graded = np.count_nonzero(np.diff(self._knots), axis=1) > 1
 
     @property
@@ -98,12 +106,12 @@ class CoordinateMap(Stored, stored_as="CoordinateMap"):
 
     def _map(self, part: slice, values: np.ndarray) -> list[np.ndarray]:
         centres, scales = self._centres[part, None], self._scales[part, None]
-        reach = self._reach * scales
+        bound = self._reach * scales
         normal = _interpolate(values, self._knots[part], self._scores[part])
-        return [normal, (values - centres).clip(-reach, reach) / scales]
+        return [normal, (values - centres).clip(-bound, bound) / scales]
 
     def _parts(self, n_rows: int) -> list[slice]:
-        """Cut the coordinates into a few of one kind at a time."""
+        """Cut the coordinates into small blocks, each all numeric or all indicators."""
         width, n_numeric = max(_BLOCK_CELLS // n_rows, 1), int(np.sum(~self._is_indicator))
         starts = [*range(0, n_numeric, width), *range(n_numeric, self.n_coordinates, width)]
         return list(starmap(slice, pairwise([*starts, self.n_coordinates])))
@@ -117,8 +125,49 @@ class CoordinateMap(Stored, stored_as="CoordinateMap"):
         return values.clip(-_HUGE, _HUGE, out=values)
 
 
+class Pool:
+    """An encoded table in common coordinates.
+
+    Feature maps take their axes and landmarks from ``reference``, a subsample of the rows in random
+    order. Indexing a pool with row numbers gives those rows' coordinates.
+    """
+
+    def __init__(self, table: Encoded, rng: np.random.Generator) -> None:
+        self.table = table
+        self.coordinates = CoordinateMap(table.values, table.categorical, rng)
+        is_wide = self.coordinates.n_coordinates > LIMITS.square_width
+        limit = LIMITS.wide_reference_rows if is_wide else LIMITS.reference_rows
+        chosen = rng.choice(len(table), min(len(table), limit), replace=False)
+        self.reference_rows = chosen
+        self.reference = self.coordinates(table[chosen])
+        self._places = np.argsort(chosen) if len(chosen) == len(table) else None
+
+    def differences(self, matches: np.ndarray, rng: np.random.Generator) -> Coordinates | None:
+        """Return differences between random rows of the same match, or None if there are too few.
+
+        Their covariance is that of the noise which a test within matches has to overcome.
+        """
+        order = rng.permutation(np.flatnonzero(matches >= 0))
+        order = order[np.argsort(matches[order], kind="stable")]
+        places = rng.permutation(np.flatnonzero(np.diff(matches[order]) == 0))
+        if len(places := places[: len(self.reference_rows)]) < _MIN_DIFFERENCES:
+            return None
+        first, second = self[order[places]], self[order[places + 1]]
+        return Coordinates(first.table, first.normal - second.normal, first.scaled - second.scaled)
+
+    def __getitem__(self, rows: np.ndarray) -> Coordinates:
+        if self._places is None:
+            return self.coordinates(self.table[rows])
+        places, known = self._places[rows], self.reference
+        normal, scaled = (x.T.take(places, axis=1).T for x in (known.normal, known.scaled))
+        return Coordinates(known.table[places], normal, scaled)
+
+
 def _sorted(values: np.ndarray, drawn: np.ndarray | None) -> np.ndarray:
-    """Sort each line, or its drawn values. Both ends are kept, so that no rare fault is clipped."""
+    """Sort each line, or only its values at ``drawn``.
+
+    The line's minimum and maximum are always kept, so that no rare extreme value is clipped.
+    """
     if drawn is None:
         return np.sort(values)
     ordered = np.sort(values.take(drawn, axis=1))
@@ -159,38 +208,3 @@ def _interpolate(x: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> np.nd
     slopes = rises / np.maximum(runs, 1 / _HUGE)
     past = x.clip(knots[:, :1], knots[:, -1:]) - knots.take(below)
     return heights.take(below) + past * slopes.take(below)
-
-
-class Pool:
-    """An encoded table in common coordinates.
-
-    Feature maps take their axes and landmarks from ``reference``, some rows in random order. Every
-    row is then seen through them.
-    """
-
-    def __init__(self, table: Encoded, rng: np.random.Generator) -> None:
-        self.table = table
-        self.coordinates = CoordinateMap(table.values, table.categorical, rng)
-        is_wide = self.coordinates.n_coordinates > LIMITS.square_width
-        limit = LIMITS.wide_reference_rows if is_wide else LIMITS.reference_rows
-        chosen = rng.choice(len(table), min(len(table), limit), replace=False)
-        self.reference_rows = chosen
-        self.reference = self.coordinates(table[chosen])
-        self._places = np.argsort(chosen) if len(chosen) == len(table) else None
-
-    def differences(self, matches: np.ndarray, rng: np.random.Generator) -> Coordinates | None:
-        """Return differences between random rows of one match, which vary as its samples can."""
-        order = rng.permutation(np.flatnonzero(matches >= 0))
-        order = order[np.argsort(matches[order], kind="stable")]
-        places = rng.permutation(np.flatnonzero(np.diff(matches[order]) == 0))
-        if len(places := places[: len(self.reference_rows)]) < _MIN_DIFFERENCES:
-            return None
-        first, second = self[order[places]], self[order[places + 1]]
-        return Coordinates(first.table, first.normal - second.normal, first.scaled - second.scaled)
-
-    def __getitem__(self, rows: np.ndarray) -> Coordinates:
-        if self._places is None:
-            return self.coordinates(self.table[rows])
-        places, known = self._places[rows], self.reference
-        normal, scaled = (x.T.take(places, axis=1).T for x in (known.normal, known.scaled))
-        return Coordinates(known.table[places], normal, scaled)

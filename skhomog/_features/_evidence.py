@@ -20,17 +20,28 @@ from skhomog._features._statistics import Statistic
 from skhomog._features._sums import FeatureSums
 from skhomog._stats import TIE_TOLERANCE, in_batches
 
-# Below 1, so that several feature maps with fair evidence outweigh one that is lucky.
+# The power of 1 / p in the combined statistic. It is below 1, so that several statistics with
+# moderate evidence outweigh one that is large by chance.
 SHARPNESS = 0.6
-_BATCH_CELLS = 2_500_000  # that a batch of labellings may hold, so that memory stays small
-# Ranks cannot tell a narrow win from a rout, so the top share follows an exponential tail. Its
-# decay is read from the wider share, which is large enough to be steady.
+_BATCH_CELLS = 2_500_000  # A batch of labellings holds so many values, so that memory stays small.
+_MIN_BATCH = 100  # labellings. Smaller batches would reread all the sums for little work.
+# A rank cannot tell how far a statistic exceeds the others, so an exponential tail is fitted to the
+# top share. Its decay is estimated from the wider share, which is large enough to be stable.
 _TOP_SHARE, _WIDER_SHARE = 0.02, 0.1
-_LUMP_SHARE = 0.05  # of the labellings, over which the rise to the third best is spread
+# Ties can make that estimate 0. A second one spreads the rise to the third largest value over this
+# share of the labellings.
+_TIED_SHARE = 0.05
+# Sums are in single precision, so a statistic whose range is below this share of its size is taken
+# to be constant. The floor on the size covers one that is round-off around 0.
+_MIN_RELATIVE_RANGE, _SIZE_FLOOR = 1e-4, 1e-3
 
 
 class Evidence(NamedTuple):
-    """A line for each statistic on each feature map; a column for each labelling, the observed first."""
+    """The tail probability of every statistic of every feature map, under each labelling.
+
+    ``neg_log_p`` has a line for each of ``sources`` and a column for each labelling. The observed
+    labelling comes first.
+    """
 
     sources: list[tuple[FeatureSums, Statistic]]
     neg_log_p: np.ndarray  # minus the log of the statistic's tail probability
@@ -51,7 +62,10 @@ class Evidence(NamedTuple):
 def permute_statistics(
     all_sums: list[FeatureSums], units: Units, counts: list[int], rng: np.random.Generator
 ) -> Iterator[Evidence]:
-    """Yield the evidence of the feature maps that vary, as the permutations reach each of some counts."""
+    """Yield the evidence so far, each time the number of permutations reaches one of ``counts``.
+
+    Statistics that are the same under every labelling are left out.
+    """
     sources = [
         (feature_sums, statistic)
         for feature_sums in all_sums
@@ -79,7 +93,7 @@ def permute_statistics(
         )
 
     widest = max([len(units), *(each.scales.shape[1] for each in all_sums)])
-    batch_size = max(_BATCH_CELLS // widest, 100)
+    batch_size = max(_BATCH_CELLS // widest, _MIN_BATCH)
     statistics = in_batches(of_batch, counts[0], batch_size)
     sources *= len(statistics) // len(sources)
     yield _weigh(sources, statistics)
@@ -89,7 +103,9 @@ def permute_statistics(
 
 
 def _weigh(sources: list[tuple[FeatureSums, Statistic]], statistics: np.ndarray) -> Evidence:
-    varies = np.ptp(statistics, axis=1) > 1e-4 * (np.abs(statistics).max(axis=1) + 1e-3)
+    """Drop the statistics that no permutation changes, and turn the others into evidence."""
+    sizes = np.abs(statistics).max(axis=1) + _SIZE_FLOOR
+    varies = np.ptp(statistics, axis=1) > _MIN_RELATIVE_RANGE * sizes
     return Evidence(list(compress(sources, varies)), _neg_log_p(statistics[varies]))
 
 
@@ -102,9 +118,9 @@ def _neg_log_p(statistics: np.ndarray) -> np.ndarray:
     n = statistics.shape[1]
     places = [1 - _WIDER_SHARE, 1 - _TOP_SHARE, max(1 - 2 / n, 0)]
     wider, top, third = np.quantile(statistics, places, axis=1)[..., None]
-    # On a lumpy statistic the quantiles may coincide, and its top lump must not look remote.
+    # A discrete statistic's quantiles may coincide, and its largest value must not look remote.
     decay = np.maximum(
-        (top - wider) / np.log(_WIDER_SHARE / _TOP_SHARE), (third - top) / np.log1p(n * _LUMP_SHARE)
+        (top - wider) / np.log(_WIDER_SHARE / _TOP_SHARE), (third - top) / np.log1p(n * _TIED_SHARE)
     )
     beyond = (statistics - top) / np.where(decay > 0, decay, 1) - np.log(_TOP_SHARE)
     return np.where((statistics > top) & (decay > 0), beyond, neg_log_p)

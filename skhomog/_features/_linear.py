@@ -7,19 +7,27 @@ from skhomog._features._coordinates import Coordinates
 from skhomog._features._marginal import RankWaves
 from skhomog._features._statistics import Common, Dense, Sparse
 
-_RIDGE = 0.2  # times the whole variance over the rows: smaller components are mostly noise
-_CURVE_WEIGHTS = (1, 0.6, 0.25, 0.1875, 0.15, 0.125)  # by frequency. Real changes are smooth.
-_CURVE_RIDGE = (
-    0.1  # With it, a curve's weight is its share of the statistic, unless others repeat it.
-)
-# Close together at the ends, where a few rows can make a difference.
+# The ridge is this times the total variance over the number of rows. Components with less variance
+# are mostly noise.
+_RIDGE = 0.2
+# A column's curves are scaled by these, from the lowest frequency up, because real changes are
+# mostly smooth.
+_CURVE_WEIGHTS = (1, 0.6, 0.25, 0.1875, 0.15, 0.125)
+# Whitening alone would undo those weights. With this ridge they still set each curve's share of the
+# statistic, unless other curves repeat it.
+_CURVE_RIDGE = 0.1
+# The radius is cut at these quantiles. They are close at the ends, where a few rows matter.
 _RADIUS_SHARES = (0.005, 0.02, 0.08, 0.3, 0.7, 0.9, 0.96, 0.985, 0.995, 0.999, 1)
-_EXACT_VARIANCE = 1e-4  # is added to each column's, or an exact relation would have no inverse
-_MIN_STEP_WIDTH = 0.01  # between quantiles of the radius, which coincide on coarse data
-_MAX_SQUARED_RESIDUAL = (
-    9  # three standard deviations: farther rows are for the feature maps of outliers
-)
+_EXACT_VARIANCE = 1e-4  # Added to each variance, or an exact relation would leave no inverse.
+# Quantiles of the radius coincide on coarse data, and a step must not divide by 0.
+_MIN_STEP_WIDTH = 0.01
+# Three standard deviations. Rows farther out would dominate the sum, and other feature maps test
+# for outliers.
+_MAX_SQUARED_RESIDUAL = 9
 _LOG_OFFSET = 0.05  # keeps the logarithm of an exact fit finite
+# A component whose variance is below this share of the largest, or below the floor, is round-off
+# from single precision, which whitening would magnify.
+_MIN_VARIANCE_SHARE, _VARIANCE_FLOOR = 1e-6, 1e-9
 
 
 def principal_axes(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -27,7 +35,9 @@ def principal_axes(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     centred = (reference - reference.mean(axis=0)).astype(float)
     n, d = centred.shape
     variances, axes = np.linalg.eigh((centred.T @ centred if d <= n else centred @ centred.T) / n)
-    kept = np.flatnonzero(variances > max(1e-6 * variances[-1], 1e-9))[::-1]
+    kept = np.flatnonzero(variances > max(_MIN_VARIANCE_SHARE * variances[-1], _VARIANCE_FLOOR))[
+        ::-1
+    ]
     variances, axes = variances[kept], axes[:, kept]
     if d > n:
         axes = centred.T.astype(np.float32) @ (axes / np.sqrt(n * variances)).astype(np.float32)
@@ -62,12 +72,12 @@ class Whitened(Linear, stored_as="Whitened"):
     ) -> None:
         self.scale = scale
         self.axes, self.variances = principal_axes(getattr(reference, scale))
-        emphasis = self.variances / (self.variances + _RIDGE * self.variances.sum() / n_rows)
-        spans_the_rows = len(emphasis) >= n_rows - 1
+        weights = self.variances / (self.variances + _RIDGE * self.variances.sum() / n_rows)
+        spans_the_rows = len(weights) >= n_rows - 1
         name = f"whitened {'differences' if is_of_differences else scale}"
-        self.statistics = [Dense(name, emphasis, emphasis.mean() if spans_the_rows else 0)]
+        self.statistics = [Dense(name, weights, weights.mean() if spans_the_rows else 0)]
         if scale == "normal":
-            self.statistics.append(Sparse("one component", 1 / np.arange(1, len(emphasis) + 1)))
+            self.statistics.append(Sparse("one component", 1 / np.arange(1, len(weights) + 1)))
 
 
 class Curves(Linear, RankWaves, stored_as="Curves"):
@@ -91,7 +101,7 @@ class Curves(Linear, RankWaves, stored_as="Curves"):
 
 
 class Radius(FeatureMap, stored_as="Radius"):
-    """Whether a row's Mahalanobis distance passes each of some quantiles: outliers and inliers."""
+    """Whether a row's Mahalanobis distance exceeds each of some quantiles: outliers and inliers."""
 
     def __init__(self, reference: Coordinates, axes: np.ndarray) -> None:
         self.axes, self.centre = axes, reference.scaled.mean(axis=0)
@@ -127,7 +137,7 @@ class Residuals(FeatureMap, stored_as="Residuals"):
 
 
 class Partials(Linear, stored_as="Partials"):
-    """Each column less what the others predict of it: a shift of one among its close kin."""
+    """Each column's residual given the others, which shows a shift of one correlated column."""
 
     def __init__(self, residuals: Residuals) -> None:
         self.scale, self.axes = residuals.scale, residuals.weights

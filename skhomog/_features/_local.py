@@ -1,7 +1,7 @@
 """Feature maps of local structure: how near a row is to each of some landmark rows.
 
 Each takes the sorted squared distances from every landmark to the reference rows, and sets its
-reach so that the table falls into about ``n_cells`` neighbourhoods.
+radius so that the table falls into about ``n_cells`` neighbourhoods.
 """
 
 import numpy as np
@@ -10,10 +10,13 @@ from skhomog._features._base import FeatureMap, transform
 from skhomog._features._coordinates import Coordinates
 from skhomog._features._statistics import Dense, Sparse
 
-# Repeated rows are at distance 0, give or take round-off that must not count. Per coordinate.
+# The least width of a neighbourhood's edge, per coordinate. Repeated rows are at distance 0 only up
+# to round-off, which must not tell them apart.
 _MIN_WIDTH = 1e-4
-_PLATEAU_SHARE = 0.05  # of the landmarks have their nearest row within a bump's flat top
-_FAINTEST = -30  # a bump's logarithm. Fainter ones would be subnormal numbers, which are slow.
+# This share of the landmarks have their nearest row within a bump's flat top. With no flat top, a
+# bump in many dimensions would cover only its own landmark.
+_PLATEAU_SHARE = 0.05
+_MIN_LOG_BUMP = -30  # Smaller values would lead to subnormal numbers, which are slow.
 
 
 def distance_form(landmarks: np.ndarray, offset: np.ndarray | float = 0) -> np.ndarray:
@@ -36,20 +39,20 @@ class Neighbourhoods(FeatureMap, stored_as="Neighbourhoods"):
 
 
 class Bumps(FeatureMap, stored_as="Bumps"):
-    """Gaussian bumps of one width, which stress the dense regions."""
+    """Gaussian bumps of one width, which give the most weight to dense regions."""
 
     def __init__(self, landmarks: np.ndarray, distances: np.ndarray, n_cells: int) -> None:
         width = np.median(_shell(landmarks, distances, n_cells)[1]) / 2
-        # Flat up to the closest pairs, or in many dimensions a landmark would see only itself.
         plateau = np.sort(distances[:, 1])[int(_PLATEAU_SHARE * len(distances))]
         self.form = distance_form(landmarks, plateau) / -width
+        # Each bump is weighted by its sum of squares over the nearest quarter of the other rows.
         nearest = distances[: len(landmarks), 1 : distances.shape[1] // 4]
         mass = np.exp(-2 * np.clip((nearest - plateau) / width, 0, 12)).sum(axis=1)
         self.statistics = [Dense("many bumps", mass), Sparse("one bump", mass)]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         exponents = transform(rows.lifted, self.form)
-        np.clip(exponents, np.float32(_FAINTEST), np.float32(0), out=exponents)
+        np.clip(exponents, np.float32(_MIN_LOG_BUMP), np.float32(0), out=exponents)
         return np.exp(exponents, out=exponents)
 
 

@@ -1,4 +1,8 @@
-"""Feature maps of one column at a time: its location, spread, tails, shape and repeats."""
+"""Feature maps of one column at a time.
+
+They cover a number's location, spread, tails and shape, a column's categories, and values that
+repeat. A *wave* is a cosine of a column's rank.
+"""
 
 import numpy as np
 from scipy.special import ndtr
@@ -8,15 +12,25 @@ from skhomog._features._base import FeatureMap
 from skhomog._features._coordinates import Coordinates
 from skhomog._features._statistics import Common, Dense, Grouped, Sparse
 
-_TAIL_DEPTHS = (1.75, 2.5, 3.2)  # in normal scores: the last 4%, 0.6% and 0.07% of the rows
-_MIN_TAIL_ROWS = 8  # past any but the first depth
-_TAIL_CAP = 1.5  # in normal scores past a depth, so that the one most extreme row cannot dominate
-_EXTREME_ONSET = 4  # robust standard deviations, which a normal column all but never passes
+# In normal scores: the last 4%, 0.6% and 0.07% of the rows. There are several, because a change may
+# touch many rows or a handful.
+_TAIL_DEPTHS = (1.75, 2.5, 3.2)
+# Any depth but the first must expect so many rows beyond it. Fewer could give little evidence even
+# if all were in one sample.
+_MIN_TAIL_ROWS = 8
+_TAIL_CAP = 1.5  # in normal scores beyond a depth, so that the most extreme row cannot dominate
+_EXTREME_ONSET = 4  # robust standard deviations, which a normal column all but never exceeds
 # With these terms, tanh turns normal scores back into ranks closely enough, and far faster.
 _RANK_CURVE = (0.8, 0.036)
-_N_SLOW_WAVES = 4  # are as likely as each other to be the one that moves, and later ones less
-_WAVE_TRUST = 0.55  # of each z, where a column's change is spread over all its waves
-_SMOOTH_REACH = 10  # the squared frequency at which a smooth change's trust has fallen to a half
+# So many of the lowest frequencies have equal prior odds, since they make up the plain changes of
+# shape, up to two modes. Higher ones have less.
+_N_SLOW_WAVES = 4
+# The shrinkage factor of each z where a change is spread over all a column's waves. Each then moves
+# little, so it is below that of the Sparse statistic.
+_WAVE_SHRINKAGE = 0.55
+# Under a smooth change, the mean of wave k's z has this prior variance over k squared, a decay as
+# in the Cramér-von Mises statistic. The shrinkage factor then falls to a half near the third wave.
+_SMOOTH_PRIOR_VARIANCE = 10
 
 
 class Location(FeatureMap, stored_as="Location"):
@@ -51,7 +65,7 @@ class Values(FeatureMap, stored_as="Values"):
 
 
 class Side(FeatureMap, stored_as="Side"):
-    """Which side of its median a value is on, softly: shifts that outliers would hide."""
+    """A soft sign of a value about its median, which shows shifts that outliers would hide."""
 
     def __init__(self, columns: np.ndarray) -> None:
         self.columns = columns
@@ -63,7 +77,7 @@ class Side(FeatureMap, stored_as="Side"):
 
 
 class Spread(FeatureMap, stored_as="Spread"):
-    """Squared normal scores."""
+    """Squared normal scores, which show changes of scale."""
 
     def __init__(self, columns: np.ndarray) -> None:
         self.columns = columns
@@ -137,8 +151,12 @@ class Shape(RankWaves, stored_as="Shape"):
         self.statistics = [
             Dense("smooth shapes", 1 / frequencies),
             Sparse("one wave", 1 / np.maximum(frequencies, _N_SLOW_WAVES)),
-            Grouped("one column's shape", owners, np.full(len(owners), _WAVE_TRUST)),
-            Grouped("one column's smooth shape", owners, 1 / (1 + frequencies**2 / _SMOOTH_REACH)),
+            Grouped("one column's shape", owners, np.full(len(owners), _WAVE_SHRINKAGE)),
+            Grouped(
+                "one column's smooth shape",
+                owners,
+                1 / (1 + frequencies**2 / _SMOOTH_PRIOR_VARIANCE),
+            ),
         ]
 
     def features(self, rows: Coordinates) -> np.ndarray:
@@ -171,7 +189,7 @@ class Categories(FeatureMap, stored_as="Categories"):
 
 
 class Repeats(FeatureMap, stored_as="Repeats"):
-    """How often a row's value occurs in its column: rounding, default values, new labels."""
+    """How often a row's value occurs in its column: rounding, default values, new categories."""
 
     def __init__(self, repeated: dict[int, tuple[np.ndarray, np.ndarray]]) -> None:
         self.repeated = repeated

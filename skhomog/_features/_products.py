@@ -1,4 +1,4 @@
-"""Feature maps of columns that act together."""
+"""Feature maps of products of columns, which show changes of dependence."""
 
 from abc import abstractmethod
 from itertools import combinations
@@ -10,11 +10,16 @@ from skhomog._features._coordinates import Coordinates
 from skhomog._features._marginal import RankWaves
 from skhomog._features._statistics import Common, Dense, Grouped, Sparse
 
-# These turn a pair's squared z in the pooled rows into its share of a statistic.
-_SIZE_PENALTY = 4  # A hint from the sizes is the weaker one.
-_HINT_SLOPE, _MAX_HINT = 0.4, 16  # so that the strongest pairs get at most 600 times the others'
-_PAIR_TRUST = 0.4  # of each z, where a pair's change is spread over all its products of waves
-_SQUARE_EMPHASIS = 4  # A factor's own spread changes more often than its correlation with another.
+# A pair's strength is the squared z of its correlation in the pooled rows. That of the absolute
+# values is the weaker sign of a change, so it counts for this much less.
+_ABSOLUTE_PENALTY = 4
+# A pair's log prior odds rise with its strength at this slope. The cap keeps the strongest pairs to
+# at most 600 times the odds of the others.
+_ODDS_SLOPE, _MAX_STRENGTH = 0.4, 16
+# The shrinkage factor of each z where a change is spread over all a pair's products of waves. They
+# outnumber one column's waves, so it is lower than for those.
+_PAIR_SHRINKAGE = 0.4
+_SQUARE_WEIGHT = 4  # A component's variance changes more often than its correlation with another.
 
 
 class Products(FeatureMap):
@@ -44,15 +49,6 @@ class Products(FeatureMap):
         return np.einsum("ij,ij->i", first @ form, second)
 
 
-def _multiply(
-    first: np.ndarray, left: np.ndarray, second: np.ndarray, right: np.ndarray
-) -> np.ndarray:
-    # Whole columns are gathered several times faster once they are contiguous.
-    products = np.ascontiguousarray(first.T)[left]
-    products *= np.ascontiguousarray(second.T)[right]
-    return products.T
-
-
 class _ColumnProducts(Products):
     def __init__(self, reference: Coordinates, columns: np.ndarray) -> None:
         self.columns = columns
@@ -68,30 +64,23 @@ class Pairs(_ColumnProducts, stored_as="Pairs"):
     def __init__(self, reference: Coordinates, columns: np.ndarray, max_pairs: int) -> None:
         super().__init__(reference, columns)
         left, right = np.triu_indices(len(columns), 1)
-        # The pooled rows hint at the pairs to watch. A correlation in one sample alone leaves half
-        # of itself there, and one that changes sign leaves the columns' sizes correlated.
+        # The pooled rows show which pairs to test. A correlation in one sample alone leaves half
+        # of itself there, and one that changes sign leaves the absolute values correlated.
         centred = self._centred(reference)
-        plain, of_sizes = (_squared_z(x)[left, right] for x in (centred, np.abs(centred)))
-        strength = np.maximum(plain, of_sizes - _SIZE_PENALTY)
+        plain, of_absolute = (_squared_z(x)[left, right] for x in (centred, np.abs(centred)))
+        strength = np.maximum(plain, of_absolute - _ABSOLUTE_PENALTY)
         kept = np.argpartition(-strength, min(max_pairs, len(strength) - 1))[:max_pairs]
         self.left, self.right = left[kept], right[kept]
-        hint = np.exp(_HINT_SLOPE * np.minimum(strength[kept], _MAX_HINT))
+        odds = np.exp(_ODDS_SLOPE * np.minimum(strength[kept], _MAX_STRENGTH))
         self.statistics = [
             Dense("many correlations"),
-            Sparse("one correlation", hint / hint.mean() + 1),
+            Sparse("one correlation", odds / odds.mean() + 1),
             Common("all correlations alike"),
         ]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         centred = self._centred(rows)
         return centred, centred
-
-
-def _squared_z(columns: np.ndarray) -> np.ndarray:
-    """Return the squared correlations, in units of their variance under independence."""
-    centred = columns - columns.mean(axis=0)
-    centred /= np.linalg.norm(centred, axis=0) + 1e-6
-    return len(centred) * (centred.T @ centred) ** 2
 
 
 class CurvedPairs(_ColumnProducts, stored_as="CurvedPairs"):
@@ -123,7 +112,7 @@ class WavePairs(Products, RankWaves, stored_as="WavePairs"):
         self.statistics = [
             Dense("many wave pairs"),
             Sparse("one wave pair"),
-            Grouped("one pair's waves", pairs, np.full(len(pairs), _PAIR_TRUST)),
+            Grouped("one pair's waves", pairs, np.full(len(pairs), _PAIR_SHRINKAGE)),
         ]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
@@ -152,11 +141,27 @@ class FactorPairs(Products, stored_as="FactorPairs"):
         self.axes = axes
         self.centre = reference.normal.mean(axis=0) @ axes
         self.left, self.right = np.triu_indices(axes.shape[1])
-        emphasis = np.where(self.left == self.right, _SQUARE_EMPHASIS, 1) / (
+        weights = np.where(self.left == self.right, _SQUARE_WEIGHT, 1) / (
             (self.left + 1) * (self.right + 1)
         )
-        self.statistics = [Sparse("leading components' products", emphasis)]
+        self.statistics = [Sparse("leading components' products", weights)]
 
     def factors(self, rows: Coordinates) -> tuple[np.ndarray, np.ndarray]:
         components = transform(rows.normal, self.axes) - self.centre
         return components, components
+
+
+def _multiply(
+    first: np.ndarray, left: np.ndarray, second: np.ndarray, right: np.ndarray
+) -> np.ndarray:
+    # Whole columns are gathered several times faster once they are contiguous.
+    products = np.ascontiguousarray(first.T)[left]
+    products *= np.ascontiguousarray(second.T)[right]
+    return products.T
+
+
+def _squared_z(columns: np.ndarray) -> np.ndarray:
+    """Return the squared correlations, in units of their variance under independence."""
+    centred = columns - columns.mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=0) + 1e-6
+    return len(centred) * (centred.T @ centred) ** 2

@@ -1,7 +1,10 @@
 """Ways to make one statistic of a feature map's standardised differences ``z``.
 
-Each suits one kind of alternative, and also gives the direction in which to score rows: its estimate
-of the true differences. ``z`` has a line for each feature.
+Each suits one kind of alternative, and also gives the direction in which to score rows, which is
+its estimate of the true differences. ``z`` has a line for each feature.
+
+If the mean of a z has a normal prior of variance v, its posterior mean is z times the *shrinkage
+factor* v / (1 + v). The log Bayes factor is that factor times z ** 2 / 2, plus a constant.
 
 References
 ----------
@@ -19,14 +22,20 @@ from scipy.special import expit, logsumexp, softmax
 
 from skhomog._compat import Stored
 
-# The share of a large z that a prior for moderate effects takes to be real.
-_TRUST = 0.8
-_MAX_LOG_RATIO = 80  # far beyond chance, and short of overflow
-_MAX_SETS = 23  # A prime, so that the features of one column fall in different sets.
+# The shrinkage factor for a prior standard deviation of 2. That suits moderate effects, where the
+# choice of statistic matters: large ones are found anyway.
+_SHRINKAGE = 0.8
+_MAX_LOG_RATIO = 80  # far beyond chance, and short of overflow in single precision
+# The Sparse statistic splits the features into so many sets, each of which costs a logarithm. It is
+# a prime, so that the features of one column fall in different sets.
+_MAX_SETS = 23
 
 
 class Statistic(Protocol):
-    """A statistic on how a difference is spread over features. ``PRIOR_WEIGHTS`` has its prior weight, by its name."""
+    """A test statistic for one way in which a difference may be spread over the features.
+
+    Its ``name`` is the key of its prior weight in ``PRIOR_WEIGHTS``.
+    """
 
     name: str
 
@@ -39,11 +48,13 @@ class Statistic(Protocol):
 
 @dataclass
 class Dense(Stored, stored_as="Dense"):
-    """Many features move a little, each its own way."""
+    """Many features move a little, each its own way. The statistic is a weighted sum of squares."""
 
     name: str
-    emphasis: np.ndarray | float = 1.0
-    baseline: float = 0.0  # emphasis that tells nothing, where the squares have a fixed sum
+    emphasis: np.ndarray | float = 1.0  # each feature's weight
+    # Subtracted from the weights where the squares have a fixed sum, so that a weight common to
+    # all of them carries no information.
+    baseline: float = 0.0
 
     def evaluate(self, z: np.ndarray) -> np.ndarray:
         return np.full(len(z), self.emphasis - self.baseline, dtype=z.dtype) @ np.square(z)
@@ -57,7 +68,7 @@ class Sparse(Stored, stored_as="Sparse"):
     """One feature moves, or a few. The statistic is the log Bayes factor of that."""
 
     name: str
-    emphasis: np.ndarray | float = 1.0
+    emphasis: np.ndarray | float = 1.0  # each feature's prior odds of moving, up to a factor
 
     def evaluate(self, z: np.ndarray) -> np.ndarray:
         # At most one feature in each set moves, which spares a logarithm for every feature.
@@ -65,16 +76,16 @@ class Sparse(Stored, stored_as="Sparse"):
         prior_odds = np.zeros((min(len(z), _MAX_SETS), len(z)), dtype=z.dtype)
         prior_odds[features % _MAX_SETS, features] = self._prior_odds(len(z))
         ratios = np.square(z)
-        ratios *= _TRUST / 2
+        ratios *= _SHRINKAGE / 2
         np.minimum(ratios, _MAX_LOG_RATIO, out=ratios)
         return np.log1p(prior_odds @ np.exp(ratios, out=ratios)).sum(axis=0)
 
     def direction(self, z: np.ndarray) -> np.ndarray:
-        return expit(np.log(self._prior_odds(len(z))) + _TRUST / 2 * z**2) * z
+        return expit(np.log(self._prior_odds(len(z))) + _SHRINKAGE / 2 * z**2) * z
 
     def _prior_odds(self, n_features: int) -> np.ndarray:
-        emphasis = np.full(n_features, self.emphasis)
-        return emphasis / emphasis.sum() * np.sqrt(1 - _TRUST)
+        weights = np.full(n_features, self.emphasis)
+        return weights / weights.sum() * np.sqrt(1 - _SHRINKAGE)
 
 
 @dataclass
@@ -82,8 +93,8 @@ class Grouped(Stored, stored_as="Grouped"):
     """The features of one group move, each a little. The statistic is the log Bayes factor."""
 
     name: str
-    groups: np.ndarray  # each feature's, numbered from 0
-    trust: np.ndarray  # likewise, the share of its z that is taken to be real
+    groups: np.ndarray  # each feature's group, numbered from 0
+    trust: np.ndarray  # each feature's shrinkage factor
 
     def evaluate(self, z: np.ndarray) -> np.ndarray:
         return logsumexp(self._log_factors(z), axis=0)

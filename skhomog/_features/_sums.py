@@ -1,4 +1,8 @@
-"""Sum each feature map's features over the units, in one pass through the table."""
+"""Sum each feature map's features over the units, in one pass through the table.
+
+The units are what a test permutes. *Spare* rows fill no unit, so they keep their labels and add the
+same amount to every labelling's sums.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,8 +15,12 @@ from skhomog._features._base import FeatureMap, add_runs
 from skhomog._features._coordinates import Coordinates, Pool
 from skhomog._utils import map_in_threads
 
+# Rows are mapped so many at a time: few enough for their features to stay in cache, and enough that
+# NumPy's cost per call is small.
 CHUNK_ROWS = 2048
-_SPARE_ROWS = 16 * CHUNK_ROWS  # in one thread's task
+# Spare rows need only a total, so one thread's task takes many chunks of them and returns a single
+# line.
+_SPARE_ROWS = 16 * CHUNK_ROWS
 
 
 @dataclass
@@ -20,7 +28,7 @@ class FeatureSums:
     """All that testing and learning need to know of one feature map."""
 
     feature_map: FeatureMap
-    standardised: np.ndarray  # aligned sums, a line per unit, over the first line of ``scales``
+    standardised: np.ndarray  # aligned sums, a line per unit, divided by ``scales[0]``
     scales: np.ndarray  # the null standard deviation under each contrast
     spares: np.ndarray  # what the spare rows add to z under each contrast
     centre: np.ndarray | None = None  # the features of the mean row, if units are of one size
@@ -43,7 +51,11 @@ def add_up(
     coefficients: np.ndarray | None = None,
     n_jobs: int | None = None,
 ) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
-    """Yield some lines of row numbers at a time, with each feature map's sum over each line."""
+    """Yield the lines of ``all_lines`` a chunk at a time, with each feature map's sums over them.
+
+    A line lists the row numbers of one unit. ``coefficients``, if given, multiply each row's
+    features.
+    """
 
     def sum_lines(lines: np.ndarray) -> list[np.ndarray]:
         if lines.shape[1] > CHUNK_ROWS:

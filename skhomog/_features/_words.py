@@ -9,11 +9,13 @@ from skhomog._features._choices import LIMITS
 from skhomog._features._coordinates import Coordinates
 from skhomog._features._statistics import Dense, Sparse
 
-_NEGLIGIBLE = 1e-3  # of a word's mass, or of the first component's size
+# Added to each word's sum of squares, so that one absent from the reference rows keeps some weight.
+# A component below this share of the first is round-off.
+_NEGLIGIBLE = 1e-3
 
 
 class _WeightedWords(FeatureMap):
-    """A feature map of TF-IDF rows: rare words weigh more, and every text has the same length."""
+    """A feature map of TF-IDF rows: rare words weigh more, and every text has norm 1."""
 
     def __init__(self, column: int, words: sparse.csr_array) -> None:
         self.column = column

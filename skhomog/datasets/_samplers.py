@@ -7,7 +7,8 @@ import numpy as np
 
 from skhomog._utils import RandomStateLike, as_generator, check_count
 
-# As the paper prints them: the main diagonal of a covariance, then each one above it.
+# The values of the truncated Gaussians, down to the cube, are those of Clémençon, Depecker and
+# Vayatis (2009). A covariance is as they print it: the main diagonal, then each one above it.
 _FIRST_DIAGONALS = ((6.52, 3.84, 4.72, 3.1), (-1.89, 3.56, 1.52), (-3.2, 0.2), (-2.6,))
 _THIRD_DIAGONALS = ((1.83, 6.02, 0.69, 4.99), (-0.65, -0.31, 1.03), (-0.54, -0.03), (-1.24,))
 _FIRST_MEAN = (-0.96, -0.83, 0.29, -1.34)
@@ -17,10 +18,12 @@ _EXAMPLES = {
     2: (_FIRST_MEAN, (0.17, -0.24, 0.04, -1.02), _FIRST_DIAGONALS),
     3: ((1.19, -1.20, -0.02, -0.16), (1.08, -1.18, -0.1, -0.06), _THIRD_DIAGONALS),
 }
-_CUBE_HALF_WIDTH = 2.0
+_CUBE_HALF_WIDTH = 2.0  # The paper conditions on the cube [-2, 2]^4.
 
-_SPREAD = 0.03**0.5
-_CORRELATIONS = np.array([-20, -22, -24, -26, 0, 20, 22, 24, 26]) / 30
+# The blobs of Liu et al. (2020) have a variance of 0.03. Their covariances in b, here in
+# thousandths, are divided by that to give the correlations.
+_BLOB_SPREAD = 0.03**0.5
+_BLOB_CORRELATIONS = np.array([-20, -22, -24, -26, 0, 20, 22, 24, 26]) / 30
 
 
 def sample_truncated_gaussians(
@@ -108,16 +111,6 @@ def sample_shifted_gaussians(
     return a, b + shift / math.sqrt(n_features)
 
 
-def _draw_in_cube(
-    n_rows: int, mean: tuple[float, ...], factor: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    rows = np.empty((0, len(mean)))
-    while len(rows) < n_rows:
-        draws = mean + rng.standard_normal((2 * n_rows, len(mean))) @ factor.T
-        rows = np.vstack([rows, draws[(np.abs(draws) <= _CUBE_HALF_WIDTH).all(axis=1)]])
-    return rows[:n_rows]
-
-
 def sample_blob(
     n_per_sample: int, *, random_state: RandomStateLike = None
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -152,10 +145,20 @@ def sample_blob(
     """
     check_count("n_per_sample", n_per_sample)
     rng = as_generator(random_state, for_data=True)
-    blobs = rng.integers(len(_CORRELATIONS), size=(2, n_per_sample))
+    blobs = rng.integers(len(_BLOB_CORRELATIONS), size=(2, n_per_sample))
     centres_a, centres_b = np.stack(np.divmod(blobs, 3), axis=-1)
-    noise_a, noise_b = _SPREAD * rng.standard_normal((2, n_per_sample, 2))
-    correlation = _CORRELATIONS[blobs[1]]
+    noise_a, noise_b = _BLOB_SPREAD * rng.standard_normal((2, n_per_sample, 2))
+    correlation = _BLOB_CORRELATIONS[blobs[1]]
     noise_b[:, 0] += correlation * noise_b[:, 1]
     noise_b[:, 1] *= np.sqrt(1 - correlation**2)
     return centres_a + noise_a, centres_b + noise_b
+
+
+def _draw_in_cube(
+    n_rows: int, mean: tuple[float, ...], factor: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    rows = np.empty((0, len(mean)))
+    while len(rows) < n_rows:
+        draws = mean + rng.standard_normal((2 * n_rows, len(mean))) @ factor.T
+        rows = np.vstack([rows, draws[(np.abs(draws) <= _CUBE_HALF_WIDTH).all(axis=1)]])
+    return rows[:n_rows]

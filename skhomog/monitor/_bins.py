@@ -7,7 +7,9 @@ import numpy as np
 from skhomog._data import Rows
 from skhomog._stats import mid_ranks
 
-N_BINS = 6  # The last is for blanks and for rarer categories.
+# Five bins show the form of a dependence, and leave rows in each cell of a pair's table. The sixth
+# is for blanks and for rarer categories.
+N_BINS = 6
 
 
 class Binned(NamedTuple):

@@ -23,9 +23,12 @@ from skhomog._data import (
     read_cells,
 )
 
-_CYCLES = {HOUR: DAY, WEEKDAY: 7 * DAY}
-_BULK = (0.1, 0.9)  # quantiles. A few late rows must not pass for a long span.
-_MAX_CYCLE_SHARE = 0.6  # of those rows, in one day or week
+_CYCLES = {HOUR: DAY, WEEKDAY: 7 * DAY}  # the time after which each part repeats
+# A batch's span lies between these quantiles, so that a few late rows do not make it look long.
+_BULK = (0.1, 0.9)
+# If one day or week holds this share of the rows, the batch does not really cover several. It is
+# above a half so that two about equal ones count.
+_MAX_CYCLE_SHARE = 0.6
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,11 @@ from skhomog.monitor._bins import N_BINS, discretise, twice_ranks
 # Labels fall into buckets by their hashes, twice over, so that two seldom share both. Channels for
 # the reference's own categories would have been chosen by a part of the pool.
 _BUCKETS = (61, 67)
-_TAIL = 0.01
-_MAX_CROSSED = 15  # columns, whose pairs have a channel each
-# A column's prior weight, by channel.
+_TAIL = 0.01  # The share in each tail's channel: few enough rows that rank tests would miss them.
+# So many columns have a channel for each pair. The 105 pairs already split their prior weight
+# thinly, and each costs a sort.
+_MAX_CROSSED = 15
+# A column's prior weight, by channel. These are judgements: location is taken to change most often.
 _NUMBER_WEIGHTS = {
     "location": 0.4,
     "spread": 0.15,
@@ -29,8 +31,12 @@ _NUMBER_WEIGHTS = {
     "high": 0.05,
     "mode": 0.05,
 }
+# With its blanks, a categorical column then weighs about as much as a numeric one. The buckets get
+# most, because there are many to share it.
 _FREQUENCY_WEIGHT, _BUCKETS_WEIGHT = 0.15, 0.45
-_RELATION_WEIGHT = 0.1  # for its fit with the others, and as much again for its pairs
+# For a column's fit with the others, and as much again for its pairs. It is small, since most
+# faults show in the column itself.
+_RELATION_WEIGHT = 0.1
 
 
 class Channels(NamedTuple):
@@ -117,9 +123,9 @@ class _Tests:
         # Lowering a z is safe. Here it keeps the random draws alone from ever raising an alarm.
         self.z.append((z, -z) if np.ptp(places) else (min(z, 0), min(-z, 0)))
 
-    def count(self, marks: np.ndarray | sparse.csr_array, is_new: np.ndarray) -> None:
-        """Add Fisher's test of each column of marks."""
-        new, marked = np.array([is_new, np.ones(len(is_new))]) @ marks
+    def count(self, indicators: np.ndarray | sparse.csr_array, is_new: np.ndarray) -> None:
+        """Add Fisher's test of each column of indicators."""
+        new, marked = np.array([is_new, np.ones(len(is_new))]) @ indicators
         lines = len(self.z) + np.arange(len(new))
         self.waiting.append(
             np.array(np.broadcast_arrays(lines, new, len(is_new), marked, is_new.sum()))
@@ -130,8 +136,8 @@ class _Tests:
         """Return the z of every test."""
         z, table = np.array(self.z), np.hstack(self.waiting).astype(int)
         lines, new, total, marked, drawn = table[:, (table[4] > 0) & (table[4] < table[2])]
-        # A mark that no row has must still lose its statistic, or its first row would win one for
-        # free.
+        # An indicator that no row has must still lose its bet, or the first row to have it would
+        # win at no risk.
         at, above, below = np.ones(len(new)), np.zeros(len(new)), np.zeros(len(new))
         varies = (marked > 0) & (marked < total)
         new, *law = (x[varies] for x in (new, total, marked, drawn))

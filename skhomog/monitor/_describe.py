@@ -10,8 +10,10 @@ from skhomog._rules import Aspect
 from skhomog._utils import shorten
 from skhomog.monitor._bins import discretise
 
-_LOG_ASIDE_LEVEL = np.log(1e-6)  # which any but a column's clearest change must reach to be told
-_MIN_CORRELATION_MOVE = 0.1
+# Any but a column's clearest change must reach this level to be described. It is strict, because
+# these tests take rows as independent and the batches were chosen for standing out.
+_LOG_SECONDARY_LEVEL = np.log(1e-6)
+_MIN_CORRELATION_MOVE = 0.1  # A smaller change would not explain an alarm, so it is not quoted.
 
 
 def describe_changes(
@@ -56,7 +58,7 @@ def _describe_column(column: Column, is_new: np.ndarray, rng: np.random.Generato
     aspect_tests[1:] = [
         x
         for x in aspect_tests[1:]
-        if x.log_pvalue < _LOG_ASIDE_LEVEL and x.aspect is not Aspect.REPEATS
+        if x.log_pvalue < _LOG_SECONDARY_LEVEL and x.aspect is not Aspect.REPEATS
     ]
     return "; ".join(change.text for change in describe_change(column, is_new, aspect_tests))
 

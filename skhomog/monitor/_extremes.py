@@ -1,6 +1,7 @@
 """Test whether the newest periods, together, lie further out than other sets of as many.
 
-A set's score is that of the rule in which its *least* extreme period lies furthest out, on one
+A *rule* is a condition on rows, such as a threshold, and each period has a share of rows that meet
+it. A set's score is that of the rule in which its *least* extreme period lies furthest out, on one
 side. Nothing here knows the periods' order, so if they are exchangeable, the share of sets that
 score as high as the newest is an exact p-value.
 """
@@ -15,12 +16,16 @@ import numpy as np
 from skhomog.monitor._sketch import PeriodShares
 
 # A rule's unit of distance is set by the period that comes so many places after a set of the
-# furthest. A wild rule then has few sets with a high score, and cannot mask the others.
+# furthest. A noisy rule then has few sets with a high score, and cannot mask the others.
 _N_SPARE = 2
-_N_SPARE_ALONE = 4
-_SAMPLING_WEIGHT = 2.0  # of a share's sampling variance, in that unit
+_N_SPARE_ALONE = 4  # more for a single period, or a few odd ones before it would set its unit
+# That unit includes so many times a share's sampling variance, as for a difference of two shares.
+# Without it, a rule that hardly varies would make any move look large.
+_SAMPLING_WEIGHT = 2.0
 _MAX_SIZE = 10_000  # Beyond so many rows, a sketch's own coarseness is the larger error.
-_MAX_LISTED = 3000  # sets. More are counted with their overlaps, which can only raise the p-value.
+# Listing more sets is slow, so they are counted with their overlaps, which can only raise the
+# p-value.
+_MAX_LISTED = 3000
 
 
 class Scores(NamedTuple):
@@ -84,7 +89,7 @@ class Distances:
         """Score the periods for sets of one length, which are to be tested at a level."""
         n_periods = self.gaps.shape[-1]
         # Batches smaller than the reference's periods are noisier. By Chernoff's bound, sampling
-        # alone cannot take a whole set past this.
+        # alone cannot take a whole set beyond this.
         bar = math.log(max(len(self.owners), 1) / level) / length
         is_out = (self.neg_log_p[:, -length:] >= bar) & (self.gaps[..., -length:] > 0)
         if not is_out.all(axis=-1).any():  # The newest have no score, so the others need none.
@@ -102,6 +107,6 @@ def _angles(shares: np.ndarray) -> np.ndarray:
 
 
 def _divergence(shares: np.ndarray, usual: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """Return Kullback and Leibler's, where a usual share of none may really be half a row."""
+    """Return the Kullback-Leibler divergence, taking a usual share of 0 as half a row."""
     usual, own = usual.clip(0.5 / size, 1 - 0.5 / size), shares.clip(1e-6, 1 - 1e-6)
     return own * np.log(own / usual) + (1 - own) * np.log((1 - own) / (1 - usual))

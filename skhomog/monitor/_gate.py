@@ -15,10 +15,11 @@ from skhomog.monitor._describe import read_column
 from skhomog.monitor._watch import Look, blame
 from skhomog.ranking import learn_score
 
-# A long, tolerated drift must not dilute a sudden fault, so its ends are tried too.
+# A long, tolerated drift must not dilute a sudden fault, so its last batches are tried too. The
+# lengths grow fourfold, which covers a wide range with few tests to share the level.
 _LENGTHS = (1, 4, 16, 64)
-_SCORED_LENGTH = 4  # A model is too dear to fit for each.
-_MIN_SCORED_ROWS = 20
+_SCORED_LENGTH = 4  # A model is too slow to fit for each length, so it gets one short run.
+_MIN_SCORED_ROWS = 20  # on each side. Half train the model, and fewer could hardly bound a gap.
 
 
 class Gate(NamedTuple):

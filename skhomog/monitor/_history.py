@@ -11,14 +11,14 @@ from skhomog._render import import_pyplot, plain_text
 from skhomog._utils import shorten
 from skhomog.monitor._status import DriftStatus
 
-MAX_BATCHES = 10_000  # a year of hours
+MAX_BATCHES = 10_000  # covers a year of hourly batches, and bounds a stored monitor's size
 _STATES = np.array(["calm", "unusual", "alarm"], dtype=object)
 _RECORD = np.dtype(
     [("batch", "i4"), ("n_rows", "i8"), ("state", "i1"), ("since", "i4"), ("evidence", "f4")]
 )
-_MAX_DRAWN_COLUMNS = 25
-_MAX_EVIDENCE = 1e4  # that is drawn
-_TENTHS = 10
+_MAX_DRAWN_COLUMNS = 25  # More would make the figure too tall to read at a glance.
+_MAX_EVIDENCE = 1e4  # The plot is clipped here, or one alarm would flatten all else on its axis.
+_TENTHS = 10  # Moves are stored in tenths, which fit a byte and are fine enough for a colour.
 
 
 @dataclass(frozen=True, eq=False)

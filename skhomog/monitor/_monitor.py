@@ -47,8 +47,8 @@ from skhomog.monitor._setup import (
 from skhomog.monitor._status import DriftStatus
 from skhomog.monitor._watch import Look, Watch, blame
 
-_MAX_DESCRIBED = 20  # columns
-_MAX_ERROR = 400  # characters
+_MAX_DESCRIBED = 20  # Describing a column takes tests of its own, and few readers go further.
+_MAX_ERROR = 400  # characters of the estimator's error, which may quote a whole table
 
 
 class DriftMonitor(Stored, BaseEstimator, stored_as="DriftMonitor"):

@@ -12,13 +12,19 @@ from skhomog.monitor._extremes import Distances, Scores
 from skhomog.monitor._sketch import PeriodShares, Sketch, list_shares
 from skhomog.monitor._watch import Look, Watch
 
-# By the number of newest periods that are tested together. Long runs have so many rivals that a
-# small prior weight is plenty.
+# By the number of newest periods that are tested together. A long run is ranked among so many sets
+# that its p-value can be tiny, so a small prior weight is plenty.
 _PRIOR_WEIGHTS = {2: 0.25, 3: 0.6, 4: 0.08, 6: 0.04, 9: 0.02, 14: 0.01}
 LONGEST = max(_PRIOR_WEIGHTS)
-_UNUSUAL_LEVEL = 0.05  # at which sampling alone must not explain an unusual period
-_OUTCOME_SHARE = 0.3  # of the level, if the outcome is tested apart
+# Sampling alone must not explain an unusual period at this level. It raises no alarm, so the
+# conventional level will do.
+_UNUSUAL_LEVEL = 0.05
+# The outcome's share of the level, if it is tested apart. It has few columns, so it gets the
+# smaller part, but they matter more than most.
+_OUTCOME_SHARE = 0.3
 
+# These three bound a monitor's size and the time of an update, which grow with the periods kept.
+# The reference can hold a year of days, and the held periods far outnumber the longest run.
 MAX_REFERENCE_PERIODS = 400
 MAX_LATER_PERIODS = 150
 _MAX_HELD = 50
@@ -26,7 +32,7 @@ _STAYING_LEVEL = 0.01  # An alarm that has sounded goes on at this level, or it 
 
 
 @dataclass(frozen=True)
-class Streak:
+class Run:
     """The scores of some periods for runs of one length, and the level to test the newest at."""
 
     scores: Scores
@@ -40,7 +46,11 @@ class Streak:
 
 
 def share_budget(n_periods: int, level: float) -> dict[int, float]:
-    """Share a batch's level among the lengths that could reach theirs, and are a minority."""
+    """Share a batch's level among the lengths of run.
+
+    A length is left out if it is half the periods or more, or if even its smallest possible p-value
+    would exceed its share.
+    """
     prior_weights = {
         length: prior_weight
         for length, prior_weight in _PRIOR_WEIGHTS.items()
@@ -71,7 +81,7 @@ def split_by_outcome(
 ) -> Iterator[tuple[PeriodShares, np.ndarray, float]]:
     """Yield rules, the periods that they compare, and their share of the level.
 
-    Periods without the outcome could never stand out in it, so they are no rivals there.
+    Periods without the outcome could never stand out in it, so they are not compared there.
     """
     everyone = np.arange(len(has_outcome))
     if has_outcome.all():
@@ -83,14 +93,14 @@ def split_by_outcome(
         yield table.take(needs_outcome), everyone[has_outcome], _OUTCOME_SHARE
 
 
-def list_streaks(
+def list_runs(
     table: PeriodShares,
     places: np.ndarray,
     level: float,
     n_fresh: int,
     is_held: bool,
     is_accepted: np.ndarray,
-) -> Iterator[Streak]:
+) -> Iterator[Run]:
     """Yield the newest period alone, and each run among the last ``n_fresh`` of some places.
 
     If those are held out of the baseline, a run is compared without the held periods before it.
@@ -101,7 +111,7 @@ def list_streaks(
         if share := _UNUSUAL_LEVEL if length == 1 else share_budget(len(own), level).get(length):
             if is_held or distances is None:
                 distances = Distances(table, own, is_accepted)
-            yield Streak(distances.scores(length, share), share, own)
+            yield Run(distances.scores(length, share), share, own)
 
 
 @dataclass(eq=False)
@@ -157,7 +167,7 @@ class PeriodWatch(Watch, stored_as="PeriodWatch"):
         self.later, self.held = [*self.later, *joining][-MAX_LATER_PERIODS:], []
         self.accepted_at, self.calm_at, self.alarmed_at = self.last, self.last, None
 
-    def _score(self) -> tuple[np.ndarray, list[Streak]]:
+    def _score(self) -> tuple[np.ndarray, list[Run]]:
         """Return the periods' numbers, and the runs that end with the newest."""
         periods = [*self.reference, *self.later, *self.held]
         numbers = np.array([each.number for each in periods])
@@ -167,27 +177,29 @@ class PeriodWatch(Watch, stored_as="PeriodWatch"):
             line[list(period.accepted)] = True
         has_outcome = np.min([each.sizes for each in periods], axis=1) > 0
         table = list_shares(periods, self.related)
-        runs: list[Streak] = []
+        runs: list[Run] = []
         for rules, places, share in split_by_outcome(table, self.is_optional, has_outcome):
             fresh = int(is_fresh[places].sum()), bool(self.held)
-            runs += list_streaks(rules, places, share * self.level, *fresh, is_accepted)
+            runs += list_runs(rules, places, share * self.level, *fresh, is_accepted)
         return numbers, runs
 
     def _stand_out(
-        self, alone: list[Streak], numbers: np.ndarray
+        self, alone: list[Run], numbers: np.ndarray
     ) -> tuple[np.ndarray, list[tuple[int, int]]]:
         """Return each column's move in the newest period, and what is the most extreme so far."""
         by_column, suspects = np.zeros(len(self.is_optional)), []
         # Or a fault's second batch would be calm whenever its first had been a little worse.
-        last_rival = max(self.calm_at, self.last - LONGEST)
-        bar = max(x.scores.values[:, numbers[x.places] <= last_rival].max(initial=0) for x in alone)
+        last_compared = max(self.calm_at, self.last - LONGEST)
+        bar = max(
+            x.scores.values[:, numbers[x.places] <= last_compared].max(initial=0) for x in alone
+        )
         for scores in (run.scores for run in alone):
             suspects += _ranked(scores, bar)
             moves = scores.newest * np.equal(*scores.owners.T) / max(bar, 1)
             np.maximum.at(by_column, scores.owners[:, 0], moves)
         return by_column, suspects
 
-    def _date(self, run: Streak, numbers: np.ndarray) -> int:
+    def _date(self, run: Run, numbers: np.ndarray) -> int:
         """Return the batch at which a run's change seems to have begun."""
         n_fresh = min(int(np.sum(numbers > self.accepted_at)), _MAX_HELD)
         n_changed = run.scores.count_changed(run.scores.length if self.held else n_fresh)
@@ -196,7 +208,7 @@ class PeriodWatch(Watch, stored_as="PeriodWatch"):
 
 
 def _ranked(scores: Scores, bar: float) -> list[tuple[int, int]]:
-    """List the owners of the rules in which the newest periods pass a bar, the furthest first."""
+    """List the owners of the rules in which the newest periods exceed a bar, the furthest first."""
     lines = np.flatnonzero((newest := scores.newest) > bar)
     owners = scores.owners[lines[np.argsort(-newest[lines], kind="stable")]]
     return list(dict.fromkeys(map(tuple, owners.tolist())))

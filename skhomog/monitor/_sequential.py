@@ -1,8 +1,8 @@
 """The watch whose unit is the row. Each channel bets on its z, from every batch onwards.
 
 The bets are those of Shiryaev and Roberts, with a prior weight of 1 / horizon for each start. By
-Ville's inequality, a channel's wealth ever reach a line with a chance of at most one over that
-line.
+Ville's inequality, the chance that a channel's wealth ever reaches a threshold is at most one over
+that threshold.
 
 References
 ----------
@@ -20,11 +20,15 @@ from skhomog._data import Rows
 from skhomog.monitor._channels import list_channels, measure_channels
 from skhomog.monitor._watch import Look, Watch
 
-_SLOPES = np.array([0.25, 0.5, 1, 2, 4])  # on the mean of z
-_CEILING = 60.0  # of the logs of the wealth
-_NUDGE = 1e-9
-_UNUSUAL_LEVEL = 0.01
-_RECOVERY = 6.0  # An alarm ends once no change is so many times as likely, in logs, as its own.
+# Each bet is best where the mean of z equals its slope. Doubling steps cover slow drifts and sudden
+# faults with few bets.
+_SLOPES = np.array([0.25, 0.5, 1, 2, 4])
+_CEILING = 60.0  # caps the log wealth far beyond any alarm, and short of overflow
+_NUDGE = 1e-9  # breaks ties at the ceiling for the steepest slope, and is too small to do more
+_UNUSUAL_LEVEL = 0.01  # This is outside the budget, so it keeps chance flags to 1 batch in 100.
+# An alarm ends once the log likelihood ratio of no change against its change exceeds this, about
+# 400 to 1. Less would make it flicker, and more would delay its end.
+_RECOVERY = 6.0
 
 
 @dataclass(eq=False)

@@ -27,7 +27,7 @@ from skhomog.monitor._sequential import RowWatch
 from skhomog.monitor._sketch import Sketch
 
 _MADE_UP_NAME = re.compile(r"(Column_)?\d+")  # as LightGBM and CatBoost name an array's columns
-_MAX_RELATED = 30  # columns, whose pairs are watched
+_MAX_RELATED = 30  # columns whose pairs are watched, since time and size grow with its square
 _N_STRETCHES = 10  # A column that rises through so many in turn does so by chance once in millions.
 
 
@@ -39,7 +39,7 @@ def read_periods(periods: Any, reference: Any, columns: dict[Any, Any]) -> np.nd
 
 
 def wrap_model(estimator: Any, outcome: Any, watched: list[Any], given: list[Any]) -> Model | None:
-    """Copy a fitted estimator, which a later fit of the user's must not reach."""
+    """Copy a fitted estimator, so that refitting the original leaves the monitor as it is."""
     if estimator is None:
         return None
     if not any(hasattr(estimator, x) for x in ("predict", "predict_proba", "decision_function")):

@@ -1,4 +1,8 @@
-"""What is kept of a period. It depends on that period alone, so the reference is not flattered."""
+"""The summary that is kept of each period, and the shares that are compared across periods.
+
+A summary depends on its own period alone, so the reference's periods and later ones stay
+exchangeable.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -10,15 +14,21 @@ from skhomog._data import NO_LABEL, Rows
 from skhomog._rules import KNOT_SHARES, threshold_shares
 from skhomog.monitor._bins import N_BINS, discretise
 
+# A sketch lists so many of a column's commonest labels, and of its repeated numbers. Both bound its
+# size. Numbers need fewer, since the quantiles describe them too.
 _MAX_LABELS = 200
 _MAX_REPEATS = 40
 _CHANCE_REPEATS = 2  # Even measurements meet by chance, in single precision.
-_MIN_RELATED_ROWS = 20
+_MIN_RELATED_ROWS = 20  # On fewer rows, a correlation or a table of bins is mostly noise.
 
+# Each label is another rule in which a period can stand out by chance, so only the largest have
+# their own.
 _MAX_WATCHED_LABELS = 30
 _MIN_USUAL_SHARE = 0.025  # A label so common is kept in a sketch of any size.
 _MIN_EXPECTED_ROWS = 10  # of a label, for its absence to be more than chance
-_MIN_KNOWN_SHARE = 2 / 3  # of the periods. A rule that few have would flatter those few.
+# A rule needs a share in this fraction of the periods. If few had one, those few would stand out
+# too easily.
+_MIN_KNOWN_SHARE = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,35 +70,6 @@ class Sketch(Stored, stored_as="Sketch"):
         return cls(
             int(rows.batches[0]), sizes, blanks, knots, n_numbers, listed, unlisted, relations
         )
-
-
-def _commonest(keys: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
-    """Return the commonest keys, their counts, and the count of any next one."""
-    keys, counts = np.unique(keys, return_counts=True)
-    is_repeated = counts > _CHANCE_REPEATS
-    if np.count_nonzero(is_repeated) <= most < len(keys):  # A few of the rest would tell nothing.
-        return keys[is_repeated], counts[is_repeated], counts[~is_repeated].max(keepdims=True)
-    # Among equals, go by a scramble of the keys, or the lowest numbers would always be kept.
-    order = np.lexsort((keys * np.uint32(0x9E3779B1), -counts))
-    return keys[order[:most]], counts[order[:most]], counts[order[most : most + 1]]
-
-
-def _relations(rows: Rows, places: list[int]) -> np.ndarray:
-    pairs, n = np.triu_indices(len(places), 1), len(rows)
-    if n < _MIN_RELATED_ROWS or len(places) < 2:
-        return np.full((2, len(pairs[0])), np.nan, dtype=np.float32)
-    ranks, flags = discretise(rows, places)
-    products = ranks.T @ ranks
-    norms = np.sqrt(products.diagonal()).clip(1e-9)
-    counts = flags.T @ flags
-    totals = counts.diagonal()
-    by_pair = (len(places), N_BINS) * 2
-    squares = (counts**2 / np.outer(totals, totals).clip(1)).reshape(by_pair).sum(axis=(1, 3)) - 1
-    # W. Bergsma (2013), "A bias-correction for Cramér's V", J. Korean Statistical Society 42.
-    freedom = np.count_nonzero(totals.reshape(-1, N_BINS), axis=1) - 1
-    squares = (squares - np.outer(freedom, freedom) / (n - 1)).clip(0)
-    strengths = np.sqrt(squares / np.minimum.outer(freedom, freedom).clip(1))
-    return np.array([(products / np.outer(norms, norms))[pairs], strengths[pairs]], np.float32)
 
 
 class PeriodShares(NamedTuple):
@@ -136,10 +117,39 @@ def list_shares(periods: list[Sketch], related: list[int]) -> PeriodShares:
     return PeriodShares(shares[varies].clip(0, 1), sizes[varies].astype(np.float32), owners[varies])
 
 
+def _commonest(keys: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
+    """Return the commonest keys, their counts, and the count of any next one."""
+    keys, counts = np.unique(keys, return_counts=True)
+    is_repeated = counts > _CHANCE_REPEATS
+    if np.count_nonzero(is_repeated) <= most < len(keys):  # A few of the rest would tell nothing.
+        return keys[is_repeated], counts[is_repeated], counts[~is_repeated].max(keepdims=True)
+    # Among equals, go by a scramble of the keys, or the lowest numbers would always be kept.
+    order = np.lexsort((keys * np.uint32(0x9E3779B1), -counts))
+    return keys[order[:most]], counts[order[:most]], counts[order[most : most + 1]]
+
+
+def _relations(rows: Rows, places: list[int]) -> np.ndarray:
+    pairs, n = np.triu_indices(len(places), 1), len(rows)
+    if n < _MIN_RELATED_ROWS or len(places) < 2:
+        return np.full((2, len(pairs[0])), np.nan, dtype=np.float32)
+    ranks, flags = discretise(rows, places)
+    products = ranks.T @ ranks
+    norms = np.sqrt(products.diagonal()).clip(1e-9)
+    counts = flags.T @ flags
+    totals = counts.diagonal()
+    by_pair = (len(places), N_BINS) * 2
+    squares = (counts**2 / np.outer(totals, totals).clip(1)).reshape(by_pair).sum(axis=(1, 3)) - 1
+    # W. Bergsma (2013), "A bias-correction for Cramér's V", J. Korean Statistical Society 42.
+    freedom = np.count_nonzero(totals.reshape(-1, N_BINS), axis=1) - 1
+    squares = (squares - np.outer(freedom, freedom) / (n - 1)).clip(0)
+    strengths = np.sqrt(squares / np.minimum.outer(freedom, freedom).clip(1))
+    return np.array([(products / np.outer(norms, norms))[pairs], strengths[pairs]], np.float32)
+
+
 def _label_shares(
     keys: np.ndarray, counts: np.ndarray, periods: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
-    """Return the shares of the labels that loom largest, and two sums that name no label.
+    """Return the shares of the most prominent labels, and two sums that name no label.
 
     Those are the usual labels' share, and what the absent ones usually hold. They show a fault that
     hits another label each time.

@@ -7,7 +7,7 @@ from skhomog._diagnostics import ReportWarning
 from skhomog._render import Headline, ListSection, Paragraph, Result, Section, plain_name
 from skhomog._utils import count_of, shorten
 
-_MAX_PRINTED = 6  # columns
+_MAX_PRINTED = 6  # columns, so that a status fits a log or a chat message
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,7 +37,7 @@ class DriftStatus(Result, stored_as="DriftStatus"):
     note : str
         What else a reader should know.
     warnings : tuple of ReportWarning
-        The reasons for care that the update warned of.
+        The diagnostics that the update issued as warnings.
 
     Examples
     --------

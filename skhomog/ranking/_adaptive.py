@@ -1,4 +1,4 @@
-"""The default scorer."""
+"""The default scorer, a blend of the feature maps' scores and boosted trees."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -16,10 +16,15 @@ from skhomog._utils import RandomStateLike, as_generator, binary_target, check_w
 from skhomog.ranking._base import CalibratedRanker, Link, Score, cross_calibrate
 from skhomog.ranking._blend import Blend, learn_blend, learn_designed_blend, learn_shift
 
+# The permutations only weigh the candidate scores, and a fitted tail extends their p-values below 1
+# / 100, so a few are enough.
 _N_PERMUTATIONS = 99
 # With fewer ways to label the rows, every feature map separates them by chance. Only a shift is
 # learned.
 _MIN_LABELLINGS = 100
+# Whole-number weights repeat rows up to this mean. Beyond it the table would grow too much, so each
+# class is resampled to its own size.
+_MAX_MEAN_REPEATS = 5
 
 
 class AdaptiveRanker(CalibratedRanker, stored_as="AdaptiveRanker"):
@@ -28,7 +33,7 @@ class AdaptiveRanker(CalibratedRanker, stored_as="AdaptiveRanker"):
     The candidates look for shifts in a few columns or in many, changes of spread, shape and
     correlation, interactions, and local clusters. Boosted trees join them from 1,000 rows, or from
     200 if the classes plainly differ. There is nothing to scale, encode or tune: frames may hold
-    labels, free text, categories, booleans, dates and missing values.
+    strings, free text, categories, booleans, dates and missing values.
 
     Its scores for a given seed may improve from one release to the next.
 
@@ -171,7 +176,7 @@ def _training_rows(
 ) -> np.ndarray:
     """List each row as often as its weight asks, sorted so that weights and repeats agree."""
     order = np.lexsort(X[:, :3].T)
-    is_counts = (weights % 1 == 0).all() and weights.sum() <= 5 * len(weights)
+    is_counts = (weights % 1 == 0).all() and weights.sum() <= _MAX_MEAN_REPEATS * len(weights)
     rows = []
     for members in (order[~positive[order]], order[positive[order]]):
         own = weights[members]

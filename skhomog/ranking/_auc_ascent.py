@@ -8,24 +8,26 @@ from scipy.optimize import minimize
 from skhomog._stats import mid_ranks
 from skhomog.ranking._rows import TrainingRows
 
-# The smoothed AUC counts a pair by the normal distribution function of its margin, on this grid.
+# The smoothed AUC counts a pair by the normal distribution function of its margin, on a grid. A
+# quarter of a standard deviation resolves that function, and keeps the histograms short.
 _GRID_STEP = 0.25
+# The normal density out to five standard deviations, beyond which its mass is under a millionth.
 _KERNEL = np.exp(-0.5 * (_GRID_STEP * np.arange(-20, 21)) ** 2)
 _KERNEL /= _KERNEL.sum()
-_MAX_SCORE = 1e4
-_MAX_ITER = 50
-# Up to this many pairs, a line search is exact.
+_MAX_SCORE = 1e4  # Scores are clipped here, or one wild row would make the histograms huge.
+_MAX_ITER = 50  # bounds the time on flat problems; the search on the true AUC refines the result
+# Up to this many pairs, a line search is exact. It sorts them all, which is too slow for more.
 _MAX_PAIRS = 20_000
 # Past this many rows fewer directions are tried: each costs a sort, and gains less and less.
 _FULL_SEARCH_ROWS = 10_000
-_ROUND_OFF = 1e-9
+_ROUND_OFF = 1e-9  # Rows are whitened, so a smaller length or gap is round-off, and no divisor.
 
 
 def maximise_smooth_auc(rows: TrainingRows, direction: np.ndarray) -> np.ndarray:
     """Maximise the smoothed AUC, starting from a direction.
 
-    Longer weights sharpen the smoothing. A penalty on their length holds that back, less and less
-    as rows grow.
+    Longer weights make the smoothed AUC closer to the true one, and rougher. A ridge penalty limits
+    their length, and weakens as the number of rows grows.
     """
     shares, (negative, positive) = 2 * rows.balanced_weights, rows.classes
     penalty = 0.02 / len(shares)

@@ -1,4 +1,4 @@
-"""What every ranker shares, and how its scores become probabilities."""
+"""The base classes of the rankers, and the calibration that turns scores into probabilities."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -16,17 +16,22 @@ from skhomog._compat import Stored
 from skhomog._data import hash_rows
 from skhomog._stats import fit_bounded_logistic
 
-# Each takes the positions of some training rows.
+# Each takes the positions of some training rows. Learn also takes their weights.
 Score: TypeAlias = Callable[[np.ndarray], np.ndarray]
-Learn: TypeAlias = Callable[[np.ndarray, np.ndarray], Score]  # and then their weights
+Learn: TypeAlias = Callable[[np.ndarray, np.ndarray], Score]
 
-_MAX_ROWS = 10_000  # of each class. Models of more would hardly change three numbers.
-_MIN_ROWS = 4  # of each class, to be worth halving
-_MIN_SLOPE = 1e-3  # It keeps the order of the scores.
-_N_SLOPES = 2
-_MAX_PIECES = 2**40
+# Calibration uses so many rows of each class. More would hardly change its three parameters.
+_MAX_ROWS = 10_000
+# A class needs so many to be halved, two for each half's model. With fewer, the training scores are
+# calibrated as they are.
+_MIN_ROWS = 4
+_MIN_SLOPE = 1e-3  # A positive slope keeps the probabilities in the order of the scores.
+_N_SLOPES = 2  # one on each side of zero: the degrees of freedom that the shrinkage allows for
+_MAX_COPIES = 2**40  # However large a weight, the count for a binomial draw must fit an integer.
+# Rows are taken to recur by nature if fewer than so many are distinct, or if more than this share
+# have an equal in the other class. Copying within a class would seldom cause either.
 _MIN_DISTINCT = 12
-_MAX_MIXED = 0.05  # of the rows, whose like is in the other class too
+_MAX_MIXED = 0.05
 
 
 class BaseRanker(Stored, ClassifierMixin, BaseEstimator, ABC):
@@ -75,7 +80,7 @@ class Link(Stored, stored_as="Link"):
         """Fit scores of about unit spread, for use on others whose spread is ``unit``.
 
         The intercept is a multiple of the classes' log odds. So with equal classes, a probability
-        passes one half just where ``predict`` changes its label.
+        crosses one half just where ``predict`` changes its label.
         """
         totals = np.bincount(positive, weights, minlength=2).clip(1e-300)
         prior = float(np.log(totals[1] / totals[0]))
@@ -86,8 +91,8 @@ class Link(Stored, stored_as="Link"):
         # J. van Houwelingen and S. le Cessie (1990), "Predictive value of statistical models".
         flat, signed = np.array([1, _MIN_SLOPE, _MIN_SLOPE]), basis.T * np.where(positive, 1, -1)
         gain = 2 * weights @ (log_expit(fitted @ signed) - log_expit(flat @ signed))
-        trust = 1 - _N_SLOPES / max(gain, _N_SLOPES)
-        multiple, below, above = (flat + trust * (fitted - flat)).tolist()
+        shrinkage = 1 - _N_SLOPES / max(gain, _N_SLOPES)
+        multiple, below, above = (flat + shrinkage * (fitted - flat)).tolist()
         return cls(multiple * prior, below / unit, above / unit)
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
@@ -140,7 +145,7 @@ def cross_calibrate(
     weights: np.ndarray,
     rng: np.random.Generator,
 ) -> Link:
-    """Calibrate ``score`` by models of two halves of the rows."""
+    """Calibrate ``score`` by cross-fitting: a model of each half of the rows scores the other."""
     classes = [np.flatnonzero(positive == label) for label in (False, True)]
     kept = [np.sort(rng.permutation(members)[:_MAX_ROWS]) for members in classes]
     scales = [weights[x].sum() / weights[y].sum() for x, y in zip(classes, kept, strict=True)]
@@ -161,25 +166,6 @@ def cross_calibrate(
     return Link.fit(scores, labels, counts, _spread(own))
 
 
-def _halve(
-    X: np.ndarray, positive: np.ndarray, weights: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Return each row's share in a random half of its class.
-
-    Copies that weights or resampling made must not meet themselves, so equal rows stay together.
-    But where rows recur by nature, a new one will be like them, and they fall to either side.
-    """
-    _, firsts, kinds = np.unique(hash_rows(X.T), return_index=True, return_inverse=True)
-    is_mixed = np.all([np.bincount(kinds, side) > 0 for side in (positive, ~positive)], axis=0)
-    if len(firsts) < _MIN_DISTINCT or np.average(is_mixed[kinds], weights=weights) > _MAX_MIXED:
-        pieces = weights.clip(1, _MAX_PIECES).astype(int)
-        return rng.binomial(pieces, 0.5) / pieces
-    is_first = np.empty(len(firsts))
-    for members in map(np.flatnonzero, (~positive[firsts], positive[firsts])):
-        is_first[members] = rng.permutation(len(members)) % 2
-    return is_first[kinds]
-
-
 def fit_score_only(ranker: CalibratedRanker, X: Any, y: ArrayLike, **params: Any) -> None:
     """Fit a ranker in place without probabilities, for a caller who holds rows out anyway."""
     ranker._fit_score(X, y, **params)
@@ -197,6 +183,26 @@ def calibrate(ranker: CalibratedRanker, scores: np.ndarray, positive: np.ndarray
     ranker._link = Link.fit(
         scores / _spread(scores), positive, np.ones(len(scores)), _spread(scores)
     )
+
+
+def _halve(
+    X: np.ndarray, positive: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Return the share of each row's weight that falls in a random half of its class.
+
+    Copies made by weights or resampling stay in one half, or a model would be scored on its own
+    training rows. But where rows recur by nature, new rows will equal old ones too, so each copy is
+    assigned on its own.
+    """
+    _, firsts, kinds = np.unique(hash_rows(X.T), return_index=True, return_inverse=True)
+    is_mixed = np.all([np.bincount(kinds, side) > 0 for side in (positive, ~positive)], axis=0)
+    if len(firsts) < _MIN_DISTINCT or np.average(is_mixed[kinds], weights=weights) > _MAX_MIXED:
+        copies = weights.clip(1, _MAX_COPIES).astype(int)
+        return rng.binomial(copies, 0.5) / copies
+    is_first = np.empty(len(firsts))
+    for members in map(np.flatnonzero, (~positive[firsts], positive[firsts])):
+        is_first[members] = rng.permutation(len(members)) % 2
+    return is_first[kinds]
 
 
 def _spread(scores: np.ndarray) -> float:

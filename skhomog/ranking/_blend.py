@@ -1,4 +1,8 @@
-"""Turn the evidence of the feature maps, and of boosted trees, into one score."""
+"""Turn the evidence of the feature maps, and of boosted trees, into one score.
+
+Each statistic with enough evidence gives a ``Term``, a score that is linear in its feature map's
+features. A ``Blend`` is a weighted sum of such terms and, on larger tables, of the trees' log odds.
+"""
 
 from dataclasses import dataclass
 
@@ -27,18 +31,32 @@ from skhomog._features import (
 from skhomog._utils import ONE_MODEL_AT_A_TIME, spawn_seeds
 from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
 
-_MIN_VARIANCE = 0.02  # of a standardised column: two rows can be close by chance
+_SHIFT_RIDGE = 0.02  # is added to a standardised variance, since a few rows can be close by chance
 _MAX_WORD_ROWS = 100_000  # enough for the few thousand words that a table keeps
 _WORD_C = 2.0  # A text has length 1, so a word's feature is small and needs a light penalty.
 
-# Past a tail probability of about 1e-4 a feature map is surely real, and its size matters instead.
+# Below a p-value of about 1e-4 a difference is surely real, and its size matters instead.
 _CONVINCING_EVIDENCE = 9.0
-_SHARPNESS = (
-    0.8  # Higher than the test's: a score gains less from feature maps that are barely real.
-)
+# The power of 1 / p in a term's share. It is higher than the test's, because a score gains less
+# from feature maps with weak evidence.
+_SHARPNESS = 0.8
+# Each term costs time whenever rows are scored, so only so many are kept, and none below this
+# fraction of the largest share, which would hardly change the order of the rows.
+_MAX_CANDIDATES, _MIN_RELATIVE_SHARE = 12, 0.01
+
+# The trees' prior weight. It is that of several ordinary statistics, since trees stand for every
+# interaction that no feature map has.
 _TREE_PRIOR = 15.0
-_MAX_CANDIDATES = 12
+# Trees need far more rows than a linear score does, but fewer if the classes plainly differ. On
+# less, or with few rows for each column, they would add time and noise.
+_MIN_TREE_ROWS, _MIN_TREE_ROWS_IF_PLAIN, _MIN_TREE_ROWS_PER_COLUMN = 1000, 200, 5
+# Each class needs so many units in both parts, or the trees could be neither fitted nor judged.
+_MIN_CLASS_UNITS = 10
+# A quarter of the rows is held out to weigh the trees. So many are ample for a dozen weights.
 _MAX_VALIDATION_ROWS = 20_000
+# Above this held-out z, which chance does not reach, those rows can choose the mixture by
+# regression. Its ridge, in rows, stabilises the weights of scores that are nearly collinear.
+_MIN_STACKING_Z, _STACKING_RIDGE = 5, 20
 
 
 @dataclass
@@ -48,99 +66,6 @@ class Term(Stored, stored_as="Term"):
     feature_map: FeatureMap
     weights: np.ndarray
     intercept: float
-
-
-def learn_term(
-    pool: Pool, feature_sums: FeatureSums, statistic: Statistic, units: Permuted, n_used: int
-) -> Term:
-    """Learn a score of unit variance from the first ``n_used`` units."""
-    if isinstance(feature_sums.feature_map, WordFeatures) and isinstance(statistic, Dense):
-        return _regress_on_words(pool, feature_sums.feature_map, units, n_used)
-    n_units, unit_size = units.lines[0].shape
-    positive, standardised = units.positive[:n_used], feature_sums.standardised[:n_used]
-    share = positive.mean()
-    z = (positive - share).astype(np.float32) @ standardised * np.sqrt(n_units / n_used)
-    z += feature_sums.spares[0] * (n_used == n_units)
-    # A strong difference inflates the pooled spread, the more so the larger the bins.
-    within = np.maximum(1 - z**2 / n_used, 1 / (1 + unit_size)) ** 0.5
-    direction = (statistic.direction(z / within) / within).astype(np.float32)
-    scores = standardised @ direction
-    if not scores.std() > 1e-12:
-        return Term(feature_sums.feature_map, np.zeros(len(direction)), 0.0)
-    norm = scores.std() / np.sqrt(unit_size)
-    weights = direction.astype(float) / feature_sums.scales[0] / norm
-    midpoint = (scores[positive].mean() + scores[~positive].mean()) / (2 * unit_size * norm)
-    return Term(feature_sums.feature_map, weights, -weights @ feature_sums.centre - midpoint)
-
-
-def learn_designed_term(
-    pool: Pool, feature_sums: FeatureSums, statistic: Statistic, observed: np.ndarray
-) -> Term:
-    """Learn a score whose aligned sums over units have variance 1, given the observed contrast."""
-    direction = statistic.direction(feature_sums.differences(observed)[:, 0]).astype(np.float32)
-    spread = float((feature_sums.standardised @ direction).std())
-    weights = (
-        direction.astype(float) / feature_sums.scales[0] / (spread if spread > 1e-12 else np.inf)
-    )
-    return Term(
-        feature_sums.feature_map,
-        weights,
-        -feature_sums.feature_map.project(pool.reference, weights).mean(),
-    )
-
-
-def _regress_on_words(pool: Pool, feature_map: WordFeatures, units: Permuted, n_used: int) -> Term:
-    """Weigh words jointly. One at a time, those that occur together would count several times."""
-    rows = units.lines[0][:n_used].ravel()[:_MAX_WORD_ROWS]
-    positive = units.positive[:n_used].repeat(units.lines[0].shape[1])[:_MAX_WORD_ROWS]
-    features = feature_map.weighted(pool[rows])
-    model = LogisticRegression(class_weight="balanced", solver="newton-cg", tol=1e-3)
-    with ONE_MODEL_AT_A_TIME:
-        # Weights act as C does, which scikit-learn 1.10 renames.
-        model.fit(features, positive, np.full(len(rows), _WORD_C))
-        scores = model.decision_function(features)
-    spread = float(scores.std()) or 1.0
-    midpoint = (scores[positive].mean() + scores[~positive].mean()) / 2
-    return Term(
-        feature_map,
-        model.coef_[0].astype(float) / spread,
-        (model.intercept_[0] - midpoint) / spread,
-    )
-
-
-def learn_shift(pool: Pool, positive: np.ndarray) -> Term:
-    """Weigh each column by the gap between the classes, over its variance within them."""
-    values = pool[np.arange(len(positive))].scaled.astype(float)
-    low, high = values[~positive].mean(axis=0), values[positive].mean(axis=0)
-    within = np.mean((values - np.where(positive[:, None], high, low)) ** 2, axis=0)
-    weights = (high - low) / (within + _MIN_VARIANCE)
-    weights /= (values @ weights).std() or 1
-    return Term(Values(), weights, -(low + high) @ weights / 2)
-
-
-def merge_terms(terms: list[Term], shares: np.ndarray) -> list[Term]:
-    """Weigh the terms and join those of one feature map, whose features are then computed once."""
-    merged: dict[FeatureMap, Term] = {}
-    for term, share in zip(terms, shares.tolist(), strict=True):
-        if share > 0:
-            total = merged.setdefault(
-                term.feature_map, Term(term.feature_map, 0 * term.weights, 0.0)
-            )
-            total.weights += share * term.weights
-            total.intercept += share * term.intercept
-    return list(merged.values())
-
-
-def term_scores(terms: list[Term], coordinates: CoordinateMap, table: Encoded) -> np.ndarray:
-    """Return a line for each row and a column for each term."""
-    scores = np.empty((len(table), len(terms)))
-    for chunk in gen_batches(len(table), CHUNK_ROWS):
-        mapped = coordinates(table[chunk])
-        # In double precision, or a score would depend on the rows scored beside it.
-        rows = Coordinates(mapped.table, mapped.normal.astype(float), mapped.scaled.astype(float))
-        for column, term in enumerate(terms):
-            scores[chunk, column] = term.feature_map.project(rows, term.weights)
-    return scores + [term.intercept for term in terms]
 
 
 @dataclass
@@ -165,7 +90,10 @@ class Blend(Stored, stored_as="Blend"):
 def learn_blend(
     pool: Pool, positive: np.ndarray, units: Permuted, evidence: Evidence, rng: np.random.Generator
 ) -> Blend:
-    """Blend the best candidates. Trees have no permutation evidence, so rows are kept from them."""
+    """Blend the best candidates.
+
+    Trees have no permutation p-value, so they are judged on rows held out from their fit.
+    """
     blend = Blend(pool.coordinates, [])
     if not evidence.sources:
         return blend
@@ -219,14 +147,110 @@ def learn_designed_blend(
     return Blend(pool.coordinates, merge_terms(terms, shares[best]))
 
 
+def learn_term(
+    pool: Pool, feature_sums: FeatureSums, statistic: Statistic, units: Permuted, n_used: int
+) -> Term:
+    """Learn a score of unit variance from the first ``n_used`` units."""
+    if isinstance(feature_sums.feature_map, WordFeatures) and isinstance(statistic, Dense):
+        return _regress_on_words(pool, feature_sums.feature_map, units, n_used)
+    n_units, unit_size = units.lines[0].shape
+    positive, standardised = units.positive[:n_used], feature_sums.standardised[:n_used]
+    share = positive.mean()
+    z = (positive - share).astype(np.float32) @ standardised * np.sqrt(n_units / n_used)
+    z += feature_sums.spares[0] * (n_used == n_units)
+    # A strong difference inflates the pooled spread, the more so the larger the bins.
+    within = np.maximum(1 - z**2 / n_used, 1 / (1 + unit_size)) ** 0.5
+    direction = (statistic.direction(z / within) / within).astype(np.float32)
+    scores = standardised @ direction
+    if not scores.std() > 1e-12:
+        return Term(feature_sums.feature_map, np.zeros(len(direction)), 0.0)
+    norm = scores.std() / np.sqrt(unit_size)
+    weights = direction.astype(float) / feature_sums.scales[0] / norm
+    midpoint = (scores[positive].mean() + scores[~positive].mean()) / (2 * unit_size * norm)
+    return Term(feature_sums.feature_map, weights, -weights @ feature_sums.centre - midpoint)
+
+
+def learn_designed_term(
+    pool: Pool, feature_sums: FeatureSums, statistic: Statistic, observed: np.ndarray
+) -> Term:
+    """Learn a score whose aligned sums over units have variance 1, given the observed contrast."""
+    direction = statistic.direction(feature_sums.differences(observed)[:, 0]).astype(np.float32)
+    spread = float((feature_sums.standardised @ direction).std())
+    weights = (
+        direction.astype(float) / feature_sums.scales[0] / (spread if spread > 1e-12 else np.inf)
+    )
+    return Term(
+        feature_sums.feature_map,
+        weights,
+        -feature_sums.feature_map.project(pool.reference, weights).mean(),
+    )
+
+
+def learn_shift(pool: Pool, positive: np.ndarray) -> Term:
+    """Weigh each column by the gap between the classes, over its variance within them."""
+    values = pool[np.arange(len(positive))].scaled.astype(float)
+    low, high = values[~positive].mean(axis=0), values[positive].mean(axis=0)
+    within = np.mean((values - np.where(positive[:, None], high, low)) ** 2, axis=0)
+    weights = (high - low) / (within + _SHIFT_RIDGE)
+    weights /= (values @ weights).std() or 1
+    return Term(Values(), weights, -(low + high) @ weights / 2)
+
+
+def merge_terms(terms: list[Term], shares: np.ndarray) -> list[Term]:
+    """Weigh the terms and join those of one feature map, whose features are then computed once."""
+    merged: dict[FeatureMap, Term] = {}
+    for term, share in zip(terms, shares.tolist(), strict=True):
+        if share > 0:
+            total = merged.setdefault(
+                term.feature_map, Term(term.feature_map, 0 * term.weights, 0.0)
+            )
+            total.weights += share * term.weights
+            total.intercept += share * term.intercept
+    return list(merged.values())
+
+
+def term_scores(terms: list[Term], coordinates: CoordinateMap, table: Encoded) -> np.ndarray:
+    """Return a line for each row and a column for each term."""
+    scores = np.empty((len(table), len(terms)))
+    for chunk in gen_batches(len(table), CHUNK_ROWS):
+        mapped = coordinates(table[chunk])
+        # In double precision, or a score would depend on the rows scored beside it.
+        rows = Coordinates(mapped.table, mapped.normal.astype(float), mapped.scaled.astype(float))
+        for column, term in enumerate(terms):
+            scores[chunk, column] = term.feature_map.project(rows, term.weights)
+    return scores + [term.intercept for term in terms]
+
+
+def _regress_on_words(pool: Pool, feature_map: WordFeatures, units: Permuted, n_used: int) -> Term:
+    """Weigh words jointly. One at a time, those that occur together would count several times."""
+    rows = units.lines[0][:n_used].ravel()[:_MAX_WORD_ROWS]
+    positive = units.positive[:n_used].repeat(units.lines[0].shape[1])[:_MAX_WORD_ROWS]
+    features = feature_map.weighted(pool[rows])
+    model = LogisticRegression(class_weight="balanced", solver="newton-cg", tol=1e-3)
+    with ONE_MODEL_AT_A_TIME:
+        # Weights act as C does, which scikit-learn 1.10 renames.
+        model.fit(features, positive, np.full(len(rows), _WORD_C))
+        scores = model.decision_function(features)
+    spread = float(scores.std()) or 1.0
+    midpoint = (scores[positive].mean() + scores[~positive].mean()) / 2
+    return Term(
+        feature_map,
+        model.coef_[0].astype(float) / spread,
+        (model.intercept_[0] - midpoint) / spread,
+    )
+
+
 def _best_candidates(shares: np.ndarray) -> np.ndarray:
-    return np.argsort(-shares)[: min(np.sum(shares > 0.01 * shares.max()), _MAX_CANDIDATES)]
+    return np.argsort(-shares)[
+        : min(np.sum(shares > _MIN_RELATIVE_SHARE * shares.max()), _MAX_CANDIDATES)
+    ]
 
 
 def _favour_word_regression(evidence: Evidence) -> np.ndarray:
-    """Return the observed surprise, with a convincing regression on words raised to the highest.
+    """Return the observed -log p, with that of a convincing regression on words raised to the top.
 
-    One telling word can be thousands of times as surprising as all of them, and score far worse.
+    A single word can have thousands of times the evidence of all the words together, and yet give a
+    far worse score.
     """
     neg_log_p = evidence.neg_log_p[:, 0]
     is_regression = np.array(
@@ -240,13 +264,17 @@ def _favour_word_regression(evidence: Evidence) -> np.ndarray:
 
 def _are_trees_worthwhile(X: np.ndarray, parts: list[np.ndarray], neg_log_p: float) -> bool:
     n_rows, n_columns = X.shape
-    enough_rows = max(200 if neg_log_p > 2 * _CONVINCING_EVIDENCE else 1000, 5 * n_columns)
+    is_plain = neg_log_p > 2 * _CONVINCING_EVIDENCE
+    min_rows = _MIN_TREE_ROWS_IF_PLAIN if is_plain else _MIN_TREE_ROWS
+    enough_rows = max(min_rows, _MIN_TREE_ROWS_PER_COLUMN * n_columns)
     rarest = min(np.bincount(labels, minlength=2).min() for labels in parts)
-    return bool(n_rows >= enough_rows and rarest >= 10 and n_columns <= MAX_TREE_COLUMNS)
+    return bool(
+        n_rows >= enough_rows and rarest >= _MIN_CLASS_UNITS and n_columns <= MAX_TREE_COLUMNS
+    )
 
 
 def _evidence_shares(priors: np.ndarray, neg_log_p: np.ndarray) -> np.ndarray:
-    """Share the score among candidates, by their priors and their evidence."""
+    """Return each candidate's share of the score, from its prior weight and its evidence."""
     capped = np.minimum(neg_log_p, _CONVINCING_EVIDENCE)
     size = np.maximum(neg_log_p / _CONVINCING_EVIDENCE, 1)
     return softmax(np.log(priors * size**2) + _SHARPNESS * capped)
@@ -255,14 +283,14 @@ def _evidence_shares(priors: np.ndarray, neg_log_p: np.ndarray) -> np.ndarray:
 def _shares_with_trees(
     priors: np.ndarray, neg_log_p: np.ndarray, scores: np.ndarray, positive: np.ndarray
 ) -> np.ndarray:
-    """Share the score among feature maps and, last, trees, given all their scores of unseen rows."""
+    """Return the shares of the terms and, last, of the trees, from their held-out scores."""
     spread = scores.std(axis=0) + 1e-12
     scores = (scores - scores.mean(axis=0)) / spread
     target = (positive - positive.mean()) / positive.std()
     z = target @ scores / np.sqrt(len(target))
-    if z.max() > 5:
+    if z.max() > _MIN_STACKING_Z:
         # The difference is plain enough for those rows to tell the best mixture.
-        penalty = np.sqrt(20) * np.eye(len(z))
+        penalty = np.sqrt(_STACKING_RIDGE) * np.eye(len(z))
         return nnls(np.vstack([scores, penalty]), np.append(target, 0 * z))[0] / spread
     shares = _evidence_shares(
         np.append(priors, _TREE_PRIOR), np.append(neg_log_p, -log_ndtr(-z[-1]))

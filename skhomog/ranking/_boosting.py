@@ -8,10 +8,12 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from skhomog._utils import ONE_MODEL_AT_A_TIME, thread_pools
 from skhomog.ranking._base import BaseRanker
 
+# Every split searches every column. Wider tables get no trees, which would be slow there and would
+# mostly split on noise.
 MAX_TREE_COLUMNS = 500
 _LAST_CATEGORY = 253  # scikit-learn takes 255 categories, and one is for missing values
-_HUGE = 1e300
-_MIN_CELLS_FOR_THREADS = 200_000
+_HUGE = 1e300  # stands in for infinity, and is small enough that differences do not overflow
+_MIN_CELLS_FOR_THREADS = 200_000  # On a smaller table, waiting for threads outweighs their work.
 # scikit-learn finds its bins on a random draw of this many rows, and fails on a column that has no
 # value among them.
 _BINNED_ROWS = 200_000

@@ -13,6 +13,8 @@ from skhomog.ranking._leaf_rank import midpoints
 
 # Enough rows of each class for five neighbours or five folds, scikit-learn's defaults.
 _MIN_CLASS_ROWS = 5
+# Resampling draws at most so many times a cell's rows for each class, or large weights would
+# exhaust the memory.
 _MAX_COPIES = 10
 
 

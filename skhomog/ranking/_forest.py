@@ -28,11 +28,12 @@ from skhomog.ranking._rows import (
 )
 from skhomog.ranking._tree import RankingTree, grow_tree
 
-# Trees grow in batches, sized by the data alone so that n_jobs cannot change the result.
+# Trees grow in batches, sized by the data alone so that n_jobs cannot change the result. A batch
+# of so many rows, over all its trees, shares NumPy's cost per call and keeps the arrays small.
 _ROWS_PER_BATCH = 50_000
-_MAX_BATCH = 25
-_PREDICT_BLOCK = 2048
-_MAX_CALIBRATION_TREES = 25  # Their mean is steady enough to set a slope.
+_MAX_BATCH = 25  # trees, so that the default 100 still make four batches for workers to share
+_PREDICT_BLOCK = 2048  # rows, to bound the arrays that hold a cell for every tree and row
+_MAX_CALIBRATION_TREES = 25  # Their mean is stable enough to set a slope.
 # However large the weights, the counts must fit an integer.
 _MAX_DRAWS = 2**53
 

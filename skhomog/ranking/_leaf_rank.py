@@ -1,4 +1,4 @@
-"""The built-in LeafRank: a small tree in each cell, whose richer leaves are joined.
+"""The built-in LeafRank: a small tree in each cell, whose leaves rich in positives are joined.
 
 The trees of all the cells at one depth grow together, a layer at a time, so the number of NumPy
 calls does not grow with the number of cells. Arrays of masses have the class on their first axis,
@@ -20,8 +20,8 @@ from skhomog._compat import Stored, store_as
 from skhomog._stats import mid_ranks
 from skhomog.ranking._rows import TrainingRows
 
-_ROWS_PER_CLASS = 10_000
-_BLOCK = 8192
+_ROWS_PER_CLASS = 10_000  # So many place a few dozen bin edges well, and spare sorting every row.
+_BLOCK = 8192  # Rows are binned so many at a time, so that reading them by column stays in cache.
 
 # Histograms are searched this many entries at a time, to stay in the processor's cache.
 _SEARCH_BLOCK = 2**15
@@ -212,7 +212,7 @@ class BinnedLeafRank:
         offsets = (node + n_nodes * is_positive) * (n_bins + 1)
 
         nodes = np.arange(n_nodes)
-        best_merit = np.full(n_nodes, _TOLERANCE)
+        best_criterion = np.full(n_nodes, _TOLERANCE)
         column = np.zeros(n_nodes, dtype=np.intp)
         histogram = np.zeros((2, n_nodes, n_bins + 1))
         candidate = np.zeros(n_nodes, dtype=np.intp)
@@ -222,15 +222,15 @@ class BinnedLeafRank:
             codes = (self._codes(members, node, drawn) for drawn in block)
             counts = [np.bincount(offsets + row_codes, weights, size) for row_codes in codes]
             histograms = np.stack([count.reshape(2, n_nodes, -1) for count in counts], axis=2)
-            merits = self._merits(histograms, scale, is_last).reshape(n_nodes, -1)
-            best = merits.argmax(axis=1)
-            better = np.flatnonzero(merits[nodes, best] > best_merit)
-            best_merit[better] = merits[better, best[better]]
-            in_block, candidate[better] = np.divmod(best[better], merits.shape[1] // len(block))
+            criteria = self._split_criteria(histograms, scale, is_last).reshape(n_nodes, -1)
+            best = criteria.argmax(axis=1)
+            better = np.flatnonzero(criteria[nodes, best] > best_criterion)
+            best_criterion[better] = criteria[better, best[better]]
+            in_block, candidate[better] = np.divmod(best[better], criteria.shape[1] // len(block))
             column[better] = np.broadcast_to(block, (len(block), n_nodes))[in_block, better]
             histogram[:, better] = histograms[:, better, in_block]
 
-        is_cut = best_merit > _TOLERANCE
+        is_cut = best_criterion > _TOLERANCE
         missing_below, cut = np.divmod(candidate, n_bins)
         mass = histogram.sum(axis=0)
         running = mass[:, :-1].cumsum(axis=1)
@@ -252,7 +252,9 @@ class BinnedLeafRank:
         )
         return layer, cut
 
-    def _merits(self, histograms: np.ndarray, scale: np.ndarray, is_last: bool) -> np.ndarray:
+    def _split_criteria(
+        self, histograms: np.ndarray, scale: np.ndarray, is_last: bool
+    ) -> np.ndarray:
         """Rate each cut of each column in each node: with NaN above, then with NaN below."""
         running = histograms.cumsum(axis=3)
         below, total = running[..., :-1], running[..., -1:]

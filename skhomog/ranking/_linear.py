@@ -12,8 +12,8 @@ from skhomog.ranking._auc_ascent import climb_auc, maximise_smooth_auc
 from skhomog.ranking._base import BaseRanker
 from skhomog.ranking._rows import TrainingRows, check_rows, check_training_data, distinct_rows
 
-_QUANTILE_ROWS = 2000
-# Whitening takes time in the cube of the lesser of the rows and the columns.
+_QUANTILE_ROWS = 2000  # of each class. The clipping limits need only be rough, and sorting is slow.
+# Whitening takes time in the cube of the lesser of the rows and the columns, so it stops here.
 _MAX_WHITENED_SIDE = 2000
 # Standardised columns have variance 1, so an axis with less than this is round-off.
 _MIN_VARIANCE = 1e-12
@@ -192,8 +192,8 @@ def _clip_outliers(rows: TrainingRows) -> np.ndarray:
     below /= below[-1]
     columns = np.arange(order.shape[1])
     low, high = (sample.X[order[(below < q).sum(axis=0), columns], columns] for q in (0.05, 0.95))
-    reach = np.where(high > low, high - low, np.inf)
-    return np.clip(rows.X, low - reach, high + reach)
+    margin = np.where(high > low, high - low, np.inf)
+    return np.clip(rows.X, low - margin, high + margin)
 
 
 def _prevalence_threshold(scores: np.ndarray, rows: TrainingRows) -> float:

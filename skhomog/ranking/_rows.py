@@ -13,7 +13,7 @@ from skhomog._data import hash_rows, validate_numbers, value_bits
 from skhomog._utils import binary_target, check_count, check_option, check_weights
 from skhomog.ranking._base import Link, Score, cross_calibrate
 
-_HASH_BLOCK = 2048
+_HASH_BLOCK = 2048  # Rows are hashed so many at a time, so that their columns stay in cache.
 
 
 @dataclass(frozen=True)

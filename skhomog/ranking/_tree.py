@@ -10,8 +10,8 @@ from skhomog._compat import Stored
 from skhomog.ranking._classifier_leaf_rank import ClassifierLeafRank, ClassifierSplits
 from skhomog.ranking._leaf_rank import BinnedLeafRank, BinnedSplits
 
-LEAF = -1
-_TOLERANCE = 1e-12
+LEAF = -1  # marks a cell with no split, since no cell has a negative number
+_TOLERANCE = 1e-12  # Shares and AUC gains are at most 1, so a smaller difference is round-off.
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class TreeRank(CalibratedRanker, stored_as="TreeRank"):
         ``sample_weight``, rows are repeated instead. Below the root it splits only cells with
         five rows of each class. By default, a small tree on binned columns, which accepts NaN.
     max_depth : int, default=4
-        The ranking has at most ``2 ** max_depth`` levels.
+        The ranking has at most ``2 ** max_depth`` distinct scores.
     leaf_depth : int, default=4
         The depth of the default leaf ranker. With 1, each split is a single threshold.
     min_samples_leaf : int or "sqrt", default="sqrt"

@@ -92,12 +92,14 @@ def estimate_level(
 ) -> SimulationResult:
     """Estimate how often a test rejects when there is no difference.
 
-    Each run pools the samples and deals them out again at random, as the design allows: whole
-    subjects or blocks of time, within strata or pairs, and with weights staying on their rows.
-    Under continuous ``given`` columns, a row is dealt by its estimated chance of being in b or,
-    among three samples or more, wholly at random.
-    Dealing breaks any tie between rows that the design does not name, so it cannot reveal the harm
-    of leaving ``groups`` out. For that, give :func:`estimate_power` a sampler with no difference.
+    Each run pools the samples and permutes their labels, as the design allows: by whole subjects
+    or blocks of time, within strata or pairs, and with weights staying on their rows. Under
+    continuous ``given`` columns, a row is assigned by its estimated chance of being in b or, among
+    three samples or more, wholly at random.
+
+    Permuting breaks any dependence between rows that the design does not name, so it cannot reveal
+    the harm of leaving ``groups`` out. For that, give :func:`estimate_power` a sampler with no
+    difference.
 
     Parameters
     ----------

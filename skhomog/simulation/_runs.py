@@ -17,14 +17,13 @@ from skhomog._diagnostics import issue_warnings
 from skhomog._utils import RandomStateLike, check_count, sample_labels, spawn_seeds
 from skhomog.homogeneity import run_test
 
+Sampler: TypeAlias = Callable[..., Sequence[Any]]
 # Takes a test, a generator and the sampler's further arguments, and returns a p-value.
 Trial: TypeAlias = Callable[[Any, np.random.Generator, dict[str, Any]], float]
 
 # Enough batches to keep workers busy to the end, and few enough that sending them costs little.
 _BATCHES_PER_WORKER = 32
-_MAX_RUNS_PER_BATCH = 100
-
-Sampler: TypeAlias = Callable[..., Sequence[Any]]
+_MAX_RUNS_PER_BATCH = 100  # so that the progress bar keeps moving in a long simulation
 
 
 def simulate_pvalues(
@@ -55,6 +54,30 @@ def simulate_pvalues(
             batches.append(batch)
             bar.update(len(batch))
     return np.concatenate(batches).T
+
+
+def run_draw(
+    sampler: Sampler, arguments: Arguments, test: Any, rng: np.random.Generator, setting: dict
+) -> float:
+    """Return the p-value of one draw."""
+    samples = sampler(**setting, random_state=rng)
+    if len(samples) == 2:
+        return test.test(*samples, **arguments.stated).pvalue
+    return _run_pooled(test, *_pool(samples, arguments))
+
+
+def run_permuted_draw(
+    sampler: Sampler, arguments: Arguments, test: Any, rng: np.random.Generator, setting: dict
+) -> float:
+    """Return the p-value of one draw whose labels were permuted, as the design allows."""
+    X, labels, by_row = _pool(sampler(**setting, random_state=rng), arguments)
+    if labels.max() == 1 and not by_row.passed:  # Any object with a test method can run this.
+        halves = np.split(rng.permutation(len(labels)), [np.sum(labels == 0)])
+        return test.test(*(take_rows(X, rows) for rows in halves)).pvalue
+    table = settle_rows(X, labels)[1] if "time" in by_row.passed else None
+    labels = choose_design(labels, table, by_row, rng).permute_labels(rng)
+    rows = np.flatnonzero(labels >= 0)
+    return _run_pooled(test, take_rows(X, rows), labels[rows], by_row.take(rows))
 
 
 def _results(tasks: Iterator[Any], n_jobs: int | None, as_they_come: bool) -> Iterator[np.ndarray]:
@@ -98,30 +121,6 @@ def _run_once(trial: Trial, test: Any, setting: dict[str, Any], run: int, seed: 
             f"and the test random_state={seed}."
         ) from error
     return pvalue
-
-
-def run_draw(
-    sampler: Sampler, arguments: Arguments, test: Any, rng: np.random.Generator, setting: dict
-) -> float:
-    """Return the p-value of one draw."""
-    samples = sampler(**setting, random_state=rng)
-    if len(samples) == 2:
-        return test.test(*samples, **arguments.stated).pvalue
-    return _run_pooled(test, *_pool(samples, arguments))
-
-
-def run_permuted_draw(
-    sampler: Sampler, arguments: Arguments, test: Any, rng: np.random.Generator, setting: dict
-) -> float:
-    """Return the p-value of one draw whose samples were dealt again."""
-    X, labels, by_row = _pool(sampler(**setting, random_state=rng), arguments)
-    if labels.max() == 1 and not by_row.passed:  # Any object with a test method can run this.
-        halves = np.split(rng.permutation(len(labels)), [np.sum(labels == 0)])
-        return test.test(*(take_rows(X, rows) for rows in halves)).pvalue
-    table = settle_rows(X, labels)[1] if "time" in by_row.passed else None
-    labels = choose_design(labels, table, by_row, rng).permute_labels(rng)
-    rows = np.flatnonzero(labels >= 0)
-    return _run_pooled(test, take_rows(X, rows), labels[rows], by_row.take(rows))
 
 
 def _pool(samples: Sequence[Any], arguments: Arguments) -> tuple[Any, np.ndarray, Arguments]:
