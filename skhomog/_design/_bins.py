@@ -7,13 +7,17 @@ import numpy as np
 
 from skhomog._design._units import Permuted, first_rows, group_lines, places_within
 
-_MIN_BINS = 100  # of each sample
-_MAX_BINS = 12_000  # shared equally by the samples
+_MIN_BINS = 100  # Each sample keeps this many bins, so that its permutation law is not coarse.
+# Shared equally by the samples. It caps the cost where one sample is much the larger.
+_MAX_BINS = 12_000
 _PIECE_UNITS = 8  # One rare unit among seven others keeps 7/8 of its information.
 
 
 def count_bins(sizes: list[int], limit: int) -> tuple[int, list[int]]:
-    """Return the units in a bin, and each sample's bins, of which about ``limit`` in all."""
+    """Return the number of units in a bin, and each sample's number of bins.
+
+    There are about ``limit`` bins in all, or more if the samples are very unequal.
+    """
     size = max(min(-(-sum(sizes) // limit), min(sizes) // _MIN_BINS), 1)
     return size, [min(n // size, max(_MAX_BINS // len(sizes), _MIN_BINS)) for n in sizes]
 
@@ -23,7 +27,7 @@ def bin_units(
 ) -> Permuted:
     """Bin units of one stratum, whose rows are the lines of ``members``, in random order.
 
-    What does not fill a bin, or is past the limit in a much larger sample, is spare. It counts
+    What does not fill a bin, or is over the limit in a much larger sample, is spare. It counts
     in the statistic, and keeps its label in every permutation.
     """
     size, counts = count_bins(np.bincount(labels, minlength=n_samples).tolist(), limit)
@@ -48,19 +52,19 @@ def bin_strata(units: Permuted, limit: int, rng: np.random.Generator) -> Permute
     n_pieces = -(-sizes // width)
     order = np.lexsort([rng.random(len(units)), units.labels, units.strata])
     places = np.argsort(order) - (sizes.cumsum() - sizes)[units.strata]
-    # Dealt in turn, so each piece has the stratum's mixture, in the order of the labels.
-    seats, pieces = np.divmod(places, n_pieces[units.strata])
+    # Units go to the pieces in turn, by label, so each piece has the stratum's mixture.
+    slots, pieces = np.divmod(places, n_pieces[units.strata])
     pieces += (n_pieces.cumsum() - n_pieces)[units.strata]
 
-    make_ups = np.zeros((n_pieces.sum(), units.n_samples + 1), dtype=int)
-    np.add.at(make_ups, (pieces, units.labels), 1)
-    is_mixed = (np.count_nonzero(make_ups, axis=1) > 1)[pieces]
-    make_ups[pieces, -1] = units.kinds
-    types = np.unique(make_ups, axis=0, return_inverse=True)[1].ravel()
-    turns = places_within(types, rng) // -(-is_mixed.sum() // limit)
-    stacks = np.unique(types * len(types) + turns, return_inverse=True)[1][pieces]
+    compositions = np.zeros((n_pieces.sum(), units.n_samples + 1), dtype=int)
+    np.add.at(compositions, (pieces, units.labels), 1)
+    is_mixed = (np.count_nonzero(compositions, axis=1) > 1)[pieces]
+    compositions[pieces, -1] = units.kinds
+    types = np.unique(compositions, axis=0, return_inverse=True)[1].ravel()
+    batches = places_within(types, rng) // -(-is_mixed.sum() // limit)
+    stacks = np.unique(types * len(types) + batches, return_inverse=True)[1][pieces]
 
-    bins = np.where(is_mixed, stacks * width + seats, -1).repeat(units.sizes)
+    bins = np.where(is_mixed, stacks * width + slots, -1).repeat(units.sizes)
     lines = group_lines(bins)
     owners = np.repeat(np.arange(len(units)), units.sizes)[first_rows(lines)]
     strata = np.unique(stacks[owners], return_inverse=True)[1]

@@ -32,7 +32,7 @@ from skhomog._design._weighted import Adjusted, Weighted
 from skhomog._stats import effective_size, estimate_propensity
 from skhomog._utils import count_of
 
-_MIN_INFERRED_BLOCKS = 6  # a side, which can reach a p-value of 0.002
+_MIN_INFERRED_BLOCKS = 6  # Of each sample. Six a side can reach a p-value of 0.002.
 
 
 def choose_design(
@@ -44,8 +44,8 @@ def choose_design(
 ) -> Design:
     """Return the design of rows with these labels. Only approximate ones use the table's values.
 
-    Rows that nothing is said of are independent, unless their ids or order show otherwise.
-    ``n_parts`` is how many the test will split them into.
+    Without design arguments, rows count as independent unless their ids or order show otherwise.
+    ``n_parts`` is the number of parts that the test will split them into.
     """
     arguments.check()
     design = _choose(labels, table, arguments, rng, n_parts)
@@ -107,7 +107,7 @@ def _of_subjects(design: Design, subjects: np.ndarray) -> Design:
 
 
 def _draw_units(design: Design, strata: np.ndarray | None, rng: np.random.Generator) -> Design:
-    """Choose the rows through which each cluster is seen, and the strata that it is permuted in."""
+    """Choose the rows that represent each cluster, and the strata that it is permuted in."""
     if design.clusters is None:
         return replace(design, strata=strata, matches=strata)
     unit_ids, drawn_strata, kinds, is_paired = draw_subjects(
@@ -138,7 +138,7 @@ def _draw_units(design: Design, strata: np.ndarray | None, rng: np.random.Genera
 def _in_order(
     design: Design, table: Table, dependence: Dependence, n_parts: int, has_gaps: bool
 ) -> Design:
-    """Take the order of the rows for their time. Weights and regressions need every row."""
+    """Treat the row order as time. Weights and regressions need every row, so leave no gaps."""
     # Enough blocks to find a plain difference, since nobody asked for any. A split halves them.
     fewest = _MIN_INFERRED_BLOCKS if n_parts == 1 else max(2 * MIN_BLOCKS, n_parts)
     design = _in_blocks(design, table, dependence.times, dependence.positions, fewest)
@@ -165,10 +165,10 @@ def _in_blocks(
             "time needs a table, from whose columns it chooses blocks. For other rows, pass "
             "periods that outlast the dependence as groups."
         )
-    channels = stationary_features(table, times, columns)
+    features = stationary_features(table, times, columns)
     for sample in range(design.n_samples):
-        channels[design.labels == sample] -= channels[design.labels == sample].mean(axis=0)
-    blocks, are_short = cut_blocks(times, design.labels, channels, fewest)
+        features[design.labels == sample] -= features[design.labels == sample].mean(axis=0)
+    blocks, are_short = cut_blocks(times, design.labels, features, fewest)
     used = blocks >= 0
     counts = [len(np.unique(blocks[used & (design.labels == k)])) for k in range(design.n_samples)]
     return replace(

@@ -1,4 +1,4 @@
-"""A design: what each row's place in a study is, and what follows for its null."""
+"""A design: each row's sample, cluster, stratum and weight, and the null law that follows."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Literal, Self
@@ -25,12 +25,12 @@ class Design:
     clusters: np.ndarray | None = None  # independent subjects or blocks; -1 is left out
     unit_ids: np.ndarray | None = None  # what is permuted whole; -1 for a row that was not drawn
     strata: np.ndarray | None = None
-    kinds: np.ndarray | None = None  # Units of one kind, such as pairs, vary about as much.
+    kinds: np.ndarray | None = None  # Units of one kind, such as pairs, have similar variances.
     matches: np.ndarray | None = None  # rows that are compared with each other, or -1
     weights: np.ndarray | None = None  # under which the samples are alike, if the null holds
     covariates: np.ndarray | None = None  # the given columns, as they were read
-    is_category: tuple[bool, ...] = ()  # for each of those
-    copies: tuple[int, ...] = ()  # likewise, its position in the table, or -1
+    is_category: tuple[bool, ...] = ()  # for each given column
+    copies: tuple[int, ...] = ()  # each given column's position in the table, or -1
 
     # What a result says of the design.
     is_exact: bool = True
@@ -50,7 +50,7 @@ class Design:
 
     is_permutable: ClassVar[bool] = True  # If not, units get random signs, and samples are two.
     uses_regression: ClassVar[bool] = False
-    bias_allowance: ClassVar[float] = 0.0  # what a test gives up of its z
+    bias_allowance: ClassVar[float] = 0.0  # subtracted from a z, to allow for bias
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -147,16 +147,16 @@ class Design:
         return np.bincount(cells // n_subjects, minlength=n_values) > 1
 
     def check_sizes(self, minimum: int) -> None:
-        """Refuse a sample with too few of them."""
+        """Refuse a sample with fewer than ``minimum`` rows, subjects or blocks."""
         check_smallest(int(self.count_units().min()), minimum, self.unit_name)
 
     def take(self, rows: np.ndarray) -> Self:
-        """Return the design of some rows, which must hold whole clusters or all their drawn."""
+        """Return the design of some rows, which must hold all the drawn rows of their clusters."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         return replace(self, **{k: x[rows] for k, x in values.items() if isinstance(x, np.ndarray)})
 
     def thin(self, most: int, rng: np.random.Generator) -> np.ndarray:
-        """Return the rows in order. If they are independent, keep at most so many of a sample."""
+        """Return the rows in order. If they are independent, keep ``most`` of a sample at most."""
         if not self.is_plain:
             return np.arange(len(self))
         samples = (np.flatnonzero(self.labels == sample) for sample in range(self.n_samples))
@@ -219,11 +219,11 @@ class Design:
         return self.take(rows)
 
     def units(self, rng: np.random.Generator, limit: int | None = MAX_SINGLE_UNITS) -> Units:
-        """Return the units that can tell the samples apart, binned if they pass a limit."""
+        """Return the units that can tell the samples apart, binned if they exceed ``limit``."""
         return self.permuted_units(rng, limit)
 
     def permuted_units(self, rng: np.random.Generator, limit: int | None) -> Permuted:
-        """Return the same, of a design that ``is_permutable``."""
+        """Return the units as ``units`` does, for a design that ``is_permutable``."""
         lines = (
             [np.arange(len(self))[:, None]] if self.unit_ids is None else group_lines(self.unit_ids)
         )

@@ -6,16 +6,16 @@ from scipy.special import ndtri
 from skhomog._data import Kind, Table, as_numbers, hash_rows
 from skhomog._stats import fractional_ranks, predict_out_of_sample
 
-# Of each sample's rows that must share their stratum, by what the given columns hold. A regression
-# cannot interpolate between labels, and fractions that mostly recur may be a lump in a continuum.
+# The share of each sample's rows that must have company in their stratum, by what the given columns
+# hold. It is low for categories, between which a regression cannot interpolate, and high for
+# fractions, where a value that recurs may be a point mass in a continuous column.
 _MIN_MATCHED = {"categories": 0.3, "whole": 0.8, "fractions": 0.95}
-_MAX_NUMBERS = 300  # inputs, whose regression costs their square
-_MAX_CODES, _ROWS_PER_CODE = (
-    100,
-    10,
-)  # Whole numbers that recur so often may be codes of categories.
-_MAX_FITTED_COLUMNS, _FITTED_CATEGORIES, _N_FITTED = 100, 3, 4  # They only guide the regressions.
-_REACH = 4  # standard deviations, which a normal column all but never passes
+_MAX_INPUTS = 300  # A regression's cost grows with the square of its inputs.
+# Whole numbers with so few values, and so many rows for each, may be codes of categories.
+_MAX_CODES, _ROWS_PER_CODE = 100, 10
+# The fitted components only guide the regressions, so these three are kept small and cheap.
+_MAX_FITTED_COLUMNS, _FITTED_CATEGORIES, _N_FITTED = 100, 3, 4
+_MAX_NORMAL_Z = 4  # standard deviations, which a normal column all but never exceeds
 
 
 def find_strata(
@@ -36,10 +36,6 @@ def find_strata(
     return strata if matched >= needed and 2 * n_kept >= n_pairs else None
 
 
-def _is_whole(values: np.ndarray) -> bool:
-    return bool(np.array_equal(values, np.rint(values), equal_nan=True))
-
-
 def balance_strata(strata: np.ndarray, is_b: np.ndarray) -> np.ndarray:
     """Return weights that give both samples the same share in each stratum."""
     share = (np.bincount(strata, is_b) / np.bincount(strata))[strata]
@@ -49,7 +45,7 @@ def balance_strata(strata: np.ndarray, is_b: np.ndarray) -> np.ndarray:
 def strata_overlap(strata: np.ndarray, labels: np.ndarray) -> float:
     """Return how often a row's stratum-mate is of another sample, relative to any other row.
 
-    It is the least of that over the samples.
+    The ratio is taken for each sample, and the smallest is returned.
     """
     alike = np.unique(strata * (labels.max() + 1) + labels, return_inverse=True)[1]
     sizes, n_rows = np.bincount(strata)[strata], np.bincount(labels)
@@ -62,6 +58,7 @@ def find_copies(table: Table | None, covariates: np.ndarray) -> tuple[int, ...]:
 
     def find(given: np.ndarray) -> int:
         if table is not None:
+            # The first rows rule out most columns cheaply.
             is_alike = np.isclose(table.values[:20].T, given[:20], equal_nan=True).all(axis=1)
             for position in np.flatnonzero(is_alike).tolist():
                 if np.array_equal(table.values[:, position], given, equal_nan=True):
@@ -98,15 +95,19 @@ def regression_inputs(covariates: np.ndarray, is_category: tuple[bool, ...]) -> 
         may_be_codes = 2 < len(categories) <= min(_MAX_CODES, len(values) / _ROWS_PER_CODE)
         if has_categories or (may_be_codes and _is_whole(categories)):
             labelled += [(values, category) for category in categories[counts > 1]]
-    if (n_inputs := len(labelled) + len(is_category)) > _MAX_NUMBERS:
+    if (n_inputs := len(labelled) + len(is_category)) > _MAX_INPUTS:
         raise ValueError(
-            f"given has {n_inputs:,} columns and levels, past the limit of {_MAX_NUMBERS} for a "
-            "regression. Give fewer, or give only labels, which are compared exactly."
+            f"given has {n_inputs:,} columns and categories, over the limit of {_MAX_INPUTS} for "
+            "a regression. Give fewer, or give only labels, which are compared exactly."
         )
-    marks = [
+    indicators = [
         (x - x.mean()) / x.std() for v, category in labelled if np.ptp(x := 1.0 * (v == category))
     ]
-    return np.column_stack([_standardised(covariates, is_category, 0), *marks])
+    return np.column_stack([_standardised(covariates, is_category, 0), *indicators])
+
+
+def _is_whole(values: np.ndarray) -> bool:
+    return bool(np.array_equal(values, np.rint(values), equal_nan=True))
 
 
 def _standardised(
@@ -116,7 +117,7 @@ def _standardised(
     numbers = []
     for values, has_categories in zip(columns.T, is_category, strict=True):
         *known, is_missing = as_numbers(values, has_categories, n_categories).T
-        if not has_categories and np.abs(known[0]).max() > _REACH:
+        if not has_categories and np.abs(known[0]).max() > _MAX_NORMAL_Z:
             normal = np.zeros(len(values))
             normal[is_missing == 0] = ndtri(fractional_ranks(values[is_missing == 0]))
             known.append(normal)

@@ -21,22 +21,29 @@ from skhomog._stats import (
     serial_dependence,
 )
 
-_UNLIKELY = 2e-3  # the chance of taking independent rows for a series
-_UNEXPLAINED = 0.005  # the same, for each of the tests of rows that were sorted
-_UNEXPLAINED_BY_COUNTER = 0.3  # Rows that something counts are seldom only sorted.
-_MIN_ROWS = 20
-_MAX_ROWS = 1000  # of each sample, in a run; and as many again from all along it
-_MAX_SUSPECTS = 12
-_MAX_STRETCHES = 2  # in a sample. More come and go as a process does.
-_STRETCH_COST = 5  # parameters in Schwarz's criterion: a level, and two ends that count double
+# The chance of taking independent rows for a series. It is small, since that mistake turns an exact
+# test into an approximate and weaker one.
+_DEPENDENCE_LEVEL = 2e-3
+_RESIDUAL_LEVEL = 0.005  # For each test of what sorting or steps leave; small for the same reason.
+_COUNTER_LEVEL = 0.3  # Lenient, since rows that a column counts are seldom only sorted.
+
+_MIN_ROWS = 20  # Fewer say too little about an autocorrelation.
+# Of each sample, in a run, and as many again from all along it. Every test without a design runs
+# this check, so its cost must not grow with the table.
+_MAX_ROWS = 1000
+_MAX_SUSPECTS = 12  # The most dependent series are enough to choose by, and each costs more tests.
+_MAX_STRETCHES = 2  # shifted stretches in a sample. More come and go as a process does.
+_STRETCH_COST = 5  # parameters in Schwarz's criterion: a mean, and two ends that count double
 _N_DIGITS = 9  # of a residual. The rest is the noise of arithmetic.
 _WINDOW = 41  # rows. What changes more slowly along a sort key is a difference, and not memory.
-_MAX_COPY_VARIANCE = 0.1  # of the difference between two standardised features, row by row
+# Of the row-by-row difference between two standardised features. Independent samples give 2, and
+# this is a correlation of 0.95.
+_MAX_COPY_VARIANCE = 0.1
 
 _MAX_COLUMNS = 40  # Dependence that shows in none of so many is rare, and each costs a sort.
-_N_CATEGORIES = 2  # the commonest of each column
-_SCRAMBLE = 2.4  # the golden angle, whose multiples stay evenly spread
-_MIN_SHARE = 0.02  # of the rows with a category or a blank
+_N_CATEGORIES = 2  # The commonest of each column get indicators. One more feature covers the rest.
+_GOLDEN_ANGLE = 2.4  # Its multiples stay evenly spread, so categories get distinct numbers.
+_MIN_SHARE = 0.02  # A rarer category or blank has too few neighbouring pairs to show dependence.
 
 
 class Dependence(NamedTuple):
@@ -47,7 +54,7 @@ class Dependence(NamedTuple):
 
 
 def find_dependence(table: Table, labels: np.ndarray) -> Dependence | None:
-    """Return any likeness between neighbouring rows that could mislead a test."""
+    """Return any dependence between neighbouring rows that could mislead a test."""
     samples = [np.flatnonzero(labels == sample) for sample in range(labels.max() + 1)]
     suspects = _find_suspects(table, samples)
     if not any(suspects):
@@ -82,8 +89,48 @@ class _Series(NamedTuple):
     weight: float = 1.0  # of its memory in the contrast, relative to one of two equal samples
 
 
+def stationary_features(table: Table, order: np.ndarray, columns: list[int] | None) -> np.ndarray:
+    """Return standardised ranks, their squares, and indicators of common categories and blanks.
+
+    A column that only counts the rows or repeats their ``order``, such as a date, is left out.
+    """
+    features = stationary_columns(table, np.arange(len(order)), order, columns)[1]
+    return np.column_stack([np.zeros((len(order), 0)), *features])
+
+
+def stationary_columns(
+    table: Table,
+    rows: np.ndarray,
+    order: np.ndarray | None = None,
+    columns: list[int] | None = None,
+) -> tuple[list[int], list[np.ndarray]]:
+    """Return the ``stationary_features`` one by one, and the position of each one's column."""
+    n_columns = len(table.kinds)
+    chosen = np.unique(np.linspace(0, n_columns - 1, min(n_columns, _MAX_COLUMNS)).astype(int))
+    chosen = chosen if columns is None else np.array(columns, dtype=int)
+    in_order = slice(None) if order is None else np.argsort(order, kind="stable")
+    sources, features = [], []
+    for position, values in zip(chosen.tolist(), table.values[np.ix_(rows, chosen)].T, strict=True):
+        is_missing = np.isnan(values)
+        indicators = [is_missing]
+        if table.kinds[position] in TEXT_KINDS:
+            indicators += [values == code for code in range(_N_CATEGORIES)]
+            # Among many categories none is common, but an arbitrary number for each shows runs.
+            waves = np.sin(np.nan_to_num(values) * _GOLDEN_ANGLE)
+            found = [waves - waves.mean()] if (values > _N_CATEGORIES).any() else []
+        else:
+            found = _rank_features(values, is_missing, values[in_order])
+        found += [
+            x - share for x in indicators if _MIN_SHARE < (share := x.mean()) < 1 - _MIN_SHARE
+        ]
+        found = [x / spread for x in found if (spread := np.sqrt(x @ x / len(x))) > 1e-6]
+        sources += [position] * len(found)
+        features += found
+    return sources, features
+
+
 def _find_suspects(table: Table, samples: list[np.ndarray]) -> list[list[int]]:
-    """List each sample's dependent columns, the worst first. A shift between samples is none."""
+    """List each sample's dependent columns, worst first. A shift between samples is ignored."""
     groups = [x for x in _list_series(table, samples) if x and len(x[0].values) >= _MIN_ROWS]
     found, screened = [], max(len(table.names) / _MAX_COLUMNS, 1)
     n_alone = sum(len(group[0].samples) == 1 for group in groups)
@@ -93,7 +140,7 @@ def _find_suspects(table: Table, samples: list[np.ndarray]) -> list[list[int]]:
         # The samples together get as much of the level as all their own series do.
         n_tests = 2 * len(group) * (1 if group[0].samples[1:] else n_alone) * screened
         matters = 1 + (inflations - 1) * group[0].weight > MIN_INFLATION
-        is_dependent = (pvalues * n_tests < _UNLIKELY) & matters
+        is_dependent = (pvalues * n_tests < _DEPENDENCE_LEVEL) & matters
         found += [(inflations[j], group[j]) for j in np.flatnonzero(is_dependent)]
     ranked = [series for _, series in sorted(found, key=lambda each: -each[0])]
     alone = [series for series in ranked if len(series.samples) == 1]
@@ -105,7 +152,7 @@ def _list_series(table: Table, samples: list[np.ndarray]) -> Iterator[list[_Seri
     """Yield series in groups of one length."""
     heads, variances = [], 1 / np.array(list(map(len, samples)))
     for sample, rows in enumerate(samples):
-        for turn, read in enumerate(_stretches(len(rows))):
+        for turn, read in enumerate(_subsamples(len(rows))):
             found = stationary_columns(table, rows[read], columns=_screen(table, rows[read]))
             pairs = list(zip(*found, strict=True))
             heads += [dict(reversed(pairs))] * (not turn)
@@ -125,12 +172,13 @@ def _screen(table: Table, rows: np.ndarray) -> list[int] | None:
     values = np.nan_to_num(table.values[rows])
     sides = 1.0 * (values > np.partition(values, len(rows) // 2, axis=0)[len(rows) // 2])
     sides -= sides.mean(axis=0)
-    likeness = np.einsum("ij,ij->j", sides[1:], sides[:-1]) / (np.square(sides).sum(axis=0) + 1)
-    return np.argsort(-likeness, kind="stable")[:_MAX_COLUMNS].tolist()
+    products = np.einsum("ij,ij->j", sides[1:], sides[:-1])
+    autocorrelation = products / (np.square(sides).sum(axis=0) + 1)
+    return np.argsort(-autocorrelation, kind="stable")[:_MAX_COLUMNS].tolist()
 
 
 def _are_steps(series: _Series) -> bool:
-    """Tell whether rows are independent but for a stretch or two, such as a faulty load.
+    """Tell whether rows are independent but for a stretch or two, such as a faulty batch.
 
     A stretch is part of what its sample holds. It must fit better than an autoregression does.
     """
@@ -145,22 +193,22 @@ def _are_steps(series: _Series) -> bool:
             residuals.var() / values.var() * n ** (_STRETCH_COST * count / n) < memory_misfit
         )
         pvalues, inflations = serial_dependence(residuals.round(_N_DIGITS)[:, None])
-        if fits_better and (pvalues[0] > _UNEXPLAINED or inflations[0] <= MIN_INFLATION):
+        if fits_better and (pvalues[0] > _RESIDUAL_LEVEL or inflations[0] <= MIN_INFLATION):
             return True
     return False
 
 
-def _stretches(n_rows: int, most: int = _MAX_ROWS) -> list[slice]:
+def _subsamples(n_rows: int, most: int = _MAX_ROWS) -> list[slice]:
     """Return the first rows, which show a short memory, and some from all along, for a long one."""
     stride = n_rows // most
     return [slice(most), *([slice(0, stride * most, stride)] if stride > 1 else [])]
 
 
-def _has_memory(series: np.ndarray, level: float = _UNEXPLAINED) -> bool:
+def _has_memory(series: np.ndarray, level: float = _RESIDUAL_LEVEL) -> bool:
     """Test residuals, whose spread may change along the rows."""
     if len(series) < _MIN_ROWS or not series.size:
         return False
-    reads = (series[read].round(_N_DIGITS) for read in _stretches(len(series), 4 * _MAX_ROWS))
+    reads = (series[read].round(_N_DIGITS) for read in _subsamples(len(series), 4 * _MAX_ROWS))
     pvalues = np.hstack(list(map(residual_dependence, reads)))
     return bool(pvalues.min() * len(pvalues) < level)
 
@@ -195,57 +243,18 @@ def _sorting_explains(
     order = np.lexsort([ties, *(key.values for key in keys[::-1])])
     signs = 1.0 * np.isin(order, rows)[:, None]
     if keys[0].is_clock(rows):
-        # The signs count too: samples from different times were not dealt at random.
+        # The signs count too: samples from different times were not split at random.
         contrast = np.c_[features[order], np.ones(len(order))] * (signs - signs.mean())
     else:
         contrast = _high_pass(features[order] * _high_pass(signs))
     is_new = np.any([key.values[order][1:] != key.values[order][:-1] for key in keys], axis=0)
     sums = np.add.reduceat(contrast, np.flatnonzero(np.append(True, is_new)))
     is_counter = keys[0].is_regular(rows) and not keys[0].is_text
-    return not _has_memory(sums, _UNEXPLAINED_BY_COUNTER if is_counter else _UNEXPLAINED)
+    return not _has_memory(sums, _COUNTER_LEVEL if is_counter else _RESIDUAL_LEVEL)
 
 
 def _high_pass(series: np.ndarray) -> np.ndarray:
     return series - uniform_filter1d(series, _WINDOW, axis=0)
-
-
-def stationary_features(table: Table, order: np.ndarray, columns: list[int] | None) -> np.ndarray:
-    """Return standardised ranks, their squares, and indicators of common categories and blanks.
-
-    A column that only counts the rows or repeats their ``order``, such as a date, is left out.
-    """
-    features = stationary_columns(table, np.arange(len(order)), order, columns)[1]
-    return np.column_stack([np.zeros((len(order), 0)), *features])
-
-
-def stationary_columns(
-    table: Table,
-    rows: np.ndarray,
-    order: np.ndarray | None = None,
-    columns: list[int] | None = None,
-) -> tuple[list[int], list[np.ndarray]]:
-    """Return the same features one by one, and the position of each one's column."""
-    n_columns = len(table.kinds)
-    chosen = np.unique(np.linspace(0, n_columns - 1, min(n_columns, _MAX_COLUMNS)).astype(int))
-    chosen = chosen if columns is None else np.array(columns, dtype=int)
-    in_order = slice(None) if order is None else np.argsort(order, kind="stable")
-    sources, features = [], []
-    for position, values in zip(chosen.tolist(), table.values[np.ix_(rows, chosen)].T, strict=True):
-        is_missing = np.isnan(values)
-        marks = [is_missing]
-        if table.kinds[position] in TEXT_KINDS:
-            marks += [values == code for code in range(_N_CATEGORIES)]
-            # Among many categories none is common, but any number for each shows a category that
-            # stays.
-            waves = np.sin(np.nan_to_num(values) * _SCRAMBLE)
-            found = [waves - waves.mean()] if (values > _N_CATEGORIES).any() else []
-        else:
-            found = _rank_features(values, is_missing, values[in_order])
-        found += [x - share for x in marks if _MIN_SHARE < (share := x.mean()) < 1 - _MIN_SHARE]
-        found = [x / spread for x in found if (spread := np.sqrt(x @ x / len(x))) > 1e-6]
-        sources += [position] * len(found)
-        features += found
-    return sources, features
 
 
 def _rank_features(values: np.ndarray, is_missing: np.ndarray, ordered: np.ndarray) -> list:

@@ -7,8 +7,8 @@ import numpy as np
 
 from skhomog._data import DATE_KINDS, TEXT_KINDS, Table
 
-_MAX_KEYS = 4
-_MIN_TICKS = 20  # Fewer values in equal numbers are the arms of an experiment.
+_MAX_KEYS = 4  # Tables are seldom sorted by more, and each key costs a pass over every column.
+_MIN_COUNTER_VALUES = 20  # Fewer values in equal numbers are the arms of an experiment.
 
 
 class SortKey(NamedTuple):
@@ -26,7 +26,11 @@ class SortKey(NamedTuple):
     def is_regular(self, rows: np.ndarray) -> bool:
         """Tell whether it only counts or names these rows, one or a few at a time."""
         distinct, counts = np.unique(self.values[rows], return_counts=True)
-        if len(distinct) < _MIN_TICKS or np.ptp(counts[1:-1]) or not np.isfinite(distinct).all():
+        if (
+            len(distinct) < _MIN_COUNTER_VALUES
+            or np.ptp(counts[1:-1])
+            or not np.isfinite(distinct).all()
+        ):
             return False
         return self.is_text or np.allclose(np.diff(distinct), distinct[1] - distinct[0])
 

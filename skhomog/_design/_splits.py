@@ -1,4 +1,4 @@
-"""Deal rows, or whole clusters, into blocks that keep the samples' proportions."""
+"""Split rows, or whole clusters, into blocks that keep the samples' proportions."""
 
 from typing import NamedTuple
 
@@ -52,6 +52,7 @@ def forward_splits(
 def _split_clusters(
     design: Design, train_size: float, n_splits: int, rng: np.random.Generator
 ) -> tuple[list[np.ndarray], list[int]]:
+    """Assign whole clusters, or whole small strata, to blocks. Return the rows and the sizes."""
     clusters = design.cluster_ids
     strata = np.zeros(len(design), dtype=int) if design.strata is None else design.strata
     drawn = design.drawn
@@ -59,15 +60,15 @@ def _split_clusters(
     strata_of = np.full(clusters.max() + 1, -1)
     strata_of[clusters[drawn]] = strata[drawn]
     is_small = np.bincount(strata_of[strata_of >= 0]) < _MIN_PER_BLOCK * (n_splits + 1)
-    lots = np.arange(len(strata_of))
+    groups = np.arange(len(strata_of))
     if is_small.sum() >= _MIN_PER_BLOCK * (n_splits + 1):
-        lots = np.where(is_small[strata_of] & (strata_of >= 0), len(lots) + strata_of, lots)
-    lots = lots[clusters]
+        groups = np.where(is_small[strata_of] & (strata_of >= 0), len(groups) + strata_of, groups)
+    groups = groups[clusters]
 
-    holds = np.zeros((2, lots.max() + 1), dtype=bool)
-    holds[design.labels[drawn], lots[drawn]] = True
-    lot_strata = np.zeros(holds.shape[1], dtype=int)
-    lot_strata[lots[drawn]] = strata[drawn]
+    holds = np.zeros((2, groups.max() + 1), dtype=bool)
+    holds[design.labels[drawn], groups[drawn]] = True
+    group_strata = np.zeros(holds.shape[1], dtype=int)
+    group_strata[groups[drawn]] = strata[drawn]
     classes = [holds[0] & holds[1], holds[1] & ~holds[0], holds[0] & ~holds[1]]
     check_sample_sizes(np.nonzero(holds)[0], n_splits + 1, design.unit_name)
 
@@ -75,23 +76,23 @@ def _split_clusters(
     n_mixed = classes[0].sum()
     for members in map(np.flatnonzero, classes):
         members = rng.permutation(members)
-        members = members[np.argsort(lot_strata[members], kind="stable")]
-        # A few lots of one sample fill the blocks that a few mixed ones have not reached.
+        members = members[np.argsort(group_strata[members], kind="stable")]
+        # A few groups of one sample fill the blocks that a few mixed ones have not reached.
         first = 0 if classes[0][members].all() else n_mixed
-        block_of[members] = _turns(len(members), train_size, n_splits, first)
-    in_block = np.where(clusters >= 0, block_of[lots], -1)
+        block_of[members] = _assign_blocks(len(members), train_size, n_splits, first)
+    in_block = np.where(clusters >= 0, block_of[groups], -1)
     blocks = [rng.permutation(np.flatnonzero(in_block == j)) for j in range(n_splits + 1)]
     return blocks, np.bincount(block_of[block_of >= 0]).tolist()
 
 
-def _turns(n: int, train_size: float, n_splits: int, first: int) -> np.ndarray:
-    """Return a block for each of ``n`` lots, evenly interleaved so that strata are shared out."""
+def _assign_blocks(n: int, train_size: float, n_splits: int, first: int) -> np.ndarray:
+    """Return a block for each of ``n`` groups, interleaved so that strata are spread evenly."""
     if n <= n_splits:
         return (first + np.arange(n)) % (n_splits + 1)
     n_train = _count_training(n, train_size, n_splits)
     sizes = [n_train, *map(len, np.array_split(np.arange(n - n_train), n_splits))]
-    moments = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
-    return np.repeat(np.arange(n_splits + 1), sizes)[np.argsort(moments, kind="stable")]
+    positions = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
+    return np.repeat(np.arange(n_splits + 1), sizes)[np.argsort(positions, kind="stable")]
 
 
 def _count_training(n: int, train_size: float, n_splits: int) -> int:

@@ -1,4 +1,4 @@
-"""Draw the rows through which subjects are seen, and say which subjects are exchangeable.
+"""Draw the rows that represent each subject, and say which subjects are exchangeable.
 
 A summary of ten rows varies less than one of two, so only units of one size can swap labels.
 A subject in several samples is a stratum of its own. The others are permuted within classes of
@@ -14,9 +14,9 @@ from skhomog._design._units import places_within
 
 # What cutting a subject costs depends on how alike its rows are. This is a middling guess, which
 # affects power alone.
-_LIKENESS = 0.25
+_INTRACLASS_CORRELATION = 0.25
 _CLASS_COST = 2  # subjects: one for the class's own mean, and one for its fewer labellings
-_MAX_SIZES = 64  # that a class may start at
+_MAX_SIZES = 64  # sizes that a class may start at. The search costs the square of their number.
 _MIN_REPEATED = 8  # subjects of each sample. Fewer are more likely the regions or days compared.
 
 
@@ -86,16 +86,15 @@ def _in_one_stratum(
         subjects * (given.max() + 1) + given, return_index=True, return_inverse=True
     )
     n_samples = labels.max() + 1
-    merit = np.bincount(np.unique(cells * n_samples + labels) // n_samples) + rng.random(
-        len(firsts)
-    )
+    n_present = np.bincount(np.unique(cells * n_samples + labels) // n_samples)
+    priority = n_present + rng.random(len(firsts))
     best = np.zeros(subjects.max() + 1)
-    np.maximum.at(best, subjects[firsts], merit)
-    return merit[cells] == best[subjects]
+    np.maximum.at(best, subjects[firsts], priority)
+    return priority[cells] == best[subjects]
 
 
 def _mixing_sizes(sizes: np.ndarray, labels: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """Return the classes' sizes, or a common size if the classes would part the samples."""
+    """Return the classes' sizes, or a common size if the classes would separate the samples."""
     if not len(sizes):
         return sizes
     by_class = _class_sizes(sizes, len(np.unique(strata)))
@@ -107,9 +106,12 @@ def _mixing_sizes(sizes: np.ndarray, labels: np.ndarray, strata: np.ndarray) -> 
 
 
 def _information(sizes: np.ndarray, labels: np.ndarray, strata: np.ndarray) -> float:
+    """Sum the subjects' effective sizes, each times its class's share of other samples."""
     cells = np.unique(strata * (sizes.max() + 1) + sizes, return_inverse=True)[1]
     alike = np.unique(cells * (labels.max() + 1) + labels, return_inverse=True)[1]
-    return float(_worth(sizes) @ (1 - np.bincount(alike)[alike] / np.bincount(cells)[cells]))
+    return float(
+        _effective_sizes(sizes) @ (1 - np.bincount(alike)[alike] / np.bincount(cells)[cells])
+    )
 
 
 def _class_sizes(sizes: np.ndarray, n_strata: int) -> np.ndarray:
@@ -121,7 +123,7 @@ def _class_sizes(sizes: np.ndarray, n_strata: int) -> np.ndarray:
     best, previous = np.zeros(len(below)), np.zeros(len(below), dtype=int)
     for stop in range(1, len(below)):
         n_useful = np.maximum(below[stop] - below[:stop] - _CLASS_COST * n_strata, 0)
-        totals = best[:stop] + n_useful * _worth(starts[:stop])
+        totals = best[:stop] + n_useful * _effective_sizes(starts[:stop])
         best[stop], previous[stop] = totals.max(), totals.argmax()
     chosen = [previous[-1]]
     while chosen[-1]:
@@ -135,6 +137,6 @@ def _candidates(sizes: np.ndarray) -> np.ndarray:
     return np.unique(np.quantile(distinct, np.linspace(0, 1, _MAX_SIZES), method="nearest"))
 
 
-def _worth(sizes: np.ndarray) -> np.ndarray:
-    """Return how many independent rows a subject of each size is worth."""
-    return sizes / (1 + _LIKENESS * (sizes - 1))
+def _effective_sizes(sizes: np.ndarray) -> np.ndarray:
+    """Return the effective sample size of a subject with each number of rows."""
+    return sizes / (1 + _INTRACLASS_CORRELATION * (sizes - 1))

@@ -13,7 +13,7 @@ import numpy as np
 from skhomog._design._units import Units
 from skhomog._stats import TIE_TOLERANCE, in_batches
 
-_BATCH_CELLS = 2_500_000
+_BATCH_CELLS = 2_500_000  # 10 MB in single precision, which bounds the memory of a batch.
 
 
 class SumTails(NamedTuple):
@@ -34,9 +34,9 @@ def sum_tails(
 ) -> SumTails:
     """Test each set of standardised sums, against the same labellings.
 
-    A set's statistic is its largest ``z ** 2 / 2 - penalty``, where handicaps are minus the logs
-    of shares that add up to 1. With none, each set is one feature, and its statistic is z.
-    The observed statistic first gives up ``allowance`` of its standard deviation, for bias.
+    A set's statistic is its largest ``z ** 2 / 2 - penalty``, where the penalties are minus the
+    logs of prior weights that add up to 1. With none, each set is one feature, and its statistic
+    is z. To allow for bias, the observed statistic is lowered by ``allowance`` standard deviations.
     """
     sums = np.hstack(sets)
     starts = np.cumsum([0, *(each.shape[1] for each in sets)])
@@ -59,7 +59,7 @@ def sum_tails(
     above = (found > found[:, :1] + slack).mean(axis=1)
 
     # Below the labellings' floor, any other valid p-value can take over at no cost in level.
-    at_floor = np.flatnonzero(at_least * found.shape[1] < 1.5)
+    at_floor = np.flatnonzero(at_least * found.shape[1] < 1.5)  # Only the observed one counted.
     for place in at_floor.tolist():
         bounds = tail_bound(units, sets[place], rng, is_one_sided=penalties is None)
         bound = (bounds if penalties is None else bounds * np.exp(penalties[place])).min()

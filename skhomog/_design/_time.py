@@ -2,7 +2,7 @@
 
 The series that matters is the *contrast*: at each moment, what its rows add to a difference between
 the samples. For two stretches that is the series itself. For two sensors read together it is their
-difference, and for days dealt at random it has no memory, however much the weather has.
+difference, and for days assigned at random it has no memory, however much the weather has.
 """
 
 import numpy as np
@@ -10,29 +10,31 @@ from scipy import sparse
 
 from skhomog._stats import find_memory, remove_cycles
 
-# In units of the memory, which errs on the long side.
+# Both lengths are multiples of the estimated memory, which errs on the long side. Longer blocks
+# would be nearer to independent but fewer, and these gaps cost a fifth of the rows.
 _BLOCK_LENGTH = 4
 _GAP_LENGTH = 1
 MIN_BLOCKS = 4  # a side, the fewest that can reject at 0.05
 _AMPLE_BLOCKS = 60  # More add little power, and longer ones guard against memory that went unseen.
-_MAX_MOMENTS = 20_000
-_MAX_EMPTINESS = 8  # moments for each distinct time
-_MAX_VOID = 0.05  # of the distinct times: a longer pause is as good as an endless one
+_MAX_MOMENTS = 20_000  # steps of the time grid, which bounds the cost of estimating the memory
+_MAX_MOMENTS_PER_TIME = 8  # A finer grid would be mostly empty, with few neighbours to correlate.
+_MAX_PAUSE = 0.05  # of the distinct times: a longer pause is as good as an endless one
+_MIN_PAUSE_CAP = 7  # steps, so that a short daily series keeps its weekends and its weekly cycle
 
 
 def cut_blocks(
-    times: np.ndarray, labels: np.ndarray, channels: np.ndarray, fewest: int
+    times: np.ndarray, labels: np.ndarray, features: np.ndarray, fewest: int
 ) -> tuple[np.ndarray, bool]:
     """Return each row's block, or -1 in a gap, and whether the series was too short for them.
 
-    They are chosen from ``channels``, some features of each row that are centred in its sample.
+    The blocks' length is chosen from ``features``, which must be centred within each sample.
     """
     moments = _number_moments(times)
     n_moments, n_samples = moments.max() + 1, labels.max() + 1
     cells = labels * n_moments + moments
     counts = np.bincount(cells, minlength=n_samples * n_moments).reshape(n_samples, -1)
     entries = np.ones(len(cells)), (cells, np.arange(len(cells)))
-    sums = sparse.csr_array(entries, (counts.size, len(cells))) @ channels
+    sums = sparse.csr_array(entries, (counts.size, len(cells))) @ features
     sums, period = remove_cycles(sums.reshape(n_samples, n_moments, -1), counts)
 
     shares = counts.sum(axis=1) / counts.sum()
@@ -70,8 +72,9 @@ def _number_moments(times: np.ndarray) -> np.ndarray:
         steps = np.where(gaps < step / 2, gaps / step, np.rint(gaps / step))
     else:
         steps = gaps / gaps.clip(max=np.quantile(gaps, 0.99)).mean()
-    positions = np.append(0, steps.clip(max=max(_MAX_VOID * len(distinct), 7)).cumsum())
-    n_moments = min(_MAX_EMPTINESS * len(distinct), _MAX_MOMENTS)
+    longest = max(_MAX_PAUSE * len(distinct), _MIN_PAUSE_CAP)
+    positions = np.append(0, steps.clip(max=longest).cumsum())
+    n_moments = min(_MAX_MOMENTS_PER_TIME * len(distinct), _MAX_MOMENTS)
     return (positions // np.ceil((positions[-1] + 1) / n_moments)).astype(int)[places]
 
 

@@ -1,7 +1,8 @@
 """The units of a test, and the labellings that are as likely as the observed one under its null.
 
-A statistic sums features over each unit, aligns the sums, and multiplies them by *contrasts*: a
+A statistic sums features over each unit, centres the sums, and multiplies them by *contrasts*: a
 column for each labelling, and a matrix of those for each sample (one for two samples).
+A row of a matrix is called a *line*, to keep it apart from a row of the table.
 
 References
 ----------
@@ -24,11 +25,16 @@ from skhomog._stats import permuted_labels, shuffled_within
 # Returns the features of some random rows, and those rows. Only weighted units call it.
 Reference: TypeAlias = Callable[[], tuple[np.ndarray, np.ndarray]]
 
+# More units are binned. A permutation's cost grows with their number, and this many bins still give
+# a fine permutation law.
 MAX_SINGLE_UNITS = 2500
 # No single unit can take a z beyond this, or chance on rare features would drown the others.
 _MAX_Z_OF_ONE = 2.5
-_PRIOR_UNITS = 4  # A kind of unit borrows as much of the others' variance as so many would give.
-_MIN_HEAVY_UNITS = 8  # that should meet a rare feature, for its weighted sum to be near normal
+# A kind's variance is shrunk to the pooled one with the weight of this many units, or a kind with
+# few units could get a huge weight by chance.
+_PRIOR_UNITS = 4
+# So many heavily weighted units should have a rare feature, for its weighted sum to be near normal.
+_MIN_HEAVY_UNITS = 8
 _LIGHT_KURTOSIS = 4  # Up to here a feature is kept whatever the weights, or none might be.
 
 
@@ -83,7 +89,7 @@ class Units(ABC):
     def standardise(
         self, sums: np.ndarray, reference: Reference, spare_totals: Sequence[Any] = ()
     ) -> Scaling:
-        """Centre and scale the units' sums in place, so that a contrast makes z of them."""
+        """Centre and scale the units' sums in place, so that a contrast turns them into z."""
 
     @abstractmethod
     def standardised_sums(self, features: np.ndarray, keeps_all: bool = False) -> np.ndarray:
@@ -117,7 +123,7 @@ class Permuted(Units):
     labels: np.ndarray
     n_samples: int
     strata: np.ndarray | None = None
-    kinds: np.ndarray | None = None  # Units of one kind, such as pairs, vary about as much.
+    kinds: np.ndarray | None = None  # Units of one kind, such as pairs, have similar variances.
 
     @property
     def positive(self) -> np.ndarray:
@@ -303,7 +309,7 @@ class Signed(Units):
 
 
 def group_lines(units: np.ndarray) -> list[np.ndarray]:
-    """Return the lines of the units that rows are numbered by. A row at -1 is in none."""
+    """Group rows by their unit, in a matrix for each size of unit. A row at -1 is in none."""
     order = np.argsort(units, kind="stable")[np.count_nonzero(units < 0) :]
     sizes = np.bincount(units[order])
     starts = sizes.cumsum() - sizes
@@ -315,6 +321,16 @@ def first_rows(lines: list[np.ndarray]) -> np.ndarray:
     return np.concatenate([np.empty(0, int), *(x[:, 0] for x in lines)])
 
 
+def places_within(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return each member's place in its group, from 0 and in random order."""
+    shuffled = rng.permutation(len(groups))
+    order = shuffled[np.argsort(groups[shuffled], kind="stable")]
+    sizes = np.bincount(groups)
+    places = np.empty(len(groups), dtype=int)
+    places[order] = np.arange(len(groups)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return places
+
+
 def _by_group(groups: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((weights, (groups, np.arange(len(groups)))))
 
@@ -324,13 +340,3 @@ def _divide(
 ) -> Scaling:
     sums /= scales[0].astype(np.float32)
     return Scaling(scales, (spares / scales).astype(np.float32), centre)
-
-
-def places_within(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return each member's place in its group, from 0 and in random order."""
-    shuffled = rng.permutation(len(groups))
-    order = shuffled[np.argsort(groups[shuffled], kind="stable")]
-    sizes = np.bincount(groups)
-    places = np.empty(len(groups), dtype=int)
-    places[order] = np.arange(len(groups)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    return places

@@ -17,8 +17,8 @@ from skhomog._design._design import Design
 from skhomog._design._units import MAX_SINGLE_UNITS, Signed, first_rows, group_lines
 from skhomog._stats import estimate_propensity, predict_out_of_sample, residualise, robust_scores
 
-_MAX_LEVERAGE = 0.5
-_N_DONORS = 8
+_MAX_LEVERAGE = 0.5  # It at most doubles a unit's term, where 1 / (1 - leverage) could blow up.
+_N_DONORS = 8  # More would average out noise, but be less like the row and cost more.
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,8 @@ class Adjusted(Weighted):
         """Take from the labels and the features all that the given columns explain.
 
         The product of the two residuals is then biased only by the product of two errors.
-        ``donor_features`` are the features as they would be, were each row's other columns a
-        donor's.
+        ``donor_features`` are the features recomputed with each row's other columns taken from its
+        ``donors``.
         """
         assert self.inputs is not None
         assert self.fitted is not None
@@ -114,7 +114,7 @@ class Adjusted(Weighted):
     def held_out(self, rows: np.ndarray, rng: np.random.Generator) -> Self:
         """Estimate the rows' propensity afresh, from the other rows alone.
 
-        If both residuals of a row leaned on its neighbours', their products would be correlated.
+        If both residuals of a row depended on its neighbours', their products would be correlated.
         """
         assert self.inputs is not None
         assert self.fitted is not None
@@ -124,7 +124,7 @@ class Adjusted(Weighted):
         return replace(self, propensity=propensity).take(rows)
 
     def donors(self, rows: np.ndarray, among: np.ndarray) -> np.ndarray:
-        """Return a line for each of some rows, of the others that are predicted most like it."""
+        """Return, for each of ``rows``, its nearest neighbours in fitted values and propensity."""
         assert self.fitted is not None
         assert self.propensity is not None
         # The propensity breaks ties, and keeps to donors that could be of the row's sample.

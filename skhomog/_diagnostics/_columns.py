@@ -12,17 +12,21 @@ from skhomog._design import Design
 from skhomog._diagnostics._warning import ReportWarning
 from skhomog._utils import count_of, list_names
 
-_UNLIKELY = 1e-3
+# The significance level of the tests of repeats. It is strict, since every column is tested.
+_LEVEL = 1e-3
 # Of the rows that repeat. If more recur in the other sample, they repeat by nature, as a timetable.
 _MAX_SHARED_COPIES = 0.02
 
 _SUBJECT_NAME = re.compile(r"(?i)subject|patient|participant|person|customer|user|cluster")
-_MIN_ID_SHARE = 0.8  # of the rows, whose value recurs in neither sample
+# The share of rows whose value recurs in neither sample. It is under 1, since a column of ids may
+# hold a few duplicates or a placeholder.
+_MIN_ID_SHARE = 0.8
 # In each sample. Fewer unshared labels are more likely the days or the regions compared.
 _MIN_SUBJECTS = 15
-_MIN_SHARED_IDS = 5
-_MIN_ROWS_FOR_IDS = 40
-_SEPARATING_AUC = 0.99
+_MIN_SHARED_IDS = 5  # Fewer may coincide by chance, and would be too few pairs to gain from.
+_MIN_ROWS_FOR_IDS = 40  # In fewer rows, the values of an ordinary column may all be distinct.
+_MIN_REPEATED = 8  # values. Fewer say too little about whether repeats keep to one sample.
+_SEPARATING_AUC = 0.99  # Just under 1, so that a few ties or odd rows do not hide a separation.
 _COLUMN_MESSAGES = {
     "repeated_rows": (
         "Values of {names} repeat within a sample and never across, as subject ids do. If rows "
@@ -62,14 +66,18 @@ class Occurrences(NamedTuple):
         return int(np.count_nonzero((self.in_a > 0) & (self.in_b > 0)))
 
     def is_overlap(self) -> bool:
-        """Tell whether more values are in both samples than dealing rows at random would give."""
-        return self.n_shared > 0 and bdtrc(self.n_shared - 1, *self.sharing_law()) < _UNLIKELY
+        """Tell whether more values are in both samples than a random split would give."""
+        return self.n_shared > 0 and bdtrc(self.n_shared - 1, *self.sharing_law()) < _LEVEL
 
     def is_nested(self) -> bool:
         """Tell whether repeated values keep to one sample, as a subject's do."""
         n_repeated, chance = self.sharing_law()
         is_rare = self.n_shared < n_repeated * chance / 2
-        return n_repeated >= 8 and is_rare and bdtr(self.n_shared, n_repeated, chance) < _UNLIKELY
+        return (
+            n_repeated >= _MIN_REPEATED
+            and is_rare
+            and bdtr(self.n_shared, n_repeated, chance) < _LEVEL
+        )
 
     def is_regular(self) -> bool:
         """Tell whether, in each sample, values repeat more evenly than random draws would."""
@@ -77,33 +85,12 @@ class Occurrences(NamedTuple):
         return all(len(x) >= 4 and x.var() <= (x.mean() - 1) / 4 for x in counts)
 
     def sharing_law(self) -> tuple[int, float]:
-        """Return a binomial law with the mean of ``n_shared``, and wider tails."""
+        """Return n and p of a binomial law with the null mean of ``n_shared``, and wider tails."""
         sizes = self.in_a + self.in_b
         share = self.in_b.sum() / sizes.sum()
         sizes = sizes[sizes > 1]
         chances = 1 - share**sizes - (1 - share) ** sizes
         return len(sizes), float(chances.mean()) if len(sizes) else 0.0
-
-
-def _count_occurrences(values: np.ndarray, is_b: np.ndarray) -> Occurrences:
-    """Count each value that is not missing."""
-    ranking = tally(values, is_b)[1]
-    return Occurrences(ranking.negatives, ranking.positives)
-
-
-def _are_copies(repeats: Occurrences, columns: list[Column], is_b: np.ndarray) -> bool:
-    """Tell whether rows repeat far more than their sample's own coarse values would make them."""
-    if repeats.n_shared > _MAX_SHARED_COPIES * repeats.sharing_law()[0]:
-        return False
-    sizes = np.array([repeats.in_a.sum(), repeats.in_b.sum()])
-    expected = sizes * (sizes - 1) / 2
-    observed = np.array([side @ (side - 1) / 2 for side in repeats])
-    for column in columns:
-        counts = _count_occurrences(np.nan_to_num(column.identity, nan=np.inf), is_b)
-        expected *= [side @ side for side in counts] / sizes**2
-        if (observed > 10 * expected + 4).any():
-            return True
-    return False
 
 
 def diagnose_columns(
@@ -120,7 +107,7 @@ def diagnose_columns(
     for column in columns:
         if column.name in misread:
             continue
-        code = _suspicion(column, shifted.get(column.name), is_b, has_groups)
+        code = _warning_code(column, shifted.get(column.name), is_b, has_groups)
         if code:
             suspects[code].append(column.name)
         if not has_groups and _is_shared_id(column, is_b):
@@ -159,7 +146,48 @@ def diagnose_columns(
         )
 
 
-def _suspicion(column: Column, auc: float | None, is_b: np.ndarray, has_groups: bool) -> str | None:
+def holds_ids(column: Column, is_b: np.ndarray) -> bool:
+    """Tell whether a column's values name people or records, by its name or by how they repeat."""
+    is_whole = np.array_equal(np.rint(column.values), column.values, equal_nan=True)
+    if not (column.kind is Kind.CATEGORY or (column.kind is Kind.NUMBER and is_whole)):
+        return False
+    repeats = _count_occurrences(column.values, is_b)
+    n_values, n_rows = len(repeats.in_a), np.sum(repeats)
+    if n_values < _MIN_SUBJECTS:
+        return False
+    if are_ids(column.name, n_values, column.categories):
+        return True
+    is_single = np.maximum(*repeats) == 1
+    if column.kind is Kind.NUMBER:
+        return bool(is_single.all() and _is_id(column, is_b, False))
+    return bool(np.sum(repeats, axis=0) @ is_single >= _MIN_ID_SHARE * n_rows)
+
+
+def _count_occurrences(values: np.ndarray, is_b: np.ndarray) -> Occurrences:
+    """Count each value that is not missing."""
+    ranking = tally(values, is_b)[1]
+    return Occurrences(ranking.negatives, ranking.positives)
+
+
+def _are_copies(repeats: Occurrences, columns: list[Column], is_b: np.ndarray) -> bool:
+    """Tell whether rows repeat far more than their sample's own coarse values would make them."""
+    if repeats.n_shared > _MAX_SHARED_COPIES * repeats.sharing_law()[0]:
+        return False
+    sizes = np.array([repeats.in_a.sum(), repeats.in_b.sum()])
+    expected = sizes * (sizes - 1) / 2
+    observed = np.array([side @ (side - 1) / 2 for side in repeats])
+    for column in columns:
+        counts = _count_occurrences(np.nan_to_num(column.identity, nan=np.inf), is_b)
+        expected *= [side @ side for side in counts] / sizes**2
+        # The margin is wide because the expectation takes the columns to be independent.
+        if (observed > 10 * expected + 4).any():
+            return True
+    return False
+
+
+def _warning_code(
+    column: Column, auc: float | None, is_b: np.ndarray, has_groups: bool
+) -> str | None:
     if column.kind is Kind.EMPTY:
         return "empty_column"
     if column.is_date:
@@ -179,23 +207,6 @@ def _suspicion(column: Column, auc: float | None, is_b: np.ndarray, has_groups: 
             if is_named_so or (is_many and not is_count):
                 return "repeated_rows"
     return "separating_column" if separates else "id_column" if column.has_unread_text else None
-
-
-def holds_ids(column: Column, is_b: np.ndarray) -> bool:
-    """Tell whether a column's values name people or records, by its name or by how they repeat."""
-    is_whole = np.array_equal(np.rint(column.values), column.values, equal_nan=True)
-    if not (column.kind is Kind.CATEGORY or (column.kind is Kind.NUMBER and is_whole)):
-        return False
-    repeats = _count_occurrences(column.values, is_b)
-    n_values, n_rows = len(repeats.in_a), np.sum(repeats)
-    if n_values < _MIN_SUBJECTS:
-        return False
-    if are_ids(column.name, n_values, column.categories):
-        return True
-    is_single = np.maximum(*repeats) == 1
-    if column.kind is Kind.NUMBER:
-        return bool(is_single.all() and _is_id(column, is_b, False))
-    return bool(np.sum(repeats, axis=0) @ is_single >= _MIN_ID_SHARE * n_rows)
 
 
 def _is_shared_id(column: Column, is_b: np.ndarray) -> bool:

@@ -1,6 +1,6 @@
 """Notice rows of b that are near copies of rows of a, as a synthetic table's must not be.
 
-A row is a *twin* of its nearest row in a if it is far nearer than that row's own next neighbour.
+A row is a near copy of its nearest row in a if it is far nearer than that row's next neighbour.
 Some rows are so by chance, above all in few columns, so a's rows among themselves set the baseline.
 """
 
@@ -17,23 +17,24 @@ from skhomog._utils import shorten
 
 # Of each sample: a quick look, and then enough to notice that a few in a hundred are copied.
 _N_QUERIES = (300, 3000)
-_MIN_HINT = 2  # more twins in b than chance gives, for the quick look to go on
-_MAX_LISTED = 50_000  # rows of b that are searched, once copies are known
-_MIN_QUERIES = 8
-_MAX_COLUMNS = 40
+_MIN_EXCESS_ROWS = 2  # Without so many more copies than chance gives, the costly search is skipped.
+_MAX_LISTED = 50_000  # rows of b searched once copies are known. Each is compared with all of a.
+_MIN_QUERIES = 8  # rows of each sample. Fewer give no useful baseline, or significant count.
+_MAX_COLUMNS = 40  # A copy is close in any subset of the columns, and each one adds to the cost.
 _LABELLING = ("id_column", "date_column", "repeated_rows")
-# Of the distances. In few columns chance makes many twins, and only the closest can tell.
+# Of the distances. In few columns chance makes many close pairs, and only the closest are evidence.
 _MAX_RATIOS = np.array([1 / 3, 1 / 10, 1 / 30])
-_MIN_EXCESS = 0.005
-_UNLIKELY = 0.003  # at each ratio
+_MIN_EXCESS_SHARE = 0.005  # of b. A smaller excess is too slight to warn of, even if significant.
+_LEVEL = 0.003  # at each of the three ratios, so that false warnings stay under 1%
 _CATEGORY_DIMENSIONS = 3  # Random points in so many are seldom close by chance.
-_REACH, _BLANK_PLACE = 10, 2.5  # standard deviations
-_BATCH_CELLS = 1_000_000
-_N_NAMED = 8  # rows
+_MAX_Z = 10  # standard deviations. Clipping keeps infinite and wild values from ruling a distance.
+_BLANK_Z = 2.5  # Blanks lie outside the bulk, so that they match each other and few values.
+_BATCH_CELLS = 1_000_000  # distances at a time, which take 4 MB
+_N_NAMED = 8  # More rows would crowd the message, and to_dict() lists them all.
 
 
 class NearCopies(NamedTuple):
-    """The positions of b's rows that are twins of a's, the closest first."""
+    """The positions of b's rows that are near copies of a's, the closest first."""
 
     rows: np.ndarray
     n_searched: int
@@ -58,7 +59,7 @@ def find_near_copies(
     diagnostics: list[ReportWarning],
     rng: np.random.Generator,
 ) -> NearCopies | None:
-    """Find b's twins of rows of a, in all but ids and such, if chance cannot explain so many."""
+    """Find b's near copies of a's rows, ignoring ids and dates, if chance cannot explain them."""
     labels = set(columns_with(diagnostics, _LABELLING))
     a, b = (np.flatnonzero(side) for side in (~design.is_b, design.is_b))
     # Noise on whole numbers separates the samples too, and is no label.
@@ -68,26 +69,24 @@ def find_near_copies(
     if not columns or design.has_paired_subjects or min(len(a), len(b)) < _MIN_QUERIES:
         return None
     chosen = [columns[j] for j in rng.permutation(len(columns))[:_MAX_COLUMNS]]
-    points = np.hstack([_place(column, rng) for column in chosen])
+    points = np.hstack([_coordinates(column, rng) for column in chosen])
     queries = rng.permutation(a), rng.permutation(b)
     for n_queries in _N_QUERIES:
-        ratios = [_twin_ratios(points, a, rows[:n_queries]) for rows in queries]
-        (n_a, n_b), (in_a, in_b) = (
-            map(len, ratios),
-            (np.sum(x < _MAX_RATIOS[:, None], axis=1) for x in ratios),
-        )
-        # Rows may recur by nature, in a too. Exact copies alone are told elsewhere.
+        ratios = [_distance_ratios(points, a, rows[:n_queries]) for rows in queries]
+        n_a, n_b = map(len, ratios)
+        in_a, in_b = (np.sum(x < _MAX_RATIOS[:, None], axis=1) for x in ratios)
+        # Rows may recur by nature, in a too. Exact copies alone are reported elsewhere.
         excess = np.minimum(in_b - in_a * n_b / n_a, in_b - np.sum(ratios[1] == 0))
-        if excess.max() < _MIN_HINT:
+        if excess.max() < _MIN_EXCESS_ROWS:
             return None
     sizes = np.full((2, len(in_a)), [[n_b], [n_a + n_b]])
     log_pvalues = np.where(
-        excess >= _MIN_EXCESS * n_b, fisher_log_pvalues(in_b, in_a + in_b, *sizes), 0
+        excess >= _MIN_EXCESS_SHARE * n_b, fisher_log_pvalues(in_b, in_a + in_b, *sizes), 0
     )
-    if log_pvalues[best := log_pvalues.argmin()] > np.log(_UNLIKELY):
+    if log_pvalues[best := log_pvalues.argmin()] > np.log(_LEVEL):
         return None
     rows = queries[1][:_MAX_LISTED]
-    own = ratios[1] if len(rows) == n_b else _twin_ratios(points, a, rows)
+    own = ratios[1] if len(rows) == n_b else _distance_ratios(points, a, rows)
     closest = np.argsort(own, kind="stable")[: np.count_nonzero(own < _MAX_RATIOS[best])]
     return NearCopies(rows[closest], len(rows), in_a[best] * len(rows) / n_a)
 
@@ -99,7 +98,7 @@ def _overlaps(column: Column, a: np.ndarray, b: np.ndarray) -> bool:
     return column.kind is Kind.NUMBER and bool(is_inside.mean() > 0.5)
 
 
-def _place(column: Column, rng: np.random.Generator) -> np.ndarray:
+def _coordinates(column: Column, rng: np.random.Generator) -> np.ndarray:
     """Return coordinates in which two random rows are about 1 apart."""
     if column.kind is Kind.CATEGORY:
         codes = np.nan_to_num(column.values + 1).astype(int)
@@ -109,11 +108,11 @@ def _place(column: Column, rng: np.random.Generator) -> np.ndarray:
     finite = column.values[np.isfinite(column.values)]
     values = column.values / (np.abs(finite).max(initial=0) or 1)
     finite = values[np.isfinite(values)] if len(finite) else np.zeros(1)
-    scores = ((values - np.median(finite)) / (finite.std() or 1)).clip(-_REACH, _REACH)
-    return np.nan_to_num(scores, nan=_BLANK_PLACE).astype(np.float32)[:, None]
+    scores = ((values - np.median(finite)) / (finite.std() or 1)).clip(-_MAX_Z, _MAX_Z)
+    return np.nan_to_num(scores, nan=_BLANK_Z).astype(np.float32)[:, None]
 
 
-def _twin_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> np.ndarray:
+def _distance_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> np.ndarray:
     """Divide each query's distance from its nearest row of a by that row's from its next."""
     keys = hash_rows(points.T.astype(float))
     _, firsts, places, counts = np.unique(
@@ -138,7 +137,7 @@ def _nearest(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's nearest other, but for its ``barred`` one, and how far away that is.
 
-    ``NearestNeighbors`` cannot bar a row, and with three neighbours it takes twice as long.
+    ``NearestNeighbors`` cannot bar a row, and would have to find three neighbours for each.
     """
     own, places = points[rows], np.arange(len(rows))
     least, nearest = np.full(len(rows), np.inf), np.zeros(len(rows), dtype=int)

@@ -9,7 +9,8 @@ from skhomog._diagnostics._warning import ReportWarning
 from skhomog._stats import effective_size, mww_test
 from skhomog._utils import count_of, list_names
 
-# Below these, or past the share, a weighted sum was too far from normal in simulations.
+# Three rules of thumb: below either effective sample size, or where one row exceeds this share of
+# the weight, a weighted sum may be too far from normal for its p-value to hold.
 MIN_EFFECTIVE_ROWS = 100
 _MIN_EFFECTIVE_SUBJECTS = 20
 _MAX_ROW_SHARE = 0.05
@@ -60,7 +61,7 @@ def diagnose_floor(smallest_pvalue: float, alpha: float, remedy: str) -> list[Re
 
 
 def diagnose_permutations(units: Units, floor: float, alpha: float) -> list[ReportWarning]:
-    """Do the same for a test whose count of permutations puts ``floor`` under its p-value."""
+    """Warn if the number of units, or the ``floor`` that the permutations set, bars rejection."""
     remedy = "Raise n_permutations." if floor > units.smallest_pvalue else "Collect more rows."
     return diagnose_floor(max(floor, units.smallest_pvalue), alpha, remedy)
 

@@ -11,7 +11,7 @@ from skhomog._diagnostics._warning import ReportWarning
 from skhomog._utils import frozen_steps, list_names, shorten
 
 _MIN_AUC_UNITS = 10  # of each class, for a difference between AUCs to be near normal
-_REVERSAL_Z = 3  # standard errors under 0.5, which a useless score passes once in 700
+_REVERSAL_Z = 3  # standard errors under 0.5, where a useless score falls once in 700
 _REVERSAL_CONFIDENCE = 0.999  # about as strict, for an AUC that has an interval
 _MAX_UNCOVERED = 0.05  # of b. Less can move the mean of a loss between 0 and 1 by no more.
 
@@ -93,7 +93,7 @@ def diagnose_importance_weights(
         yield ReportWarning(
             "small_effective_size",
             (),
-            f"The weights leave an effective sample size of only {size:.0f} of a's {n_rows:,} rows, "
-            "so a weighted mean is noisy. Collect more rows like b's, or exclude columns that do "
-            "not matter.",
+            f"The weights leave an effective sample size of only {size:.0f} of a's {n_rows:,} "
+            "rows, so a weighted mean is noisy. Collect more rows like b's, or exclude columns "
+            "that do not matter.",
         )

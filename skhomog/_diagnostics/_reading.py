@@ -13,24 +13,27 @@ from skhomog._diagnostics._warning import ReportWarning
 from skhomog._stats import fisher_log_pvalues
 from skhomog._utils import count_of, list_names
 
-_MAX_SAMPLES = 30  # that are each compared with the rest
-
-_LOG_UNLIKELY = np.log(0.01)
-_MIN_EXCESS = 3  # times as many blank rows as cells that go missing one by one would make
+_MAX_SAMPLES = 30  # Each is compared with the rest, which costs a pass over the table.
+_LOG_LEVEL = np.log(0.01)  # Blank rows in both samples mislead only if their rates plainly differ.
+# Times as many blank rows as independently missing cells would make. The margin allows for chance,
+# and for cells that tend to go missing together.
+_MIN_EXCESS = 3
 
 _REMEDIES = {
     "dates_as_text": "pandas.to_datetime(column, format=...)",
     "numbers_as_text": "read_csv's thousands and decimal",
 }
 
-_MAX_QUOTED_CATEGORIES = 30  # More may be ids.
-
-_MAX_DETAILED = 3
-_MAX_QUOTED = 40  # characters
+_MAX_QUOTED_CATEGORIES = 30  # More may be ids, which a message must not quote.
+_MAX_DETAILED = 3  # columns get a sentence each. The rest are only named, to keep a message short.
+_MAX_QUOTED = 40  # characters: enough to recognise a value, without a paragraph in the message
 
 
 def diagnose_reading(table: Table, design: Design, reads_text: bool = True) -> list[ReportWarning]:
-    """Return the diagnostics on how cells were read. A user's own model reads text in its own way."""
+    """Return the diagnostics on how cells were read.
+
+    ``reads_text`` is false for a user's own model, which reads text in its own way.
+    """
     unread = _unread_text(table) if reads_text else ()
     return [*_blank_rows(table, design), *unread, *_spellings(table, design)]
 
@@ -61,7 +64,7 @@ def _blank_rows_of_two(table: Table, is_b: np.ndarray) -> Iterator[ReportWarning
             return
     sizes, counts = np.bincount(is_b), np.bincount(is_b[is_blank_row], minlength=2)
     log_pvalue = fisher_log_pvalues(*np.array([[counts[1], counts.sum(), sizes[1], len(is_b)]]).T)
-    if counts.all() and log_pvalue[0] > _LOG_UNLIKELY:
+    if counts.all() and log_pvalue[0] > _LOG_LEVEL:
         return
     side = np.argmax(counts / sizes)
     others = (is_b == side) & ~is_blank_row

@@ -8,14 +8,13 @@ import numpy as np
 from skhomog._data import Column, Kind, write_centre, write_exactly
 from skhomog._stats import effective_size
 
-_MAX_SHOWN = 6  # categories
-_MAX_COMPARED = (
-    20  # categories. The rest count as one, or chance alone would make a large difference.
-)
+_MAX_SHOWN = 6  # More categories would not fit in a cell of the table.
+# Further categories count as one, or chance alone would make a large difference.
+_MAX_COMPARED = 20
 
 
 class SampleSummary(NamedTuple):
-    """One sample's mean and variance of a column, or its shares of the categories, and their words."""
+    """One sample's mean and variance of a column, or its shares of the categories, with a text."""
 
     text: str
     mean: float = math.nan

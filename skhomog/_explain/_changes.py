@@ -1,9 +1,8 @@
 """Say how a column changed from a to b, starting with what a person would say first.
 
-Describe changes in numbers, dates and lengths, starting with what a person would say first.
-The tests say which aspects changed, and the smallest p-value is often not the plainest of them:
-a shift moves the share of most ranges, and a change of rounding can dwarf a real gain. So the
-order comes from the two distribution functions.
+The tests say which aspects changed, and the smallest p-value is often not the plainest of them: a
+shift moves the share of most ranges, and a change of rounding can dwarf a real gain. So for
+numbers, dates and lengths, the order comes from the two distribution functions.
 """
 
 from functools import partial
@@ -21,14 +20,20 @@ from skhomog._rules import Aspect, AspectTest
 from skhomog._stats import Ranking
 from skhomog._utils import write_shares
 
-_TOLD_APART = (Aspect.MISSING, Aspect.WORDS, Aspect.HOUR, Aspect.WEEKDAY)
+_DESCRIBED_SEPARATELY = (Aspect.MISSING, Aspect.WORDS, Aspect.HOUR, Aspect.WEEKDAY)
 
-_MAX_COUNTERMOVE = 0.5  # A shift's rows move against it at most half as much as with it.
-_MIN_EXPLAINED = 0.7  # of the largest gap in shares, for one value or one tail to be the story
-_MIN_CONTRAST = 4  # times as common in one sample, for a value or a tail to be new or lost
-_MIN_Z = 4  # for a share that was picked from among many
-# When no one story explains the gap, a shift gets the credit unless it is well behind.
-_FAVOUR = {Aspect.LOCATION: 1.6, Aspect.SPREAD: 1.25}
+# In a shift, the gap between the distribution functions in the opposite direction is at most this
+# share of the largest. A change of spread makes the two about equal.
+_MAX_OPPOSITE_GAP = 0.5
+# One value or one tail is described alone only if it makes this share of the largest gap. With
+# less, the description would leave out much of the change.
+_MIN_EXPLAINED = 0.7
+_MIN_RATIO = 4  # times as common in one sample, or a value or tail merely grew and is not new
+_MIN_Z = 4  # Strict, because the share was picked from among many.
+# Multipliers of log p-values. When nothing explains the gap alone, a shift is the easiest to read
+# and then a spread, so they are named unless their evidence is well behind.
+_PREFERENCE = {Aspect.LOCATION: 1.6, Aspect.SPREAD: 1.25}
+# What people round to. The coarsest come first, and so win a tie.
 _ROUND_STEPS = (1000, 100, 10, 5, 2, 1)
 
 
@@ -38,7 +43,7 @@ def describe_change(
     """Describe what changed in the values, the words and the missing rate, clearest first."""
     parts: dict[Aspect | None, list[AspectTest]] = {}
     for aspect_test in sorted(aspect_tests, key=lambda each: each.log_pvalue):
-        part = aspect_test.aspect if aspect_test.aspect in _TOLD_APART else None
+        part = aspect_test.aspect if aspect_test.aspect in _DESCRIBED_SEPARATELY else None
         parts.setdefault(part, []).append(aspect_test)
     changes = []
     for aspect, found in parts.items():
@@ -50,24 +55,6 @@ def describe_change(
         else:
             changes += _describe_values(column, is_b, found)
     return changes
-
-
-def _describe_values(
-    column: Column, is_b: np.ndarray, aspect_tests: list[AspectTest]
-) -> list[Change]:
-    if aspect_tests[0].text:
-        return [Change(aspect_tests[0].aspect, aspect_tests[0].text)]
-    distinct, counts = column.tally(is_b)
-    sides = distinct[counts.negatives > 0], distinct[counts.positives > 0]
-    if not all(map(len, sides)):
-        return [Change(Aspect.MISSING, "values in one sample only")]
-    if len(sides[0]) == len(sides[1]) == 1:
-        constants = write_exactly(column, [float(side[0]) for side in sides])
-        unit = " characters" * (column.kind is Kind.PROSE)
-        return [Change(Aspect.CONSTANT, f"constant: {' -> '.join(constants)}{unit}")]
-    if column.kind is Kind.CATEGORY:
-        return [describe_categories(column, is_b, aspect_tests[0].aspect)]
-    return describe_numbers(column, is_b, distinct, counts, [x for x in aspect_tests if not x.text])
 
 
 class _Samples:
@@ -140,7 +127,7 @@ def describe_numbers(
         return [describe_categories(column, is_b, Aspect.CATEGORIES)]
     is_shift = samples.gap == 1 or (
         Aspect.LOCATION in by_aspect
-        and min(samples.up, samples.down) <= _MAX_COUNTERMOVE * samples.gap
+        and min(samples.up, samples.down) <= _MAX_OPPOSITE_GAP * samples.gap
     )
     heaping = _describe_heaping(samples)
     rounding = None if is_shift else heaping
@@ -155,23 +142,43 @@ def describe_numbers(
         detail = spike or (rounding if samples.gap < 0.5 else None)
         return [location(), *([detail] if detail else [])]
 
-    aspect_test = min(aspect_tests, key=lambda each: each.log_pvalue * _FAVOUR.get(each.aspect, 1))
+    aspect_test = min(
+        aspect_tests, key=lambda each: each.log_pvalue * _PREFERENCE.get(each.aspect, 1)
+    )
     if rounding and (aspect_test.aspect in (Aspect.REPEATS, Aspect.SHAPE) or heaping):
         return [rounding]
     if aspect_test.aspect is Aspect.LOCATION:
         return [location()]
-    if aspect_test.aspect is Aspect.REPEATS:  # Only a column of many values has this sign.
+    if aspect_test.aspect is Aspect.REPEATS:  # Only a column of many values has this test.
         return [_describe_commonest(samples)]
     if aspect_test.aspect is Aspect.CATEGORIES:
         return [describe_categories(column, is_b, aspect_test.aspect)]
     return [_describe_range(samples, aspect_test)]
 
 
+def _describe_values(
+    column: Column, is_b: np.ndarray, aspect_tests: list[AspectTest]
+) -> list[Change]:
+    if aspect_tests[0].text:
+        return [Change(aspect_tests[0].aspect, aspect_tests[0].text)]
+    distinct, counts = column.tally(is_b)
+    sides = distinct[counts.negatives > 0], distinct[counts.positives > 0]
+    if not all(map(len, sides)):
+        return [Change(Aspect.MISSING, "values in one sample only")]
+    if len(sides[0]) == len(sides[1]) == 1:
+        constants = write_exactly(column, [float(side[0]) for side in sides])
+        unit = " characters" * (column.kind is Kind.PROSE)
+        return [Change(Aspect.CONSTANT, f"constant: {' -> '.join(constants)}{unit}")]
+    if column.kind is Kind.CATEGORY:
+        return [describe_categories(column, is_b, aspect_tests[0].aspect)]
+    return describe_numbers(column, is_b, distinct, counts, [x for x in aspect_tests if not x.text])
+
+
 def _describe_spike(samples: _Samples) -> tuple[Change | None, float]:
     """Name one value that came or went, if the rest merely made room, and give its share."""
     shares = samples.counts / samples.sizes[:, None]
     place = int(np.abs(shares[1] - shares[0]).argmax())
-    if _is_whole_story(samples, shares[:, place]):
+    if _explains_gap(samples, shares[:, place]):
         text = f"shape: {samples.write_range(place, place + 1)}"
         return Change(Aspect.SHAPE, text), shares[:, place].max()
     return None, 0.0
@@ -200,8 +207,8 @@ def _describe_tail(samples: _Samples) -> Change | None:
             (samples.shares(0, first), samples.shares(other_last + 1, n_distinct), False),
         ):
             opposite = samples.shares(0, first) if is_top else samples.shares(last + 1, n_distinct)
-            is_alone = _MIN_CONTRAST * max(*vacated, *opposite) <= shares.max()
-            if not (is_alone and shares.max() < 0.5 and _is_whole_story(samples, shares)):
+            is_alone = _MIN_RATIO * max(*vacated, *opposite) <= shares.max()
+            if not (is_alone and shares.max() < 0.5 and _explains_gap(samples, shares)):
                 continue
             is_date, is_rise = samples.column.is_moment, is_top == (name == "a")
             word = ("earlier", "later")[is_rise] if is_date else "shape"
@@ -216,12 +223,12 @@ def _describe_tail(samples: _Samples) -> Change | None:
     return None
 
 
-def _is_whole_story(samples: _Samples, shares: np.ndarray) -> bool:
-    """Tell whether some rows, all but absent from one sample, makes most of the gap."""
+def _explains_gap(samples: _Samples, shares: np.ndarray) -> bool:
+    """Tell whether some rows, all but absent from one sample, make most of the gap."""
     fewer, more = sorted(shares)
     noise = np.sqrt((1 / samples.sizes).sum())  # about what chance adds to the largest gap
     explains = more - fewer >= _MIN_EXPLAINED * (samples.gap - noise)
-    return explains and _MIN_CONTRAST * fewer < more and samples.is_clear(shares)
+    return explains and _MIN_RATIO * fewer < more and samples.is_clear(shares)
 
 
 def _describe_location(samples: _Samples, direction: int) -> Change:

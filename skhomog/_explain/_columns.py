@@ -22,10 +22,16 @@ _UNCOMPARED = {
     Kind.EMPTY: "empty in both samples",
     Kind.AMBIGUOUS: "not compared: it has two readings",
 }
-_MIN_PART_GAIN = 0.03  # in AUC
-_PART_SHARE = 0.2  # of a date's level, for its hour and for its weekday
+# A shift of dates moves their hours and weekdays too, so those are described only if their AUC is
+# higher by this much.
+_MIN_PART_GAIN = 0.03
+# Of a date's significance level, for its hour and again for its weekday. The date itself is the
+# likeliest to change, and keeps most.
+_PART_SHARE = 0.2
 
-COUNTS_SHARE = 0.5  # of the columns' level
+# Of the columns' significance level, for the counts of all of a lazy table's rows. They and the
+# tests of the drawn rows find different changes, so neither is favoured.
+COUNTS_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class ColumnFinding(Stored, stored_as="ColumnFinding"):
 
 
 def weigh_columns(columns: list[Column], design: Design) -> list[Column]:
-    """Give the columns the design's weights, scaled so that a sample's add up to its worth."""
+    """Give the columns the design's weights, scaled to add up to each sample's effective size."""
     weights = design.weights
     if weights is None:
         if not design.paired_share or design.is_compared.all():
@@ -65,17 +71,17 @@ def compare_columns(
 ) -> list[ColumnFinding]:
     """Test each column under the design, in which the whole table has the p-value ``overall``."""
     is_b, least = design.is_b, SMALLEST_PVALUE
-    facets = [[column, *column.parts] for column in columns]
-    flat = list(chain(*facets))
+    variants = [[column, *column.parts] for column in columns]
+    flat = list(chain(*variants))
     if design.is_plain:
         found = examine_counts(flat, is_b, rng)
     elif design.uses_regression:
-        # A column's own test leans harder on the regressions, so it may only confirm the whole.
+        # A column's own test depends more on the regressions, so it may only confirm the whole.
         found, least = examine_adjusted(flat, design, alpha, rng), max(overall, least)
     else:
         found = examine_resampled(flat, design, alpha, rng)
     remaining = iter(found)
-    column_tests = [_join_parts(own, list(islice(remaining, len(own))), is_b) for own in facets]
+    column_tests = [_join_parts(own, list(islice(remaining, len(own))), is_b) for own in variants]
     # A constant column cannot be named, so it need not raise the others' p-values.
     testable = [column_test for column_test in column_tests if column_test.is_testable]
     adjusted = np.zeros(len(columns))
@@ -106,11 +112,73 @@ def compare_columns(
     return findings
 
 
+def add_counts(
+    findings: list[ColumnFinding],
+    columns: list[Column],
+    column_counts: list[ColumnCounts],
+    sizes: list[int],
+    alpha: float,
+) -> list[ColumnFinding]:
+    """Join the two tests of each column by Bonferroni's rule. The draw's text comes first."""
+    adjusted = np.exp(holm([each.strongest.log_pvalue for each in column_counts])).tolist()
+    by_name = {each.column: (each, p) for each, p in zip(column_counts, adjusted, strict=True)}
+    log_fault_level = np.log(alpha * COUNTS_SHARE / len(column_counts))
+    joined = []
+    for finding, column in zip(findings, columns, strict=True):
+        (_, strongest, fault, _), own = by_name[column.name]
+        pvalue = min(finding.pvalue / (1 - COUNTS_SHARE), own / COUNTS_SHARE, 1.0)
+        is_counted_alone = pvalue <= alpha and not finding.differs
+        if is_counted_alone:
+            aspect = Aspect.MISSING if strongest.rule is Counted.MISSING else Aspect.SHAPE
+            finding = replace(finding, change=_describe(strongest, column, sizes), aspect=aspect)
+        # A drift of the whole column must not hide a few impossible values.
+        is_described = is_counted_alone and fault is strongest
+        if fault and fault.log_pvalue <= log_fault_level and not is_described:
+            change = f"{finding.change}; {_describe(fault, column, sizes)}"
+            finding = replace(finding, change=change)
+        joined.append(
+            replace(finding, pvalue=max(pvalue, SMALLEST_PVALUE), differs=pvalue <= alpha)
+        )
+    return joined
+
+
+def seemingly_empty(columns: list[Column], column_counts: list[ColumnCounts]) -> set[Any]:
+    """Name the columns whose only values lie outside the draw."""
+    empty = {column.name for column in columns if column.kind is Kind.EMPTY}
+    return {each.column for each in column_counts if each.column in empty and not each.is_empty}
+
+
+def hide_private_values(columns: list[Column], design: Design) -> list[Column]:
+    """Withhold all the values of ids, and any category or word that may be one subject's alone."""
+    hidden = []
+    for column in columns:
+        column = replace(column, is_private=holds_ids(column, design.labels > 0))
+        if column.categories is not None and column.text is not None:
+            rows = np.flatnonzero(column.text.codes >= 0)
+            is_shared = design.are_shared(rows, column.text.codes[rows], len(column.categories))
+            column.is_named = is_shared & (not column.is_private)
+        if column.words is not None:
+            names, marks = column.words
+            rows, places = marks.nonzero()
+            is_shared = design.are_shared(rows, places, len(names))
+            column.words = Words(
+                [x if y else None for x, y in zip(names, is_shared, strict=True)], marks
+            )
+        hidden.append(column)
+    return hidden
+
+
+def shifted_columns(findings: list[ColumnFinding]) -> dict[Any, float]:
+    """Return the AUC of each column that differs in more than its hours or weekdays."""
+    parts = Aspect.HOUR, Aspect.WEEKDAY
+    return {x.column: x.auc for x in findings if x.differs and x.aspect not in parts}
+
+
 def _join_parts(
-    facets: list[Column], column_tests: list[ColumnTest], is_b: np.ndarray
+    variants: list[Column], column_tests: list[ColumnTest], is_b: np.ndarray
 ) -> ColumnTest:
-    """Share a date's level between its order and its parts, each of which gives one sign."""
-    (column, *parts), (whole, *others) = facets, column_tests
+    """Share a date's significance level between itself and its parts, which give a test each."""
+    (column, *parts), (whole, *others) = variants, column_tests
     if not parts:
         return whole
     own_share = 1 - _PART_SHARE * len(parts)
@@ -142,42 +210,6 @@ def _without_side_effects(aspect_tests: list[AspectTest], auc: float) -> list[As
     return [each for each in aspect_tests if each in own or each.auc > least]
 
 
-def add_counts(
-    findings: list[ColumnFinding],
-    columns: list[Column],
-    column_counts: list[ColumnCounts],
-    sizes: list[int],
-    alpha: float,
-) -> list[ColumnFinding]:
-    """Join the two tests of each column by Bonferroni's rule. The draw's words come first."""
-    adjusted = np.exp(holm([each.strongest.log_pvalue for each in column_counts])).tolist()
-    by_name = {each.column: (each, p) for each, p in zip(column_counts, adjusted, strict=True)}
-    fault_line = np.log(alpha * COUNTS_SHARE / len(column_counts))
-    joined = []
-    for finding, column in zip(findings, columns, strict=True):
-        (_, strongest, fault, _), own = by_name[column.name]
-        pvalue = min(finding.pvalue / (1 - COUNTS_SHARE), own / COUNTS_SHARE, 1.0)
-        is_counted_alone = pvalue <= alpha and not finding.differs
-        if is_counted_alone:
-            aspect = Aspect.MISSING if strongest.rule is Counted.MISSING else Aspect.SHAPE
-            finding = replace(finding, change=_describe(strongest, column, sizes), aspect=aspect)
-        # A drift of the whole column must not hide a few impossible values.
-        is_told = is_counted_alone and fault is strongest
-        if fault and fault.log_pvalue <= fault_line and not is_told:
-            change = f"{finding.change}; {_describe(fault, column, sizes)}"
-            finding = replace(finding, change=change)
-        joined.append(
-            replace(finding, pvalue=max(pvalue, SMALLEST_PVALUE), differs=pvalue <= alpha)
-        )
-    return joined
-
-
-def seemingly_empty(columns: list[Column], column_counts: list[ColumnCounts]) -> set[Any]:
-    """Name the columns whose only values lie outside the draw."""
-    empty = {column.name for column in columns if column.kind is Kind.EMPTY}
-    return {each.column for each in column_counts if each.column in empty and not each.is_empty}
-
-
 def _describe(counted: RuleCount, column: Column, sizes: list[int]) -> str:
     rule, value, (in_a, in_b) = counted.rule, counted.value, counted.counts
     if rule is Counted.MISSING:
@@ -187,7 +219,7 @@ def _describe(counted: RuleCount, column: Column, sizes: list[int]) -> str:
     elif rule in (Counted.RARE, Counted.WORD):
         what = "words" if rule is Counted.WORD else "rare or new categories"
         what += "" if value is None else f", such as {shorten(value)!r}"
-    elif column.categories == ["False", "True"]:  # The census counts them as 0 and 1.
+    elif column.categories == ["False", "True"]:  # They are counted as 0 and 1.
         what = repr(str(bool(counted.furthest)))
     else:
         threshold, furthest = write_exactly(
@@ -196,29 +228,3 @@ def _describe(counted: RuleCount, column: Column, sizes: list[int]) -> str:
         what = f"{rule.name.lower()} {threshold}, as far as {furthest}"
     shares = write_shares(in_a / sizes[0], in_b / sizes[1])
     return f"{what}: {in_a:,} -> {in_b:,} of all the rows ({shares})"
-
-
-def hide_private_values(columns: list[Column], design: Design) -> list[Column]:
-    """Withhold all the values of ids, and any category or word that may be one subject's alone."""
-    hidden = []
-    for column in columns:
-        column = replace(column, is_private=holds_ids(column, design.labels > 0))
-        if column.categories is not None and column.text is not None:
-            rows = np.flatnonzero(column.text.codes >= 0)
-            is_shared = design.are_shared(rows, column.text.codes[rows], len(column.categories))
-            column.is_named = is_shared & (not column.is_private)
-        if column.words is not None:
-            names, marks = column.words
-            rows, places = marks.nonzero()
-            is_shared = design.are_shared(rows, places, len(names))
-            column.words = Words(
-                [x if y else None for x, y in zip(names, is_shared, strict=True)], marks
-            )
-        hidden.append(column)
-    return hidden
-
-
-def shifted_columns(findings: list[ColumnFinding]) -> dict[Any, float]:
-    """Return the AUC of each column that differs in more than its hours or weekdays."""
-    parts = Aspect.HOUR, Aspect.WEEKDAY
-    return {x.column: x.auc for x in findings if x.differs and x.aspect not in parts}

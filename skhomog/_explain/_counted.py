@@ -24,7 +24,7 @@ from skhomog._stats import Ranking, fisher_log_pvalues, holm, location_log_pvalu
 
 @dataclass
 class ColumnTest:
-    """What the tests of one column found. Each sign's p-value allows for the column's others."""
+    """What the tests of one column found. Each aspect's p-value is adjusted for the others."""
 
     auc: float
     is_testable: bool
@@ -32,7 +32,7 @@ class ColumnTest:
 
     @property
     def log_pvalue(self) -> float:
-        """The column's own."""
+        """The log of the column's p-value, which is the smallest of its aspects'."""
         return min([0.0, *(each.log_pvalue for each in self.aspect_tests)])
 
 
@@ -62,7 +62,7 @@ class _PendingTests:
 def examine_counts(
     columns: list[Column], is_b: np.ndarray, rng: np.random.Generator
 ) -> list[ColumnTest]:
-    """Return each column's case."""
+    """Test every aspect of each column, and return the results by column."""
     learning = rng.permutation(len(is_b)) % 2 == 0
     all_pending = [_prepare(column, is_b, learning) for column in columns]
     testable = [pending for pending in all_pending if pending.is_testable]
@@ -96,10 +96,10 @@ def _prepare(column: Column, is_b: np.ndarray, learning: np.ndarray) -> _Pending
     shift, rough = rank_shift(ranking)
     auc = 0.5 + abs(shift) * present_a * present_b + abs(present_a - present_b) / 2
     if column.words is not None:
-        marks = column.words.marks
-        contrasts += word_contrasts(marks, is_b)
-        if column.kind is Kind.PROSE and marks.nnz:
-            auc = max(auc, learn(Aspect.WORDS, partial(word_scores, marks, is_b)))
+        indicators = column.words.marks
+        contrasts += word_contrasts(indicators, is_b)
+        if column.kind is Kind.PROSE and indicators.nnz:
+            auc = max(auc, learn(Aspect.WORDS, partial(word_scores, indicators, is_b)))
     has_location = len(distinct) > (1 if column.kind is Kind.PROSE else 2)
     return _PendingTests(contrasts, ranking if has_location else None, auc, rough)
 

@@ -34,7 +34,7 @@ from skhomog._explain._drivers import Driver, find_drivers
 from skhomog._explain._gap import Gaps, measure_gaps
 from skhomog._explain._joint import JointFinding, find_interaction, find_pairs
 from skhomog._explain._panels import Panel, choose_panels
-from skhomog._explain._rows import find_telling_rows, join_scores
+from skhomog._explain._rows import find_extreme_rows, join_scores
 from skhomog._explain._subgroups import Subgroup, find_subgroups
 from skhomog._explain._verdict import Tolerance, Verdict, judge_gaps
 from skhomog._rules import Aspect, Sampling
@@ -104,7 +104,7 @@ def explain(
     if reject:
         found = columns, findings, warnings
         searches = _search(samples, design, *found, held_out, scored, alpha, streams.columns)
-        telling_rows = find_telling_rows(columns, row_labels[rows], is_b, scores)
+        telling_rows = find_extreme_rows(columns, row_labels[rows], is_b, scores)
     findings = _rank_findings(findings, searches.joint)
     if gaps and tolerance is not None:
         doubtful = [name for name in columns_with(warnings, _DOUBTS) if name not in samples.given]
@@ -213,12 +213,14 @@ def _search(
                 unseen = held_out.blocks[-1][0]
                 joint = find_interaction(held_out.score, samples.rows, is_b, columns, unseen, rng)
         subgroups = find_subgroups(ordinary, is_b, rows, alpha, rng)
-    telling = [x.telling_part(y.aspect) for x, y in zip(columns, findings, strict=True)]
-    return Searches(joint, find_drivers(telling, findings, joint, design, scored, rng), subgroups)
+    changed_parts = [x.telling_part(y.aspect) for x, y in zip(columns, findings, strict=True)]
+    return Searches(
+        joint, find_drivers(changed_parts, findings, joint, design, scored, rng), subgroups
+    )
 
 
 def _rank_findings(findings: list[ColumnFinding], joint: list[JointFinding]) -> list[ColumnFinding]:
-    """Sort the columns, and give a joint lead to those that have no change of their own."""
+    """Sort the columns. Those with no change of their own get any joint finding as their text."""
     leads = {name: f"exploratory: {each.change}" for each in joint[::-1] for name in each.columns}
     findings = [
         replace(x, change=leads[x.column], aspect=Aspect.JOINT)

@@ -1,12 +1,12 @@
 """The gap: the largest difference between the samples in the share of rows that meet a rule.
 
-The lower limit pays for the search by Bonferroni's rule. The upper one need not: the rule with the
-largest true gap is one fixed rule, and its own upper limit is among those whose maximum is taken.
+The lower limit is corrected for the search by Bonferroni's rule. The upper one need not be: the
+rule with the largest true gap is one fixed rule, and its own upper limit is among those whose
+maximum is taken.
 
-Bound the gap of every set of a column's many categories, without trying them.
-The largest gap is half the sum of the categories' own. By Cauchy and Schwarz that is at most a
-multiple of the root of a chi-squared statistic's noncentrality, which has an upper confidence
-limit.
+A column may have too many categories for every set of them to be tried. Their largest gap is half
+the sum of the categories' own gaps. By the Cauchy-Schwarz inequality, that is at most a multiple of
+the root of a chi-squared statistic's noncentrality, which has an upper confidence limit.
 """
 
 from collections.abc import Iterator
@@ -33,13 +33,14 @@ from skhomog._stats import difference_margin, effective_size, exact_margin
 from skhomog._utils import write_shares
 
 SCORE_RULE = "a model's score is high (on unseen rows)"
-# A gap keeps only the rules that set its upper limit at these multiples of the reach that it was
-# measured with. That is exact at its own level, and good to two or three digits at the others.
+# To stay small, a gap keeps only the rules that set its upper limit at these multiples of the
+# margin of error. That is exact at its own level, and good to two or three digits at the others.
 _MARGINS = (0, 0.5, 1, 1.4, 2)
-_SEARCH_MARGINS = (-1, -2, -3)  # likewise, for the lower limit
-_SMALLEST_TAIL = 1e-100
+_SEARCH_MARGINS = (-1, -2, -3)  # The same for the lower limit, whose margin the search widens.
+_SMALLEST_TAIL = 1e-100  # Smaller tails near underflow. To skip their rules only lowers the limit.
 
-_MAX_SQUARE = 16  # A category further out counts by its own gap, for which the bound is loose.
+# A category beyond a z of 4 counts by its own gap, for which the chi-squared bound is loose.
+_MAX_SQUARE = 16
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class ChiSquareBound(Stored, stored_as="ChiSquareBound"):
 
 @dataclass(frozen=True, eq=False)
 class Gap(Stored, stored_as="Gap"):
-    """The gap of one column, or of the learned score, and the rule that reaches it.
+    """The gap of one column, or of the learned score, and the rule that attains it.
 
     The arrays have a column for each rule that may set a limit, the larger share first.
     """
@@ -85,12 +86,10 @@ class Gap(Stored, stored_as="Gap"):
     shares: np.ndarray
     sizes: np.ndarray
     log_counts: np.ndarray  # infinite for a rule that serves the upper limit alone
-    changed: tuple[float, float] | None  # a share of the subjects, and what they are worth in rows
+    changed: tuple[float, float] | None  # the share of changed subjects, and its effective size
     is_narrowed: bool = False  # It has too many categories for every set to be tried.
     is_unread: bool = False  # Most of its text was seen once, and no rule can tell that apart.
-    chi_square: ChiSquareBound | None = (
-        None  # of those categories, which bounds the sets that were not tried
-    )
+    chi_square: ChiSquareBound | None = None  # bounds the sets of categories that were not tried
 
     def lower(self, tail: float) -> float:
         """Return a limit that is above the true gap with a chance of at most ``tail``."""
@@ -132,7 +131,7 @@ class Gaps(Stored, stored_as="Gaps"):
 
 
 class _Rules(NamedTuple):
-    """Some of a family's rules, each with the share first that it is meant to have larger."""
+    """Some of a family's rules. The share that is meant to be the larger comes first."""
 
     shares: np.ndarray
     sizes: np.ndarray
@@ -177,6 +176,28 @@ def measure_gaps(
     return Gaps(parts, alpha)
 
 
+def bound_by_chi_square(column: Column, sampling: Sampling) -> ChiSquareBound | None:
+    """Bound the gap of a column with too many categories to try every set, unless they are ids."""
+    if column.kind is not Kind.CATEGORY or column.has_unread_text or column.is_id_text:
+        return None
+    codes = np.nan_to_num(column.values, nan=-1)
+    if len(counts := np.unique(codes, return_counts=True)[1]) <= MAX_SET_CATEGORIES:
+        return None
+    shares = sampling.rate(sampling.tally(codes)[1]).shares
+    # A category that was seen once shows nothing, and may be one that the other sample never has.
+    unseen, shares, counts = shares[:, counts == 1].sum(), shares[:, counts > 1], counts[counts > 1]
+    pooled = np.average(shares, axis=0, weights=sampling.sizes)
+    variance = (1 / sampling.sizes).sum()
+    gaps = np.abs(shares[1] - shares[0])
+    squares = gaps**2 / (pooled * (1 - pooled) * variance).clip(1e-300)
+    is_usual = squares <= _MAX_SQUARE
+    scale = np.sqrt(variance * (pooled * counts / (counts - 1))[is_usual].sum()) / 2
+    excess = max(float((squares[is_usual] - 1).sum()), 0.0)
+    return ChiSquareBound(
+        int(is_usual.sum()), excess, float(scale), float(gaps[~is_usual].sum() + unseen) / 2
+    )
+
+
 def _measure(
     name: Any, families: list[RuleFamily], tail: float, changed: tuple[float, float] | None
 ) -> Gap:
@@ -191,8 +212,8 @@ def _measure(
         errors = np.sqrt(
             ((rated.shares * (1 - rated.shares) + 1 / rated.sizes) / rated.sizes).sum(0)
         )
-        merits = gaps - np.sqrt(2 * (log_count - np.log(tail))) * errors
-        for leaders, values in (largest, gaps), (clearest, merits):
+        lower_limits = gaps - np.sqrt(2 * (log_count - np.log(tail))) * errors
+        for leaders, values in (largest, gaps), (clearest, lower_limits):
             place = int(values.argmax())
             leaders.append((round(values[place], 12), family, place, rated.shares[:, place]))
         kept += _shortlist(rated, family.is_directed, tail, log_count)
@@ -219,9 +240,9 @@ def _shortlist(rated: Shares, is_directed: bool, tail: float, log_count: float) 
 def _changed_share(
     columns: list[Column], design: Design, sampling: Sampling
 ) -> tuple[float, float]:
-    """Return the share of rows whose subject is not the same in both samples, and its worth.
+    """Return the share of rows whose subject differs between samples, and its effective size.
 
-    No rule can differ by more, in the sample where that share is the larger.
+    The share is taken in the sample where it is the larger, so that no rule's gap can exceed it.
     """
     subjects = design.cluster_ids
     cells = [x.values if x.text is None else 1.0 * x.text.codes for x in columns]
@@ -231,27 +252,3 @@ def _changed_share(
     shares = sampling.rate(sampling.add_up((sums[0] != sums[1])[subjects])).shares
     counts = (np.bincount(subjects[side]) for side in (~design.is_b, design.is_b))
     return float(shares.max()), min(map(effective_size, counts))
-
-
-def bound_by_chi_square(column: Column, sampling: Sampling) -> ChiSquareBound | None:
-    """Measure a column that has too many categories for every set to be tried, unless they are ids."""
-    if column.kind is not Kind.CATEGORY or column.has_unread_text or column.is_id_text:
-        return None
-    codes = np.nan_to_num(column.values, nan=-1)
-    if len(counts := np.unique(codes, return_counts=True)[1]) <= MAX_SET_CATEGORIES:
-        return None
-    shares = sampling.rate(sampling.tally(codes)[1]).shares
-    # A category that was seen once shows nothing, and may be one that the other sample never has.
-    unseen, shares, counts = shares[:, counts == 1].sum(), shares[:, counts > 1], counts[counts > 1]
-    pooled, variance = (
-        np.average(shares, axis=0, weights=sampling.sizes),
-        (1 / sampling.sizes).sum(),
-    )
-    gaps = np.abs(shares[1] - shares[0])
-    squares = gaps**2 / (pooled * (1 - pooled) * variance).clip(1e-300)
-    is_usual = squares <= _MAX_SQUARE
-    scale = np.sqrt(variance * (pooled * counts / (counts - 1))[is_usual].sum()) / 2
-    excess = max(float((squares[is_usual] - 1).sum()), 0.0)
-    return ChiSquareBound(
-        int(is_usual.sum()), excess, float(scale), float(gaps[~is_usual].sum() + unseen) / 2
-    )

@@ -1,6 +1,6 @@
 """Look for columns that changed in how they move together.
 
-These searches use approximate thresholds and control no error rate: their findings are leads.
+These searches use approximate thresholds and control no error rate: their findings are exploratory.
 """
 
 from collections.abc import Callable
@@ -25,14 +25,16 @@ from skhomog._data import (
 from skhomog._utils import list_names
 from skhomog.metrics import rank_auc_score
 
-_MAX_COORDINATES = 1500
-_MAX_CELLS = 1_000_000
-_MAX_ROWS = 5000
-_MIN_ROWS = 10
-_MAX_FINDINGS = 3
-_MAX_SHUFFLED_COLUMNS = 20
-_MAX_SHUFFLED_ROWS = 500
-_FALSE_LEAD_RATE = 0.01
+_MAX_COORDINATES = 1500  # Every pair is tried, so memory and time grow with the square of this.
+_MAX_CELLS = 1_000_000  # of each sample: a wide table is read on fewer rows, to bound the time
+_MAX_ROWS = 5000  # of each sample, which give a correlation to about 0.015: more would add little
+_MIN_ROWS = 10  # With fewer, Fisher's z is far from normal.
+_MAX_FINDINGS = 3  # One changed column shows in many pairs, so a longer list would repeat itself.
+_MAX_SHUFFLED_COLUMNS = 20  # Each costs another call of the model.
+_MAX_SHUFFLED_ROWS = 500  # They keep each call cheap, and show a large loss of AUC.
+_FALSE_FINDING_RATE = 0.01  # over all pairs. It is strict, since the normal tails are approximate.
+_MIN_CORRELATION_CHANGE = 0.1  # A smaller one may be significant, but no chart would show it.
+_MAX_CATEGORIES = 4  # the commonest of a column, since each is one more coordinate
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def find_pairs(
         return []
     a, b = (np.array([_read(*each, side) for each in coordinates]) for side in sides)
     labels = [_label(*each) for each in coordinates]
-    threshold = -ndtri(_FALSE_LEAD_RATE / 2 / len(coordinates) ** 2)
+    threshold = -ndtri(_FALSE_FINDING_RATE / 2 / len(coordinates) ** 2)
     correlation_z, r_a, r_b = _correlation_changes(a, b)
     residual_z = _residual_shifts(a, b)
     is_graded = np.array([category is None for _, category in coordinates])
@@ -96,6 +98,7 @@ def find_interaction(
         return []
     rows, order = take_rows(X, held_out), rng.permutation(len(held_out))
     gain = rank_auc_score(is_b, score(rows)) - 0.5
+    # Within three standard errors of chance, the model has no AUC to lose.
     if gain < 3 * np.sqrt((1 / is_b.sum() + 1 / (~is_b).sum()) / 12):
         return []
     names = [
@@ -122,7 +125,8 @@ def _shuffled(rows: Any, name: Any, position: int, order: np.ndarray) -> Any:
 def _categories_to_try(column: Column) -> list[int | None]:
     if column.categories is None:
         return [] if column.kind in (Kind.EMPTY, Kind.AMBIGUOUS, Kind.PROSE) else [None]
-    return [1] if len(column.categories) == 2 else list(range(min(len(column.categories), 4)))
+    n_categories = len(column.categories)
+    return [1] if n_categories == 2 else list(range(min(n_categories, _MAX_CATEGORIES)))
 
 
 def _read(column: Column, category: int | None, rows: np.ndarray) -> np.ndarray:
@@ -148,7 +152,10 @@ def _standard_ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _correlations(scores: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return each pair's correlation, and its count and the first's mean and sd where both are."""
+    """Return each pair's correlation, count, and first member's mean and standard deviation.
+
+    All are over the rows in which both members are present.
+    """
     if present.all():
         n = np.full((len(scores),) * 2, scores.shape[1])
         sums, squares = scores.sum(axis=1)[:, None], (scores**2).sum(axis=1)[:, None]
@@ -170,20 +177,20 @@ def _correlation_changes(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.n
     for values in (a, b):
         scores, present = _standard_ranks(values)
         r, n, _, sd = _correlations(scores, present)
-        # Rare values make a correlation far less steady than normal theory says.
+        # Rare values make a correlation far more variable than normal theory says.
         fourth = scores**2 @ (scores**2).T / n
         variance += np.maximum(fourth / (1 + 2 * r**2), 1) / np.maximum(n - 3, 1)
         is_varied = (scores**4).mean(axis=1) < len(values.T) / _MIN_ROWS + 3
         is_usable &= (n >= _MIN_ROWS) & (sd * sd.T > 0.1) & np.outer(is_varied, is_varied)
         correlations.append(r)
     r_a, r_b = correlations
-    # Near 1, Fisher's z magnifies what a few stray rows do.
+    # Near 1, Fisher's z magnifies what a few outliers do.
     z = (np.arctanh(r_b.clip(-0.95, 0.95)) - np.arctanh(r_a.clip(-0.95, 0.95))) / np.sqrt(variance)
-    return np.triu(z * is_usable * (np.abs(r_b - r_a) >= 0.1), 1), r_a, r_b
+    return np.triu(z * is_usable * (np.abs(r_b - r_a) >= _MIN_CORRELATION_CHANGE), 1), r_a, r_b
 
 
 def _residual_shifts(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Return the z of each column's shift given each other, where that far exceeds their own."""
+    """Return the z of each column's shift given each other, where it far exceeds the marginal."""
     scores, present = _standard_ranks(np.hstack([a, b]))
     (r_a, n_a, mean_a, sd_a), (r_b, n_b, mean_b, sd_b) = (
         _correlations(scores[:, side], present[:, side])
@@ -193,5 +200,5 @@ def _residual_shifts(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     sd = np.sqrt((n_a * sd_a**2 + n_b * sd_b**2) / (n_a + n_b))
     own = (mean_b - mean_a) / sd / np.sqrt(1 / n_a + 1 / n_b)
     given = (own - r * own.T) / np.sqrt(1 - r**2)
-    is_lead = (np.abs(own) >= np.abs(own.T)) & (np.abs(given) > 1.5 * np.abs(own))
-    return given * is_lead * (np.minimum(n_a, n_b) >= _MIN_ROWS) * (sd * sd.T > 0.1)
+    is_notable = (np.abs(own) >= np.abs(own.T)) & (np.abs(given) > 1.5 * np.abs(own))
+    return given * is_notable * (np.minimum(n_a, n_b) >= _MIN_ROWS) * (sd * sd.T > 0.1)

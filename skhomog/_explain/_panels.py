@@ -9,16 +9,17 @@ from skhomog._compat import Stored
 from skhomog._data import Column, Kind, write_exactly
 from skhomog._design import Design
 from skhomog._diagnostics import ReportWarning
-from skhomog._explain._categories import telling_words
+from skhomog._explain._categories import distinctive_words
 from skhomog._explain._columns import ColumnFinding
 from skhomog._explain._joint import JointFinding
 from skhomog._rules import Aspect
 from skhomog._utils import shorten, shorten_apart
 
-_MAX_PANELS = 3
+_MAX_PANELS = 3  # They fit side by side in one figure.
+# quantiles of a sample: enough for a smooth histogram, and the report stays small
 _MAX_VALUES = 2000
-_MAX_POINTS = 400
-_MAX_CATEGORIES = 8
+_MAX_POINTS = 400  # of each sample. More would hide each other in a small scatter plot.
+_MAX_CATEGORIES = 8  # More bars would leave no room for their labels.
 _MAX_COUNTED_RANGE = 120  # Past it, each bin holds so many whole numbers that one more is unseen.
 _UNITS = {Kind.DURATION: " (seconds)", Kind.TIME: " (hour of the day)", Kind.PROSE: " (characters)"}
 
@@ -72,10 +73,8 @@ def _changes_panel(column: Column, finding: ColumnFinding, design: Design) -> Pa
     if not (is_shift and design.is_paired):
         return None
     rows = np.isfinite(column.values) & (design.cluster_ids >= 0)
-    cells, n_cells = (
-        (2 * design.cluster_ids + design.labels)[rows],
-        2 * design.cluster_ids.max() + 2,
-    )
+    cells = (2 * design.cluster_ids + design.labels)[rows]
+    n_cells = 2 * design.cluster_ids.max() + 2
     sums, counts = (
         np.bincount(cells, x, n_cells).reshape(-1, 2) for x in (column.values[rows], None)
     )
@@ -100,7 +99,7 @@ def _column_panel(column: Column, finding: ColumnFinding, is_b: np.ndarray) -> P
     name, column = shorten(column.name), column.telling_part(finding.aspect)
     title = f"{name}, {finding.change}"
     if finding.aspect is Aspect.WORDS and column.words is not None:
-        return Panel("categories", title, *telling_words(column, is_b, _MAX_CATEGORIES))
+        return Panel("categories", title, *distinctive_words(column, is_b, _MAX_CATEGORIES))
     if column.categories is not None or finding.aspect is Aspect.CATEGORIES:
         return Panel("categories", title, *_leading_categories(column, is_b))
     if finding.aspect is Aspect.MISSING:

@@ -6,7 +6,7 @@ import numpy as np
 
 from skhomog._data import Column, Kind
 
-_N_TELLING_ROWS = 5
+_N_EXTREME_ROWS = 5  # of each sample: few enough for a reader to look at each
 _MIN_NUMBERED_COLUMNS = 20  # such as 0, 1, ... or x0, x1, ..., whose names tell a reader nothing
 _MIN_NUMERIC_COLUMNS = 100  # too many to take in, whatever their names
 
@@ -28,7 +28,7 @@ def _standardised(scores: np.ndarray) -> np.ndarray:
     return (scores - bulk.mean()) / bulk.std()
 
 
-def find_telling_rows(
+def find_extreme_rows(
     columns: list[Column], labels: np.ndarray, is_b: np.ndarray, scores: np.ndarray
 ) -> dict[str, list[Any]] | None:
     """Return each sample's rows that are least like the other, if the table is wide and numeric."""
@@ -38,4 +38,4 @@ def find_telling_rows(
         return None
     order = np.argsort(scores, kind="stable")
     rows = {"a": order[~is_b[order]], "b": order[is_b[order]][::-1]}
-    return {side: list(labels[each[:_N_TELLING_ROWS]]) for side, each in rows.items()}
+    return {side: list(labels[each[:_N_EXTREME_ROWS]]) for side, each in rows.items()}

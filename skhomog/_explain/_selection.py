@@ -12,22 +12,26 @@ from skhomog._data import Column, Kind, as_numbers
 from skhomog._rules import SEARCH_SHARES, category_codes, search_cuts
 from skhomog._stats import fit_logistic
 
-_KNOTS = (0.15, 0.5, 0.85)  # quantiles
-_MAX_CATEGORIES = 30  # with a feature each
-_N_CROSSED = 3  # features of each column of a pair
+_KNOTS = (0.15, 0.5, 0.85)  # Quantiles at which a curve may bend: in the middle and in each tail.
+# Each takes a degree of freedom, so the rest share one feature of learned odds.
+_MAX_CATEGORIES = 30
+_N_CROSSED = 3  # leading features of each column of a pair. Their products cost the square of this.
+# Of a numeric column, to budget memory: its normal score and that squared, its value, a flag for
+# blanks, the knots and the steps.
 MAX_FEATURES = 4 + len(_KNOTS) + len(SEARCH_SHARES)
 
-MAX_COLUMNS = 5
+MAX_COLUMNS = 5  # A longer list explains little to a reader, and each step refits the model.
+# over all the terms. Strict, since a false driver sends the reader astray.
 _FALSE_ENTRY_RATE = 0.01
 # Of the evidence so far. With many rows, a model's slightest misfit would let in every proxy.
 _MIN_GAIN = 0.03
-_MIN_STEP_CHI2 = 12
-_MAX_STEPS = 2
-_RIDGE = 1.0
+_MIN_STEP_CHI2 = 12  # About Bonferroni's threshold at 0.01 for the best of a column's 23 steps.
+_MAX_STEPS = 2  # Two mark off a range. The smooth features can do the rest.
+_RIDGE = 1.0  # Weak on standardised features, but it keeps a fit finite if the samples separate.
 
 
 class ColumnTerm(NamedTuple):
-    """Features that enter together, and steps of which only the telling ones do."""
+    """Features that enter together, and steps that enter only if they are significant."""
 
     places: tuple[int, ...]  # of its columns
     smooth: np.ndarray
@@ -45,7 +49,7 @@ def column_term(place: int, column: Column, is_b: np.ndarray, is_first: np.ndarr
             codes == code for code in np.argsort(-counts)[: min(len(counts) - 1, _MAX_CATEGORIES)]
         ]
         if len(counts) > _MAX_CATEGORIES:
-            smooth[:0] = _if_telling(_category_odds(codes, is_b, is_first), is_b)
+            smooth[:0] = _if_predictive(_category_odds(codes, is_b, is_first), is_b)
     elif (present := ~np.isnan(column.values)).any():
         ranks = np.full(len(is_b), 0.5)
         ranks[present] = rankdata(column.values[present]) / (present.sum() + 1)
@@ -54,7 +58,7 @@ def column_term(place: int, column: Column, is_b: np.ndarray, is_first: np.ndarr
         cuts = search_cuts(ranks[present])
         steps = (ranks[:, None] > cuts) & present[:, None]
     if column.words is not None:
-        smooth[:0] = _if_telling(_word_odds(column, is_b, is_first), is_b)
+        smooth[:0] = _if_predictive(_word_odds(column, is_b, is_first), is_b)
     return ColumnTerm(
         (place,), _standardised(np.array(smooth).reshape(-1, len(is_b)).T), _standardised(steps)
     )
@@ -74,7 +78,7 @@ def _standardised(features: np.ndarray) -> np.ndarray:
     return features / np.sqrt(np.einsum("ij,ij->j", features, features) / len(features))
 
 
-def _if_telling(odds: np.ndarray, is_b: np.ndarray) -> list[np.ndarray]:
+def _if_predictive(odds: np.ndarray, is_b: np.ndarray) -> list[np.ndarray]:
     """Drop odds that point the wrong way, as when each id is once in either sample."""
     return [odds] if odds[is_b].mean() > odds[~is_b].mean() else []
 
@@ -89,10 +93,10 @@ def _category_odds(codes: np.ndarray, is_b: np.ndarray, is_first: np.ndarray) ->
 
 def _word_odds(column: Column, is_b: np.ndarray, is_first: np.ndarray) -> np.ndarray:
     assert column.words is not None
-    odds, marks = np.empty(len(is_b)), column.words.marks
+    odds, indicators = np.empty(len(is_b)), column.words.marks
     for half in is_first, ~is_first:
-        counts = [(1.0 * (side & ~half)) @ marks for side in (~is_b, is_b)]
-        odds[half] = (marks @ _log_ratios(*counts))[half]
+        counts = [(1.0 * (side & ~half)) @ indicators for side in (~is_b, is_b)]
+        odds[half] = (indicators @ _log_ratios(*counts))[half]
     return odds
 
 
@@ -118,13 +122,16 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Selection:
-    """The rows' labels, and weights that add up to what each sample is worth."""
+    """The rows' labels, and weights that add up to each sample's effective size."""
 
     is_b: np.ndarray
     weights: np.ndarray
 
     def choose(self, terms: list[ColumnTerm], takes_first: bool) -> list[Entry]:
-        """Add terms one by one, the first perhaps on trust. Then let each be ousted or dropped."""
+        """Select terms forwards, and then try to replace or drop each given the others.
+
+        With ``takes_first``, the first term enters without a test.
+        """
         chosen: list[Entry] = []
         least = np.log(len(terms) / _FALSE_ENTRY_RATE)
         while len({j for each in chosen for j in each.term.places}) < MAX_COLUMNS:

@@ -1,7 +1,7 @@
 """Find short rules whose share of rows changed on some of the rows, and confirm them on the rest.
 
-Given the first rows the rules are fixed, and so are their shares of the level. Fisher's test on the
-others is then exact.
+Given the first rows the rules are fixed, and so are their shares of the significance level.
+Fisher's test on the others is then exact.
 """
 
 from collections.abc import Iterator
@@ -17,21 +17,27 @@ from skhomog._rules import Condition, list_conditions
 from skhomog._stats import SMALLEST_PVALUE, fisher_log_pvalues
 
 _SEARCH_SHARE = 0.6  # Finding a rule takes more rows than confirming it.
-_MAX_ROWS = 10_000  # searched, of each sample
-_MAX_CELLS = 100_000  # likewise
-_MAX_COLUMNS = 40
-_MERIT_SCALE = 6  # A rival with so much less merit gets about a third of the prior weight.
-_EVEN_SHARE = 0.2  # of a round's prior weight goes to its rivals alike
+# searched, of each sample. More would slow the search, and can serve to confirm.
+_MAX_ROWS = 10_000
+_MAX_CELLS = 100_000  # searched, of each sample. Each cell becomes dozens of indicators in memory.
+_MAX_COLUMNS = 40  # With more, the limit on cells would leave too few rows.
+_SCORE_SCALE = 6  # A candidate that scores so much less gets about a third of the prior weight.
+# Of a round's prior weight, shared equally, so that a candidate that was unlucky in the search can
+# still be confirmed.
+_EVEN_SHARE = 0.2
 
-MIN_ROWS = 10  # of each sample
-_MAX_SEARCH_ROUNDS = 3
-_BEAM_WIDTH = 60
-_N_RIVALS = (1, 4, 1)  # rules of one, two and three conditions that go on to be tested
+MIN_ROWS = 10  # of each sample. Fewer leave too few to confirm any rule.
+_MAX_SEARCH_ROUNDS = 3  # Each round gives one subgroup at most, and takes a share of the level.
+_BEAM_WIDTH = 60  # Wide, since a condition may be weak alone. The cost grows in proportion.
+# The rules of one, two and three conditions that go on to be tested. They are few because they
+# share the level, and most are pairs, among which the search is unsure.
+_N_CANDIDATES = (1, 4, 1)
 # A further condition must earn its place: by some of what a search finds by chance, and by a share
 # of the evidence, since with many rows the slightest trimming would.
 _COSTS = (0, 0.5, 2)  # in logs of the number of conditions
-_MIN_GAIN = 0.15
-_LATER_BAR = 3  # in the same unit: a later rule that is weaker would only use up the category
+_MIN_GAIN = 0.15  # the share, as above, that keeps slight trimmings out of a rule
+# In the unit of _COSTS. A later rule that is weaker would only use up the significance level.
+_MIN_LATER_SCORE = 3
 
 
 @dataclass(frozen=True)
@@ -45,11 +51,11 @@ class Subgroup(Stored, stored_as="Subgroup"):
     pvalue: float
 
 
-class Found(NamedTuple):
-    """The positions of a rule's conditions, its merit, and whether it grew from a to b."""
+class Candidate(NamedTuple):
+    """A rule's conditions by position, its penalised chi-squared, and whether its share grew."""
 
     places: tuple[int, ...]
-    merit: float
+    score: float
     grew: bool
 
 
@@ -72,34 +78,77 @@ def find_subgroups(
     conditions = [x for column in columns[:_MAX_COLUMNS] for x in list_conditions(column, seen)]
     if not conditions:
         return []
-    marks = [np.array([each.holds(side) for each in conditions], np.float32) for side in searched]
-    rounds = list(search_in_rounds(marks, [each.column.name for each in conditions]))
+    indicators = [
+        np.array([each.holds(side) for each in conditions], np.float32) for side in searched
+    ]
+    rounds = list(search_in_rounds(indicators, [each.column.name for each in conditions]))
 
     unseen, covered = np.setdiff1d(rows, seen), np.zeros(len(is_b), dtype=bool)
     subgroups = []
-    for rivals in rounds:
+    for candidates in rounds:
         confirmed = []
-        for found, prior_weight in zip(rivals, _prior_weights(rivals) / len(rounds), strict=True):
-            rule = [conditions[place] for place in found.places]
+        prior_weights = _prior_weights(candidates) / len(rounds)
+        for candidate, prior_weight in zip(candidates, prior_weights, strict=True):
+            rule = [conditions[place] for place in candidate.places]
             met = np.array([each.holds(np.arange(len(is_b))) for each in rule])
             pvalue = (
-                _confirm(met[:, unseen], covered[unseen], is_b[unseen], found.grew) / prior_weight
+                _confirm(met[:, unseen], covered[unseen], is_b[unseen], candidate.grew)
+                / prior_weight
             )
             if pvalue <= alpha:
                 marked, left = np.logical_and.reduce(met), rows[~covered[rows]]
                 counts = np.bincount(is_b[left], marked[left])
-                merit = rule_merit(counts, np.bincount(is_b[left]), len(rule), len(conditions))
-                confirmed.append((merit, marked, _describe(rule, marked, is_b, pvalue)))
-        if confirmed:  # Each is true, so all the rows may say which tells most.
+                score = rule_score(counts, np.bincount(is_b[left]), len(rule), len(conditions))
+                confirmed.append((score, marked, _describe(rule, marked, is_b, pvalue)))
+        if confirmed:  # Each is true, so all the rows may choose the strongest.
             _, marked, subgroup = max(confirmed, key=lambda each: each[0])
             subgroups.append(subgroup)
             covered |= marked
     return subgroups
 
 
-def _prior_weights(rivals: list[Found]) -> np.ndarray:
-    by_merit = softmax([each.merit / _MERIT_SCALE for each in rivals])
-    return (1 - _EVEN_SHARE) * by_merit + _EVEN_SHARE / len(rivals)
+def search_in_rounds(indicators: list[np.ndarray], names: list[Any]) -> Iterator[list[Candidate]]:
+    """Yield the best rule and the runners-up, then the best among the rows that are left.
+
+    Each sample's ``indicators`` have a line for each condition, and ``names`` gives its column.
+    """
+    seen: list[set[Any]] = []
+    for _ in range(_MAX_SEARCH_ROUNDS):
+        candidates = _search(indicators, names)
+        best = candidates[0]
+        own = {names[place] for place in best.places}
+        if not seen:
+            yield candidates
+        elif best.score < _MIN_LATER_SCORE * np.log(len(names)):
+            return
+        # What is left of a shift in one column shows in that column again, and in its proxies.
+        elif len(own) > 1 and own not in seen:
+            yield [best]
+        seen.append(own)
+        indicators = [x[:, ~x[list(best.places)].all(axis=0)] for x in indicators]
+        if min(x.shape[1] for x in indicators) < MIN_ROWS:
+            return
+
+
+def rule_score(counts: Any, sizes: np.ndarray, length: int, n_conditions: int) -> Any:
+    """Return the chi-squared statistic of a rule's counts, less a penalty for its length."""
+    cost = _COSTS[length - 1] * np.log(n_conditions)
+    return _chi_squared(counts, sizes) * (1 - _MIN_GAIN) ** (length - 1) - cost
+
+
+def strongest_cut(column: Column, is_b: np.ndarray) -> float:
+    """Return the evidence of a column's best threshold, category, word or blanks."""
+    ranking = tally(np.nan_to_num(column.values, nan=-np.inf), is_b)[1]
+    counts = np.array([ranking.negatives, ranking.positives])
+    counts = counts if column.categories else counts.cumsum(axis=1)
+    if column.words is not None:
+        counts = np.hstack([counts, np.array([~is_b, is_b], dtype=float) @ column.words.marks])
+    return float(_chi_squared(counts, np.bincount(is_b)).max())
+
+
+def _prior_weights(candidates: list[Candidate]) -> np.ndarray:
+    by_score = softmax([each.score / _SCORE_SCALE for each in candidates])
+    return (1 - _EVEN_SHARE) * by_score + _EVEN_SHARE / len(candidates)
 
 
 def _confirm(met: np.ndarray, covered: np.ndarray, is_b: np.ndarray, grew: bool) -> float:
@@ -127,63 +176,27 @@ def _describe(
     )
 
 
-def search_in_rounds(marks: list[np.ndarray], names: list[Any]) -> Iterator[list[Found]]:
-    """Yield the best rule and its rivals, then the best among the rows that are left.
-
-    Each sample's ``marks`` have a line for each condition, and ``names`` gives its column.
-    """
-    seen: list[set[Any]] = []
-    for _ in range(_MAX_SEARCH_ROUNDS):
-        rivals = _search(marks, names)
-        best = rivals[0]
-        own = {names[place] for place in best.places}
-        if not seen:
-            yield rivals
-        elif best.merit < _LATER_BAR * np.log(len(names)):
-            return
-        # What is left of a shift in one column shows in that column again, and in its proxies.
-        elif len(own) > 1 and own not in seen:
-            yield [best]
-        seen.append(own)
-        marks = [x[:, ~x[list(best.places)].all(axis=0)] for x in marks]
-        if min(x.shape[1] for x in marks) < MIN_ROWS:
-            return
-
-
-def rule_merit(counts: Any, sizes: np.ndarray, length: int, n_conditions: int) -> Any:
-    """Return the evidence in each sample's counts, less what the rule's length costs."""
-    cost = _COSTS[length - 1] * np.log(n_conditions)
-    return _chi_squared(counts, sizes) * (1 - _MIN_GAIN) ** (length - 1) - cost
-
-
-def strongest_cut(column: Column, is_b: np.ndarray) -> float:
-    """Return the evidence of a column's best threshold, category, word or blanks."""
-    ranking = tally(np.nan_to_num(column.values, nan=-np.inf), is_b)[1]
-    counts = np.array([ranking.negatives, ranking.positives])
-    counts = counts if column.categories else counts.cumsum(axis=1)
-    if column.words is not None:
-        counts = np.hstack([counts, np.array([~is_b, is_b], dtype=float) @ column.words.marks])
-    return float(_chi_squared(counts, np.bincount(is_b)).max())
-
-
-def _search(marks: list[np.ndarray], names: list[Any]) -> list[Found]:
+def _search(indicators: list[np.ndarray], names: list[Any]) -> list[Candidate]:
     """Return the best rules, of which no two of one length test the same columns."""
-    sizes = np.array([x.shape[1] for x in marks])
+    sizes = np.array([x.shape[1] for x in indicators])
     beam: list[tuple[int, ...]] = [()]
-    rivals: list[Found] = []
-    for length, n_rivals in enumerate(_N_RIVALS, 1):
-        in_a, in_b = (np.array([x[list(rule)].prod(axis=0) for rule in beam]) @ x.T for x in marks)
-        merits = rule_merit((in_a, in_b), sizes, length, len(names))
-        # A rule and its opposite tell the same, so prefer the one with fewer rows.
-        merits -= 1e-3 * np.abs(merits) * (2 * (in_a + in_b) > sizes.sum())
-        leading = np.argsort(-merits.ravel(), kind="stable")[:_BEAM_WIDTH].tolist()
+    candidates: list[Candidate] = []
+    for length, n_candidates in enumerate(_N_CANDIDATES, 1):
+        in_a, in_b = (
+            np.array([x[list(rule)].prod(axis=0) for rule in beam]) @ x.T for x in indicators
+        )
+        scores = rule_score((in_a, in_b), sizes, length, len(names))
+        # A rule and its opposite are equivalent, so prefer the one with fewer rows.
+        scores -= 1e-3 * np.abs(scores) * (2 * (in_a + in_b) > sizes.sum())
+        leading = np.argsort(-scores.ravel(), kind="stable")[:_BEAM_WIDTH].tolist()
         beam = [(*beam[j // len(names)], j % len(names)) for j in leading]
-        best: dict[frozenset[Any], Found] = {}
+        best: dict[frozenset[Any], Candidate] = {}
         for rule, j in zip(beam, leading, strict=True):
-            found = Found(rule, merits.flat[j], in_b.flat[j] / sizes[1] > in_a.flat[j] / sizes[0])
-            best.setdefault(frozenset(names[place] for place in rule), found)
-        rivals += [*best.values()][:n_rivals]
-    return sorted(rivals, key=lambda each: -each.merit)
+            grew = in_b.flat[j] / sizes[1] > in_a.flat[j] / sizes[0]
+            candidate = Candidate(rule, scores.flat[j], grew)
+            best.setdefault(frozenset(names[place] for place in rule), candidate)
+        candidates += [*best.values()][:n_candidates]
+    return sorted(candidates, key=lambda each: -each.score)
 
 
 def _chi_squared(counts: Any, sizes: np.ndarray) -> Any:

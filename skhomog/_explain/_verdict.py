@@ -1,4 +1,4 @@
-"""Hold the gaps against a tolerance."""
+"""Compare the gaps' confidence limits with a tolerance: within it, beyond it, or undecided."""
 
 import math
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from skhomog._design import Design
 from skhomog._explain._gap import Gap, Gaps
 from skhomog._utils import check_fraction, list_names
 
-# The limits' distance from the truth is random too. This much spare settled most trials.
+# The limits' distance from the truth is random too. This factor of spare rows settled most trials.
 _SPARE_ROWS = 1.5
 _MIN_PAIRED_SHARE = 0.5  # of the smaller sample. With fewer, the samples are of different people.
 Tolerance: TypeAlias = float | dict[Any, float]  # a share of rows, or one for each column
@@ -69,7 +69,7 @@ def match_tolerance(tolerance: Any, names: list[Any], left_out: list[Any]) -> An
 
 
 def judge_gaps(gaps: Gaps, tolerance: Tolerance, design: Design, doubtful: list[Any]) -> Verdict:
-    """Decide. Each of "within" and "beyond" is wrong with a chance of at most half the level.
+    """Decide. Each of "within" and "beyond" is wrong with a chance of at most ``alpha / 2``.
 
     ``doubtful`` columns have a second reading, by which they may not be within.
     """

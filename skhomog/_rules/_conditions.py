@@ -16,12 +16,15 @@ from skhomog._utils import shorten
 
 _MAX_CATEGORIES = 25  # or words: the most common. Rarer ones seldom fill a subgroup.
 _MIN_NEGATED_SHARE = 0.2  # Leaving out a rarer category changes too few rows to be worth saying.
-SEEN_ONCE, MISSING = -1.0, -2.0  # the codes of categories that have no name
+SEEN_ONCE, MISSING = -1.0, -2.0  # the codes of categories with no name; real codes start at 0
 
 
 @dataclass(frozen=True, eq=False)
 class Condition(ABC):
-    """Something that a row's value in one column meets or not. It prints as "rows where ..." ends."""
+    """Something that a row's value in one column meets or not.
+
+    It prints as the end of the phrase "rows where ...".
+    """
 
     column: Column
 

@@ -15,11 +15,16 @@ from skhomog._data import Column, Kind
 from skhomog._rules._grids import SHAPE_RANGES, SPREAD_RANGES, range_cuts
 from skhomog._stats import Ranking
 
-FEW_VALUES = 12
-# A column's level is shared between its aspects in proportion to their weights.
-LOCATION_WEIGHT = WORDS_WEIGHT = 0.6
-MISSING_WEIGHT = 0.25
+FEW_VALUES = 12  # Numbers with so few values, such as months or ratings, are tested value by value.
 _MIN_SET_ROWS = 4  # A smaller set cannot be significant, and would only dilute the others.
+
+# A column's significance level is shared between its aspects in proportion to these prior weights.
+# They are a judgement of which changes are commonest, and affect power alone.
+LOCATION_WEIGHT = WORDS_WEIGHT = _CATEGORIES_WEIGHT = 0.6  # the main test of each kind of column
+_LEARNED_WEIGHT = 0.4  # the only test of many small changes, but it sees half of the rows
+MISSING_WEIGHT = 0.25  # a common fault, but one that a single count shows
+_SECONDARY_WEIGHT = 0.2  # spread, shape and a number's few values, which overlap with location
+_TIES_WEIGHT = 0.05  # repeats and the mode, which seldom change alone
 
 
 @store_as("Aspect")
@@ -41,7 +46,7 @@ class Aspect(StrEnum):
 
 
 class AspectTest(NamedTuple):
-    """The strongest sign of a change in one aspect, and the range of values that showed it."""
+    """The strongest evidence of a change in one aspect, and the range of values that showed it."""
 
     aspect: Aspect
     log_pvalue: float
@@ -52,7 +57,7 @@ class AspectTest(NamedTuple):
 
 
 class Contrast(NamedTuple):
-    """Sets of rows that speak to one aspect of a column, and share its weight equally."""
+    """Sets of rows that test one aspect of a column, and share its weight equally."""
 
     aspect: Aspect
     weight: float
@@ -81,9 +86,9 @@ def missing_contrasts(is_missing: np.ndarray, is_b: np.ndarray) -> list[Contrast
     return [Contrast(Aspect.MISSING, MISSING_WEIGHT, *counts, int(is_b.sum()), len(is_b))]
 
 
-def word_contrasts(marks: sparse.csr_array, is_b: np.ndarray) -> list[Contrast]:
-    """Return the contrast of the rows that hold each word, if any word can tell."""
-    in_b, counts = ((side @ marks).astype(int) for side in (1.0 * is_b, np.ones(len(is_b))))
+def word_contrasts(indicators: sparse.csr_array, is_b: np.ndarray) -> list[Contrast]:
+    """Return the contrast of the rows that hold each word, if any word can be tested."""
+    in_b, counts = ((side @ indicators).astype(int) for side in (1.0 * is_b, np.ones(len(is_b))))
     kept = (counts >= _MIN_SET_ROWS) & (counts < len(is_b))
     contrast = Contrast(
         Aspect.WORDS, WORDS_WEIGHT, in_b[kept], counts[kept], int(is_b.sum()), len(is_b)
@@ -103,7 +108,7 @@ def value_contrasts(column: Column, distinct: np.ndarray, ranking: Ranking) -> l
 
     if column.kind is Kind.CATEGORY or len(distinct) <= FEW_VALUES:
         kept = counts >= min(_MIN_SET_ROWS, counts.max())
-        weight = 0.6 if column.kind is Kind.CATEGORY else 0.2
+        weight = _CATEGORIES_WEIGHT if column.kind is Kind.CATEGORY else _SECONDARY_WEIGHT
         bounds = np.array([distinct[kept]] * 2)
         contrasts.append(
             Contrast(Aspect.CATEGORIES, weight, in_b[kept], counts[kept], *sizes, bounds)
@@ -111,17 +116,19 @@ def value_contrasts(column: Column, distinct: np.ndarray, ranking: Ranking) -> l
     if len(distinct) > FEW_VALUES and counts.max() > counts.min():
         common = counts > min(np.median(np.repeat(counts, counts)), counts.max() - 1)
         repeats = in_b[common].sum(keepdims=True), counts[common].sum(keepdims=True)
-        contrasts.append(Contrast(Aspect.REPEATS, 0.05, *repeats, *sizes))
+        contrasts.append(Contrast(Aspect.REPEATS, _TIES_WEIGHT, *repeats, *sizes))
         if column.kind is not Kind.CATEGORY:
             mode = counts.argmax(keepdims=True)
             bounds = distinct[np.array([mode, mode])]
-            contrasts.append(Contrast(Aspect.SHAPE, 0.05, in_b[mode], counts[mode], *sizes, bounds))
+            contrasts.append(
+                Contrast(Aspect.SHAPE, _TIES_WEIGHT, in_b[mode], counts[mode], *sizes, bounds)
+            )
     if column.kind is not Kind.CATEGORY:
         below_b, below = (np.concatenate([[0], each.cumsum()]) for each in (in_b, counts))
         cuts = range_cuts(counts)
         for aspect, weight, ranges in (
-            (Aspect.SPREAD, 0.2, SPREAD_RANGES),
-            (Aspect.SHAPE, 0.2, SHAPE_RANGES),
+            (Aspect.SPREAD, _SECONDARY_WEIGHT, SPREAD_RANGES),
+            (Aspect.SHAPE, _SECONDARY_WEIGHT, SHAPE_RANGES),
         ):
             start, stop = cuts[ranges]
             marked = below[stop] - below[start]
@@ -135,7 +142,7 @@ def value_contrasts(column: Column, distinct: np.ndarray, ranking: Ranking) -> l
 
 
 def category_scores(codes: np.ndarray, is_b: np.ndarray, learning: np.ndarray) -> np.ndarray:
-    """Score each row by how far its level leans to b among the learning rows."""
+    """Score each row by its category's excess of b over chance among the learning rows."""
     categories = np.nan_to_num(codes + 1).astype(int)
     in_b, counts = (
         np.bincount(categories[rows], minlength=categories.max() + 1)
@@ -144,23 +151,23 @@ def category_scores(codes: np.ndarray, is_b: np.ndarray, learning: np.ndarray) -
     return ((in_b - counts * is_b[learning].mean()) / (counts + 1))[categories]
 
 
-def word_scores(marks: sparse.csr_array, is_b: np.ndarray, learning: np.ndarray) -> np.ndarray:
+def word_scores(indicators: sparse.csr_array, is_b: np.ndarray, learning: np.ndarray) -> np.ndarray:
     """Score each row by the mean of its words' log odds of b among the learning rows."""
-    in_a, in_b = (1.0 * (learning & side) @ marks for side in (~is_b, is_b))
+    in_a, in_b = (1.0 * (learning & side) @ indicators for side in (~is_b, is_b))
     # Each word starts from two rows shared as the samples are, so an unseen one says nothing.
     share = (in_b.sum() + 1) / (in_a.sum() + in_b.sum() + 2)
     log_odds = np.log1p(in_b / (2 * share)) - np.log1p(in_a / (2 - 2 * share))
-    return marks @ log_odds / np.sqrt(np.maximum(marks.sum(axis=1), 1))
+    return indicators @ log_odds / np.sqrt(np.maximum(indicators.sum(axis=1), 1))
 
 
 def learned_contrast(aspect: Aspect, learned: np.ndarray, is_b: np.ndarray) -> Contrast:
-    """Count the rows that lean each way, by scores that were learned on other rows.
+    """Count the rows with positive and with negative scores, which were learned on other rows.
 
-    This finds small changes in many categories or words, and new ones that are each too rare to
-    show.
+    This finds small changes in many categories or words, and new ones too rare to show singly.
     """
     sets = np.array([learned > 0, learned < 0])
     in_b, counts, n_b = sets[:, is_b].sum(1), sets.sum(1), int(is_b.sum())
     # In a table and its copy, what one half has too much of the other lacks. That is no change.
     is_as_learned = np.sign(in_b * len(is_b) - counts * n_b) == [1, -1]
-    return Contrast(aspect, 0.4, in_b * is_as_learned, counts * is_as_learned, n_b, len(is_b))
+    in_b, counts = in_b * is_as_learned, counts * is_as_learned
+    return Contrast(aspect, _LEARNED_WEIGHT, in_b, counts, n_b, len(is_b))

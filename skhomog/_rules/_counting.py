@@ -25,7 +25,8 @@ from skhomog._rules._grids import low_thresholds
 from skhomog._stats import fisher_log_pvalues
 
 _MAX_FAULT_SHARE = 0.001  # Commoner rows are in the draw, which describes them better.
-_MAX_READ = 1000  # rare values of a partition
+_MAX_READ = 1000  # rare values of a partition. They only supply examples, and reading text is slow.
+# One is quoted. The others let merged tallies find the commonest, yet stay small.
 _MAX_EXAMPLES = 20
 
 
@@ -77,7 +78,7 @@ class Tally(NamedTuple):
 
 
 class RuleCounter:
-    """The rules of each column."""
+    """The rules of each column, which it counts in each partition and then tests."""
 
     def __init__(self, table: Table, encoder: TableEncoder, pooled: Encoded) -> None:
         self.names, self.kinds, self.sources = table.names, table.kinds, table.sources
@@ -119,7 +120,7 @@ class RuleCounter:
         return tally
 
     def judge(self, tallies: list[Tally], sizes: list[int]) -> list[ColumnCounts]:
-        """Return each column's standout, given the tallies of both whole samples."""
+        """Return each column's most significant rules, given the tallies of both whole samples."""
         both, column_counts = tallies[0].merge(tallies[1]), []
         for place, name in enumerate(self.names):
             in_a, in_b = (each.counts[place].astype(float) for each in tallies)

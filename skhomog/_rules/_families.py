@@ -18,11 +18,12 @@ from skhomog._rules._conditions import (
 )
 from skhomog._rules._shares import Sampling
 
-# Chance alone gives the sets of 60 categories a gap of 3% at 20,000 rows a side.
+# Past this, sets are learned on half of the rows: chance alone gives the sets of 60 categories a
+# gap of 3% at 20,000 rows a side.
 MAX_SET_CATEGORIES = 60
-_MAX_LISTED_CATEGORIES = 10  # Up to here every set is tried.
-_MAX_NAMED_CATEGORIES = 4
-_N_HULL_POINTS = 65
+_MAX_LISTED_CATEGORIES = 10  # Up to here every set is tried: 511, and twice that for each more.
+_MAX_NAMED_CATEGORIES = 4  # A longer list would not fit on a line of the report.
+_N_HULL_POINTS = 65  # Steps of 1/64 of the pooled rows: cheap, and a limit moves little in one.
 # Neighbouring thresholds are so alike that n of them count as fewer than this times log(n) rules:
 # R. Miller and D. Siegmund (1982), "Maximally selected chi square statistics", Biometrics 38.
 _RULES_PER_LOG_THRESHOLD = 20
@@ -33,16 +34,16 @@ class RuleFamily(NamedTuple):
 
     sums: np.ndarray
     sampling: Sampling
-    log_count: float  # of the rules that the search must pay for
+    log_count: float  # the log of the number of rules in the Bonferroni correction
     write: Callable[[int], str]
     is_directed: bool = False  # Only a rule that is more common in b counts.
-    envelope: np.ndarray | None = None  # the sums of blends that outdo every rule not listed
+    envelope: np.ndarray | None = None  # sums of mixtures of rules, which bound those not listed
 
 
 def column_families(
     column: Column, sampling: Sampling, is_first: np.ndarray
 ) -> Iterator[RuleFamily]:
-    """Yield a column's rules. Any that must be learned are, from the rows in ``is_first``."""
+    """Yield a column's rules. Those that need the labels are learned on ``is_first`` alone."""
     for condition in standalone_conditions(column):
         yield _one_rule(condition, sampling)
     if column.kind is Kind.CATEGORY:
@@ -63,13 +64,13 @@ def column_families(
 
 
 def blind_spots(column: Column) -> tuple[bool, bool]:
-    """Tell whether a column's sets of categories are narrowed, and whether most were seen once."""
+    """Tell whether a column has too many categories to try every set, and if most are unique."""
     if column.kind is not Kind.CATEGORY:
         return False, False
     counts = np.bincount((category_codes(column) - MISSING).astype(int), minlength=2)
-    return bool(np.count_nonzero(counts) > MAX_SET_CATEGORIES), bool(
-        2 * counts[1] > counts[1:].sum()
-    )
+    is_narrowed = np.count_nonzero(counts) > MAX_SET_CATEGORIES
+    is_unread = 2 * counts[1] > counts[1:].sum()
+    return bool(is_narrowed), bool(is_unread)
 
 
 def score_family(scores: np.ndarray, sampling: Sampling, text: str) -> RuleFamily:
@@ -80,7 +81,7 @@ def score_family(scores: np.ndarray, sampling: Sampling, text: str) -> RuleFamil
 
 
 def _write_set(column: Column, codes: np.ndarray) -> str:
-    """Write the rule that a column has one of some categories, the most telling first."""
+    """Write the rule that a column has one of some categories, the most changed first."""
     name, named = name_of(column), write_exactly(column, codes[codes >= 0].tolist())
     parts = ["is missing"] * (MISSING in codes) + ["is a value seen once"] * (SEEN_ONCE in codes)
     if len(named) == 1:
@@ -127,18 +128,17 @@ def _category_families(
     yield RuleFamily(
         sums, sampling, np.log(len(categories)), lambda j: _write_set(column, categories[[j]])
     )
-    if (
-        3 < len(categories) <= MAX_SET_CATEGORIES
-    ):  # Of three categories, a set is one category or all but one.
+    # Of three categories, a set is one category or all but one.
+    if 3 < len(categories) <= MAX_SET_CATEGORIES:
         yield _sets(column, categories, sums, sampling)
     elif len(categories) > MAX_SET_CATEGORIES and 0 < sampling.is_b[~is_first].mean() < 1:
         yield _learned_sets(column, categories.searchsorted(codes), sampling, is_first)
 
 
 def _hull(sums: np.ndarray, sampling: Sampling) -> tuple[np.ndarray, np.ndarray]:
-    """Return an order of the categories, and points on the line through the sets that it begins with.
+    """Order the categories by likelihood ratio, and return points on the resulting ROC curve.
 
-    By Neyman and Pearson, no other set beats that line.
+    By the Neyman-Pearson lemma, no other set lies beyond that curve.
     """
     order = np.argsort(np.arctan2(*sampling.rate(sums).shares))
     corners = np.hstack([0 * sums[:, :1], sums[:, order].cumsum(axis=1)])

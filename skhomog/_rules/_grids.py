@@ -7,19 +7,24 @@ import numpy as np
 
 from skhomog._stats import mid_ranks
 
-# For searches over several columns at once: every twentieth, and two more in each tail.
+# For searches over several columns at once, whose cost grows with every threshold: every twentieth,
+# and two more in each tail, where small subgroups lie.
 SEARCH_SHARES = (0.01, 0.025, *np.linspace(0.05, 0.95, 19), 0.975, 0.99)
 
 # For a column's own test, which pays for each range by Bonferroni's rule: tenths and tails.
 _TEST_SHARES = np.array([0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.99, 1])
-# Ranges between those: all that start at the lowest value, the tenths, and three central ones.
+# Ranges between those cuts, by their positions. For shape: all that start at the lowest value, as
+# in a Kolmogorov-Smirnov test, and the tenths, which show a local bump.
 SHAPE_RANGES = np.array([*((0, j) for j in range(1, 14)), *((j, j + 1) for j in range(3, 11))]).T
+# For spread: the central 94%, 80% and 40%, which show a change in the tails or in the bulk.
 SPREAD_RANGES = np.array([(2, 12), (3, 11), (5, 9)]).T
 
-# For counts of a lazy table, thresholds lie at these ranks from each end, since a few of the drawn
-# rows may be faulty too; at these shares; and so many times the bulk's width past the ends.
+# Thresholds for the counts of a lazy table. Some lie at these ranks from each end, since a few of
+# the drawn rows may be faulty too.
 _END_RANKS = np.array([0, 1, 2, 3, 5, 7, 11, 16, 24, 40, 100, 300])
+# Some lie at these quantiles, for a shift of the bulk that is too small to show in the draw.
 _INNER_SHARES = np.array([0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5])
+# Some lie so many times the bulk's width past the ends, to tell wild values from a natural tail.
 _OVERSHOOTS = np.array([0.05, 0.3, 2])
 _N_DIGITS = 3  # of that width, to which a threshold is rounded so that it can be printed
 _N_END_DIGITS = 6  # the same near an end, where rounding past a natural bound would hide a fault
@@ -27,11 +32,14 @@ _N_END_DIGITS = 6  # the same near an end, where rounding past a natural bound w
 # A stream's period keeps its quantiles at these shares: closer in the tails, where a small change
 # tells more.
 KNOT_SHARES = np.sin(np.linspace(0, np.pi / 2, 129)) ** 2
+# Periods are compared at only some of the knots, since neighbouring ones say nearly the same.
 _CUT_SHARES = (0.01, 0.03, *np.linspace(0.08, 0.92, 11), 0.97, 0.99)
+# The extremes are added, to notice values outside the usual range.
 _CUT_KNOTS = [0, *KNOT_SHARES.searchsorted(_CUT_SHARES), len(KNOT_SHARES) - 1]
 # The share below a threshold, by how many knots are. It is only known to lie between two.
 _SHARE_BY_COUNT = np.concatenate([[0], (KNOT_SHARES[1:] + KNOT_SHARES[:-1]) / 2, [1]])
-_N_OUTLYING = 6  # periods may pass the furthest thresholds, so a lasting fault cannot move them
+# So many periods may exceed the furthest thresholds, so that a lasting fault cannot move them.
+_N_OUTLYING = 6
 
 
 def search_cuts(values: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""How a design weighs its rows, and how many independent rows a share of them is worth."""
+"""How a design weighs its rows, and the effective sample size behind a share of them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,15 +19,16 @@ class Shares(NamedTuple):
 
 @dataclass(frozen=True)
 class Sampling:
-    """Rows, with their weights and their loads unless all are equal and independent.
+    """Rows with their weights and variance terms, which are None for plain independent rows.
 
-    A row's load is its share of its sample, times its cluster's share of both. By Cauchy and
-    Schwarz, loads bound a share's variance however alike the rows of a cluster are.
+    A row's variance term is its share of its sample, times its cluster's share of both samples. By
+    the Cauchy-Schwarz inequality, these bound the variance of a share however alike the rows of a
+    cluster are.
     """
 
     is_b: np.ndarray
     weights: np.ndarray | None = None  # add up to 1 in each sample
-    loads: np.ndarray | None = None
+    variance_terms: np.ndarray | None = None
 
     @classmethod
     def of(cls, design: Design) -> Self:
@@ -43,11 +44,11 @@ class Sampling:
 
     @cached_property
     def lines(self) -> np.ndarray:
-        """The weights of a's rows and of b's, and then their loads, with a column for each row."""
+        """A column for each row, holding its weight in a and in b, and then its variance terms."""
         sides = np.array([~self.is_b, self.is_b], dtype=float)
         if self.weights is None:
             return sides
-        return np.vstack([sides * self.weights, sides * self.loads])
+        return np.vstack([sides * self.weights, sides * self.variance_terms])
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -62,7 +63,7 @@ class Sampling:
 
     @property
     def sizes(self) -> np.ndarray:
-        """How many independent rows a and b are surely worth."""
+        """Lower bounds on the effective sample sizes of a and b."""
         totals = self.totals[:, 0]
         return totals if self.weights is None else totals[:2] ** 2 / totals[2:]
 
@@ -73,9 +74,9 @@ class Sampling:
 
     def take(self, rows: np.ndarray) -> Self:
         """Return the sampling of some rows."""
-        if self.weights is None or self.loads is None:
+        if self.weights is None or self.variance_terms is None:
             return type(self)(self.is_b[rows])
-        return type(self)(self.is_b[rows], self.weights[rows], self.loads[rows])
+        return type(self)(self.is_b[rows], self.weights[rows], self.variance_terms[rows])
 
     def tally(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the distinct values that are not missing, and the lines summed over each."""
@@ -86,18 +87,18 @@ class Sampling:
         distinct, places = np.unique(values[present], return_inverse=True)
         return distinct, np.array([np.bincount(places, x[present]) for x in self.lines], float)
 
-    def add_up(self, marks: Any) -> np.ndarray:
-        """Sum the lines over the rows that have each mark."""
-        return np.asarray(self.lines @ marks).reshape(len(self.lines), -1)
+    def add_up(self, indicators: Any) -> np.ndarray:
+        """Sum the lines over the rows that each column of ``indicators`` selects."""
+        return np.asarray(self.lines @ indicators).reshape(len(self.lines), -1)
 
     def rate(self, sums: np.ndarray) -> Shares:
-        """Turn sums of the lines into shares."""
+        """Turn sums of the lines into shares, each with its effective sample size."""
         shares = (sums[:2] / self.totals[:2]).clip(0, 1)
         if self.weights is None:
             return Shares(shares, np.broadcast_to(self.totals, shares.shape))
-        loads, whole = (x[2:] / self.totals[:2] ** 2 for x in (sums, self.totals))
-        variances = loads * (1 - shares) ** 2 + (whole - loads) * shares**2
-        # A rule that picks out the heavy rows rests on fewer than the sample is worth. So may one
+        inside, whole = (x[2:] / self.totals[:2] ** 2 for x in (sums, self.totals))
+        variances = inside * (1 - shares) ** 2 + (whole - inside) * shares**2
+        # A rule that picks out the heavy rows has a smaller effective sample size. So may one
         # that no row meets, which is allowed for as one more of the heaviest.
         heaviest = self._heaviest / self.totals[:2]
         own = (variances + heaviest**2) / (shares * (1 - shares) + heaviest)

@@ -1,8 +1,8 @@
-"""Estimate the ratio of b's density to a's at each row, and tilt it until means balance.
+"""Estimate the ratio of b's density to a's at each row, and tilt it until the means balance.
 
-Tilt weights so that a's weighted means come close to b's.
-This is entropy balancing with a ridge: J. Hainmueller (2012), "Entropy balancing for causal
-effects", Political Analysis 20. It removes what the models' errors, and chance, left over.
+Cross-fitted classifiers give the ratios. The tilt then brings a's weighted means close to b's,
+which removes what the models' errors and chance left over. It is entropy balancing with a ridge: J.
+Hainmueller (2012), "Entropy balancing for causal effects", Political Analysis 20.
 """
 
 import numpy as np
@@ -14,18 +14,18 @@ from skhomog._design import plain_design
 from skhomog._stats import effective_size, fit_bounded_logistic, fit_logistic
 from skhomog.ranking import learn_score
 
-N_FOLDS = 5
-_MAX_LEARNING_ROWS = 25_000  # of each sample
-_RIDGE = 4.0
+N_FOLDS = 5  # Each model learns from 80% of the rows. More folds would add more time than accuracy.
+_MAX_LEARNING_ROWS = 25_000  # of each sample, which bounds the time of each fold's fits
+_RIDGE = 4.0  # A prior standard deviation of 0.5 for each slope, against extreme ratios.
 
-_MAX_FEATURES = 400
-_MIN_CATEGORY_ROWS = 10
-_MAX_CATEGORIES = 30
-_ROWS_PER_RIDGE = 1.0
+_MAX_FEATURES = 400  # Each Newton step costs the rows times the square of this.
+_MIN_CATEGORY_ROWS = 10  # To balance a rarer category would put large weights on a few rows.
+_MAX_CATEGORIES = 30  # of a column, so that no one column takes most of the features
+_ROWS_PER_RIDGE = 1.0  # Matching a feature costs about one row of effective sample size.
 
 
 def assign_folds(is_b: np.ndarray, subjects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Deal subjects to folds in turn, so that each fold has its share of both samples."""
+    """Assign subjects to folds in turn, so that each fold has its share of both samples."""
     holds = np.zeros(subjects.max() + 1, dtype=int)
     for bit, side in (1, ~is_b), (2, is_b):
         holds[np.unique(subjects[side])] += bit
@@ -57,7 +57,7 @@ def log_density_ratios(
             ridge = np.append(1e-3, np.full(basis.shape[1] - 1, _RIDGE))
             scores[held, place] = basis[held, 1:] @ fit_logistic(basis[rows], is_b[rows], ridge)[1:]
     basis = np.column_stack([np.ones(len(is_b)), scores / scores.std(axis=0).clip(1e-9)])
-    # Held-out scores lean the wrong way where there is no shift, which a negative slope would use.
+    # With no shift, held-out scores point the wrong way, which a negative slope would exploit.
     bounds = [(None, None), *[(0.0, None)] * scores.shape[1]]
     log_odds = basis @ fit_bounded_logistic(basis, is_b, bounds, np.ones(len(is_b)))
     return log_odds + np.log((~is_b).sum() / is_b.sum())
@@ -78,17 +78,17 @@ def list_features(encoded: Encoded, is_b: np.ndarray) -> np.ndarray:
 
 
 def balance(
-    log_weights: np.ndarray, features: np.ndarray, target: np.ndarray, worth: float
+    log_weights: np.ndarray, features: np.ndarray, target: np.ndarray, efficiency: float
 ) -> np.ndarray:
-    """Return shares near ``exp(log_weights)`` under which the features' means near a target.
+    """Tilt ``exp(log_weights)`` into shares that bring the features' means near a target.
 
-    Each row is ``worth`` so much of an independent one.
+    ``efficiency`` is the effective sample size per row, which is 1 for independent rows.
     """
     centred, n_features = features - target, features.shape[1]
     if not n_features:
         return softmax(log_weights)
-    # Each feature that is matched costs about a row, so many features on few rows are held back.
-    ridge = _ROWS_PER_RIDGE * n_features / (worth * effective_size(softmax(log_weights)))
+    # Many features on few rows are matched only loosely.
+    ridge = _ROWS_PER_RIDGE * n_features / (efficiency * effective_size(softmax(log_weights)))
 
     def shares(tilt: np.ndarray) -> np.ndarray:
         return softmax(log_weights + centred @ tilt)

@@ -41,7 +41,9 @@ from skhomog.weighting._ratios import (
     log_density_ratios,
 )
 
-MAX_RATIO = 20  # Rows that are more times as common in b than this, a is said not to cover.
+# Where b is more than this many times as dense as a, a is said not to cover it. Larger weights
+# would rest the estimate on a handful of rows.
+MAX_RATIO = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class ImportanceWeights(PlottedResult, stored_as="ImportanceWeights"):
     weights : ndarray of shape (n_rows,)
         One for each row of ``a``, in order, with a mean of 1.
     effective_size : float
-        How many equally weighted rows they leave ``a`` worth.
+        The effective sample size of ``a``: how many equally weighted rows would be as precise.
     uncovered : float
         The share of ``b`` that lies where ``a`` has hardly any rows: what weights of up to 20
         could not reach. The weights speak for the rest of ``b``. It is 0 if it is no more than one
@@ -136,15 +138,18 @@ def importance_weights(
     encoded = TableEncoder(table).encode(table)
 
     folds, features = assign_folds(is_b, subjects, rng), list_features(encoded, is_b)
-    worth = 1 / np.bincount(2 * subjects + y)[2 * subjects + y]  # of a row, if it has copies
-    names, terms = select_terms(list_columns(table, table.names), is_b, worth, folds % 2 == 0, rng)
+    # A subject's rows in one sample count as one row between them.
+    row_weights = 1 / np.bincount(2 * subjects + y)[2 * subjects + y]
+    columns = list_columns(table, table.names)
+    names, terms = select_terms(columns, is_b, row_weights, folds % 2 == 0, rng)
     log_ratios = log_density_ratios(encoded, features, terms, is_b, folds, rng)
     uncovered, is_covered = _find_uncovered(log_ratios, is_b)
     # One wild ratio must not outweigh the sample: E. Ionides (2008), "Truncated importance
     # sampling", Journal of Computational and Graphical Statistics 17.
     log_weights = log_ratios[~is_b].clip(max=np.log((~is_b).sum()) / 2)
     target = features[is_b & is_covered if is_covered[is_b].any() else ~is_b]
-    shares = balance(log_weights, features[~is_b], target.mean(axis=0, dtype=float), worth.mean())
+    target_means = target.mean(axis=0, dtype=float)
+    shares = balance(log_weights, features[~is_b], target_means, row_weights.mean())
 
     size = round(effective_size(shares), 6)
     diagnostics = (
@@ -156,7 +161,11 @@ def importance_weights(
 
 
 def _find_uncovered(log_ratios: np.ndarray, is_b: np.ndarray) -> tuple[float, np.ndarray]:
-    """Return the most by which b's share above a ratio passes a's weighted, and the rows below."""
+    """Return the share of b that a does not cover, and a mask of the rows that are covered.
+
+    Over thresholds on the ratio, it is the most by which b's share above the threshold exceeds
+    ``MAX_RATIO`` times a's.
+    """
     places = np.unique(-log_ratios, return_inverse=True)[1]
     in_a, in_b = (np.bincount(places, x).cumsum() / x.sum() for x in (~is_b, is_b))
     excess = in_b - MAX_RATIO * in_a
