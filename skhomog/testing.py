@@ -20,7 +20,7 @@ def assert_within_tolerance(
     a, b : data frame, array-like or sparse matrix
         The samples.
     tolerance : float or dict
-        The share of rows by which any rule may differ, or such a share for each column.
+        The largest gap to allow, as a share of rows, or such a share for each column.
     **options : dict
         For :func:`~skhomog.homogeneity_test`. Here ``random_state`` is 0 by default, so that the
         same tables always pass or always fail.

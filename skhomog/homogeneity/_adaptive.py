@@ -51,25 +51,29 @@ from skhomog.homogeneity._parts import strongest_feature_pvalue, trees_pvalue
 from skhomog.homogeneity._results import Part, join_parts
 from skhomog.homogeneity._scoring import hold_out_default, with_given
 
+# The count of permutations.
 USUAL_PERMUTATIONS = 999  # A p-value near 0.05 then has a standard error of 0.007.
-_WIDE_PERMUTATIONS = 399  # past _MANY_COLUMNS, where each costs far more
-MAX_PERMUTATIONS = 199_999
-_MANY_COLUMNS = 5000
-# The last two get little, so that power does not drop where they come in: where they win, they win
-# by far.
-_LEVEL_SHARES = {"permutations": 0.96, "boosted trees": 0.035, "strongest feature": 0.005}
-_LAZY_LEVEL_SHARES = {"permutations": 0.95, "boosted trees": 0.03, "rules on one column": 0.02}
-_MIN_UNITS_FOR_TREES = 100
-_N_FIRST_PERMUTATIONS = 99
+_WIDE_PERMUTATIONS, _MANY_COLUMNS = 399, 5000  # On so many columns, they take most of the time.
+MAX_PERMUTATIONS = 199_999  # Every statistic of each is kept, so more would fill the memory.
+
+# Stopping early.
+_N_FIRST_PERMUTATIONS = 99  # A tenth of the cost, and enough to see that a p-value is far above.
 _MIN_UNITS_TO_STOP = 500  # With fewer, a first try costs about as much as it saves.
 # A first p-value over both of these stands. One near 0.05 all but never gets there by chance.
 _CLEAR_PVALUE, _CLEAR_LEVELS = 0.15, 3
 # Another part's p-value under this, once divided by its share, is under any floor of permutations.
 _DECISIVE_PVALUE = 1e-8
+
+# The parts that share the level on a large table, and on a lazy one. The last two get little, so
+# that power does not drop where they come in: where they win, they win by far.
+_LEVEL_SHARES = {"permutations": 0.96, "boosted trees": 0.035, "strongest feature": 0.005}
+_LAZY_LEVEL_SHARES = {"permutations": 0.95, "boosted trees": 0.03, "rules on one column": 0.02}
+_MIN_UNITS_FOR_TREES = 100  # of each sample. Half of fewer would fill hardly any leaves.
+_SMALLEST_REPORTED = 1e-250  # A rank test's own floor, with room for Bonferroni's factors.
+
 # Rows of one sample for each of the other's. More would lower a mean's standard error by 0.1%.
 _MAX_IMBALANCE = 500
-_MIN_KEPT_ROWS = 50_000
-_SMALLEST_REPORTED = 1e-250  # A rank test's own floor, with room for Bonferroni's factors.
+_MIN_KEPT_ROWS = 50_000  # So many cost little, so thinning them would gain nothing.
 _ADJUSTED_SPLITS = 2  # More would leave the regressions on each block too few rows.
 
 

@@ -1,4 +1,4 @@
-"""Stage two over one or more held-out blocks."""
+"""Rank-test blocks of held-out scores under their design, and combine the tests."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -29,7 +29,7 @@ from skhomog._utils import check_option
 from skhomog.homogeneity._results import ScoreBasedResult
 
 _N_LABELLINGS = 1999  # Below their floor, Hoeffding's bound takes over.
-_MAX_UNITS = 1000
+_MAX_UNITS = 1000  # More are binned, since each meets every labelling.
 
 
 class Block(NamedTuple):
@@ -37,8 +37,8 @@ class Block(NamedTuple):
 
     test: MWWResult
     z: float
-    at_least: float
-    above: float
+    at_least: float  # the null chance of reaching the observed statistic
+    above: float  # and of exceeding it
     rarest: float  # the p-value of perfect separation
 
 

@@ -15,8 +15,8 @@ from skhomog.homogeneity._numeric import NumericTest
 
 # Up to here double precision costs little. Beyond, single precision halves time and memory.
 MAX_DOUBLE_ROWS = 1000
-_MAX_MEDIAN_ROWS = 1000
-_RESAMPLES_PER_PRODUCT = 1001
+_MAX_MEDIAN_ROWS = 1000  # Their half a million distances fix a median well.
+_RESAMPLES_PER_PRODUCT = 1001  # The default count fits one product, and more take no more memory.
 # Distances taken from inner products lose digits in rows more bandwidths out than this.
 _FAR = 1e3
 

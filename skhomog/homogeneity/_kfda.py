@@ -13,8 +13,8 @@ from skhomog._utils import RandomStateLike
 from skhomog.homogeneity._base import Run
 from skhomog.homogeneity._kernel import MAX_DOUBLE_ROWS, BaseKernelTest, relative_round_off
 
-_MAX_ROWS = 5_000
-_MIN_REGULARIZATION = 1e-10
+_MAX_ROWS = 5_000  # The Cholesky factor costs their cube.
+_MIN_REGULARIZATION = 1e-10  # Less is lost in the round-off of that factor.
 
 
 class KFDATest(BaseKernelTest, stored_as="KFDATest"):

@@ -2,10 +2,6 @@
 
 A row's bin comes from its place in a random order of its whole sample. So bins are equal and
 exchangeable however the files were sorted or cut, as partitions themselves would not be.
-
-A random order of more rows than memory holds, of which any part can be found alone.
-It is a Feistel network over the next power of four, applied again to what falls outside the range:
-J. Black and P. Rogaway (2002), "Ciphers with arbitrary finite domains".
 """
 
 from dataclasses import dataclass
@@ -39,11 +35,16 @@ from skhomog._rules import ColumnCounts, RuleCounter, Tally
 _N_BINS = 1000
 
 _N_ROUNDS = 8  # Four suffice in theory for wide halves, and those of a million rows are narrow.
-_MULTIPLIERS = np.array([0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)  # SplitMix64's
+# SplitMix64's, which spread each bit of their input over all of the output.
+_MULTIPLIERS = np.array([0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)
 
 
 class Shuffle(NamedTuple):
-    """A permutation of the numbers below ``size``."""
+    """A random order of more rows than memory holds, of which any part can be found alone.
+
+    It is a Feistel network over the next power of four, applied again to what falls outside the
+    range: J. Black and P. Rogaway (2002), "Ciphers with arbitrary finite domains".
+    """
 
     size: int
     keys: np.ndarray

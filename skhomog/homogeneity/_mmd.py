@@ -11,7 +11,7 @@ from skhomog._utils import RandomStateLike, check_option
 from skhomog.homogeneity._base import Run
 from skhomog.homogeneity._kernel import MAX_DOUBLE_ROWS, BaseKernelTest, relative_round_off
 
-_MAX_ROWS = 10_000
+_MAX_ROWS = 10_000  # Their kernel matrix takes 400 MB in single precision.
 
 
 class MMDTest(BaseKernelTest, stored_as="MMDTest"):

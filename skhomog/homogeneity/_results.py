@@ -60,8 +60,8 @@ class HomogeneityResult(Result, stored_as="HomogeneityResult"):
         The result's p-value is then the least of their ``pvalue / share``. Once one is far lower
         than another could go, that other is cut short, or skipped and given a p-value of 1.
     effective_size : tuple of float or None
-        Under ``weights``, how many equally weighted rows each sample is worth, or how many
-        subjects if there are ``groups``.
+        Under ``weights``, each sample's effective sample size: in rows, or in subjects if there are
+        ``groups``.
     warnings : tuple of ReportWarning
         The reasons for care that the test warned of.
 

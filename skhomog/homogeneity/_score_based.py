@@ -73,7 +73,7 @@ class ScoreBasedMWWTest(
         A frozen step is refused if it is known to be supervised, and otherwise draws a warning.
         None is :class:`~skhomog.AdaptiveRanker`.
     n_splits : int, default=1
-        1 is the paper's test. With more, the rows are dealt into ``n_splits + 1`` blocks, and each
+        1 is the paper's test. With more, the rows are split into ``n_splits + 1`` blocks, and each
         after the first is tested with a model of those before it. That costs more fits and gains
         power, as long as every block has four or more rows of each sample.
     train_size : float or int, default=None

@@ -13,13 +13,12 @@ from skhomog.homogeneity._held_out import HeldOut, average_repeats, judge_splits
 from skhomog.homogeneity._learning import fit_scorer
 from skhomog.ranking import AdaptiveRanker, learn_score
 
-# Of each sample. Past the second, one split gives a steady AUC, and the other model only points to
+# Of each sample. Past the second, one split gives a precise AUC, and the other model only points to
 # rows, so it need not cost as much.
 _MAX_LEARNING_ROWS = (25_000, 4000)
 # Twelve rounds take the AUC's spread over seeds to about a quarter. More rows need fewer.
 _MAX_ROUNDS = 12
-_ROUND_ROWS = 3600
-_ROUND_CELLS = 500_000
+_ROUND_ROWS, _ROUND_CELLS = 3600, 500_000  # over all the rounds, which bounds their time
 _MAX_RESIDUALS = (
     100  # Past this many columns, what the given ones predict is left to the feature maps.
 )

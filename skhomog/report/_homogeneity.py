@@ -49,7 +49,7 @@ def homogeneity_test(
     weights : column name or pair of array-like, default=None
         Each row's sampling weight. The weighted distributions are compared.
     tolerance : float or dict, default=None
-        The share of rows by which any rule may differ, or such a share for each column. The
+        The largest gap to allow, as a share of rows, or such a share for each column. The
         report's ``verdict`` says whether the samples are within it; see :doc:`/sign_off`.
     exclude : column name or list of them, default=None
         Columns to leave out, such as ids. An array's columns are named by their positions.

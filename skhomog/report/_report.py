@@ -84,7 +84,7 @@ class HomogeneityReport(PlottedResult, stored_as="HomogeneityReport"):
 
     @property
     def effective_size(self) -> tuple[float, ...] | None:
-        """Under ``weights``, how many equally weighted rows a and b are worth."""
+        """Under ``weights``, the effective sample sizes of a and b."""
         return self._summary.effective_size
 
     @property
@@ -98,7 +98,7 @@ class HomogeneityReport(PlottedResult, stored_as="HomogeneityReport"):
 
     @property
     def gap(self) -> float:
-        """The largest difference between the samples in the share of rows that meet some rule.
+        """The largest difference between the samples in the share of rows that meet a condition.
 
         Chance alone makes it positive, so read it with :meth:`gap_interval`. It is NaN under
         continuous ``given`` columns, and in a report that release 0.1.0 stored.
@@ -118,7 +118,7 @@ class HomogeneityReport(PlottedResult, stored_as="HomogeneityReport"):
 
         The p-values are adjusted for the number of columns, so compare them with ``alpha``. The
         AUC, from 0.5 to 1, is how well that column alone tells the samples apart. ``read_as``
-        says how the column was read, such as ``"numbers"``, ``"levels"`` or ``"free text"``.
+        says how the column was read, such as ``"numbers"``, or ``"levels"`` for categories.
         ``differs`` is the verdict on it, ``a`` and ``b`` summarise each sample in words,
         ``std_diff`` is their standardised difference, and ``gap`` is the column's own.
         """
@@ -136,7 +136,7 @@ class HomogeneityReport(PlottedResult, stored_as="HomogeneityReport"):
 
     @property
     def subgroups(self) -> Any:
-        """A table of short rules whose share of rows changed. It is empty unless ``reject``.
+        """A table of subgroups whose share of rows changed. It is empty unless ``reject``.
 
         Each ``rule`` has its ``share_a`` and ``share_b`` of all rows, and an adjusted ``pvalue``
         from rows that had no part in finding it. Under pairs, ``given``, ``time`` or ``weights``
