@@ -23,8 +23,10 @@ from skhomog._data._text import are_codes, form_of, is_blank, parse_text, read_t
 from skhomog._utils import shorten
 
 _OFFSET = re.compile(r":\d\d.*(Z|UTC|GMT|[-+]\d\d:?\d\d)$")
-_MAX_ODD = 10
-_MIN_PARSED_SHARE = 0.5  # of the rows or of the distinct texts
+# An error quotes one of a column's non-numbers only if they are few: many could be people's ids.
+_MAX_QUOTABLE_WORDS = 10
+# Of the rows or of the distinct texts. If most do not parse, the column is text in its own right.
+_MIN_PARSED_SHARE = 0.5
 
 
 def stack_frames(a: nw.DataFrame, b: nw.DataFrame) -> Any:
@@ -118,7 +120,7 @@ def _reconcile(name: Any, a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Ser
     elif Kind.CATEGORY in kinds:
         return a, b
     if kinds[0] is not kinds[1]:
-        if _spells(a, kinds[0], kinds[1]) or _spells(b, kinds[1], kinds[0]):
+        if _is_text_of_kind(a, kinds[0], kinds[1]) or _is_text_of_kind(b, kinds[1], kinds[0]):
             return _as_text(a), _as_text(b)
         raise ValueError(
             f"Column {name!r} holds {_describe(a, kinds[0], 'a')} but "
@@ -178,8 +180,8 @@ def _share_categories(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]
     return recoded(sides[0]), recoded(sides[1])
 
 
-def _spells(column: nw.Series, kind: Kind, other_kind: Kind) -> bool:
-    """Tell whether one side is only the other's kind left as text, as by one special value."""
+def _is_text_of_kind(column: nw.Series, kind: Kind, other_kind: Kind) -> bool:
+    """Tell whether text holds the other sample's kind, as when one "n/a" kept numbers as text."""
     if kind is not Kind.CATEGORY or other_kind in (Kind.CATEGORY, Kind.NESTED):
         return False
     text = read_text(column)
@@ -213,5 +215,6 @@ def _blank_like(filled: nw.Series, blank: nw.Series) -> nw.Series:
 def _describe(column: nw.Series, kind: Kind, side: str) -> str:
     # In text, show what stopped the reader from seeing numbers, unless there are as many as ids.
     odd = [x for x in present_values(column) if isinstance(x, str) and x.strip("+-.0123456789eE ")]
-    shown = f", such as {shorten(form_of(odd[0]))!r}" if 0 < len(set(odd)) <= _MAX_ODD else ""
+    is_quotable = 0 < len(set(odd)) <= _MAX_QUOTABLE_WORDS
+    shown = f", such as {shorten(form_of(odd[0]))!r}" if is_quotable else ""
     return f"{kind} in {side} ({column.dtype}{shown})"

@@ -1,4 +1,4 @@
-"""Read the times, weights and given columns of a design. Each has a value for every row."""
+"""The arguments that describe a design, and the reading of its times, weights and covariates."""
 
 from typing import Any, NamedTuple
 
@@ -35,19 +35,11 @@ def read_times(time: Any, n_rows: int) -> np.ndarray:
     return times
 
 
-def _starts_of_periods(column: Series) -> Series:
-    """Replace pandas' periods by the moments at which they start."""
-    if not hasattr(column[0], "start_time"):
-        return column
-    return np.array([each.start_time for each in present_values(column)], dtype=object)
-
-
 def read_weights(weights: ArrayLike, labels: np.ndarray) -> np.ndarray:
     """Return each row's weight, relative to the largest of its sample."""
     kind, values, text, _, _ = learn_cells("weights", one_per_row("weights", weights, len(labels)))
-    if (
-        text is not None and kind is Kind.CATEGORY
-    ):  # So few distinct numbers were taken for categories.
+    # Text with only a few distinct numbers is read as categories, so parse it here.
+    if text is not None and kind is Kind.CATEGORY:
         values = text.per_row(parse_text(text.names, Kind.NUMBER).values)
     if kind not in (Kind.NUMBER, Kind.EMPTY, Kind.CATEGORY) or (text and np.isnan(values).all()):
         raise ValueError(f"weights must be one number for each row, and holds {kind}.")
@@ -61,7 +53,7 @@ def read_weights(weights: ArrayLike, labels: np.ndarray) -> np.ndarray:
 
 
 def read_covariates(given: Any, labels: np.ndarray) -> tuple[np.ndarray, tuple[bool, ...]]:
-    """Return the given columns as floats, and which of them number categories.
+    """Return the given columns as floats, and which of them hold category codes.
 
     The hours and weekdays of any dates follow them, since those are held fixed too.
     """
@@ -77,10 +69,10 @@ def read_covariates(given: Any, labels: np.ndarray) -> tuple[np.ndarray, tuple[b
             f"given has shape {given.shape}. Pass one or more columns of {n_rows} rows, or call "
             "test(a, b) with their names."
         )
-    is_loose = isinstance(given, np.ndarray) and given.dtype.kind not in "biuf"
+    is_untyped = isinstance(given, np.ndarray) and given.dtype.kind not in "biuf"
     table = (
         read_columns(dict(enumerate(given.T)))
-        if is_loose
+        if is_untyped
         else settle_rows(given, labels)[1] or read_table(given)
     )
     for position, doubt in table.doubts.items():
@@ -127,3 +119,10 @@ class Arguments(NamedTuple):
                 else "Choose one; to adjust for the columns behind the weights, add them to given."
             )
             raise ValueError(f"skhomog has no valid test for {' with '.join(names)}. {advice}")
+
+
+def _starts_of_periods(column: Series) -> Series:
+    """Replace pandas' periods by the moments at which they start."""
+    if not hasattr(column[0], "start_time"):
+        return column
+    return np.array([each.start_time for each in present_values(column)], dtype=object)

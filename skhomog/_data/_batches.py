@@ -17,22 +17,25 @@ from skhomog._data._kinds import DATE_KINDS, TEXT_KINDS, Kind, Series, column_ki
 from skhomog._data._text import Text, form_of, is_blank, parse_text, words_of
 from skhomog._utils import list_names
 
-MAX_ROWS = 10_000  # in each set of rows that a monitor keeps
-NO_LABEL = 0
-_MAX_WORDS = 2000  # of a column, when its change is described
+# These four bound a monitor's memory, however long the stream.
+MAX_ROWS = 10_000  # in each set of rows that it keeps. More would show smaller changes.
+MAX_COLUMNS = 500  # Each takes megabytes, so a wider table would take gigabytes.
+_MAX_ROW_WORDS = 48  # Every row is padded to the longest, so one long text would inflate them all.
+_MAX_NAME = 80  # characters kept of a label: enough to recognise it in a message
 
-MAX_COLUMNS = 500
-_MAX_ROW_WORDS = 48
-_MAX_NAME = 80  # characters that are kept of a label, to name it by
-LARGEST = 1e38  # stands for any larger number, in single precision
-_MIN_STEPS = 1000  # of single precision across a column's bulk. With fewer, it is kept centred.
-# Their values move on by nature, or are unknown, so only their blanks can be watched.
+_MAX_WORDS = 2000  # described in a column. Rarer ones have too few rows to show a change alone.
+NO_LABEL = 0  # No hash takes this value, so the padding is never mistaken for a label.
+LARGEST = 1e38  # Larger numbers are clipped to it, since single precision overflows at 3.4e38.
+# Steps of single precision across the interquartile range. With fewer, rounding would tie distinct
+# values, so the column is centred before it is stored.
+_MIN_STEPS = 1000
+# Dates advance by nature and the others have no readable values, so only blanks can be watched.
 BLANKS_ONLY = (*DATE_KINDS, Kind.EMPTY, Kind.AMBIGUOUS)
 
 
 @dataclass(frozen=True, eq=False)
 class Rows(Stored, stored_as="Rows"):
-    """Some rows. A *label* is a category, a word of free text, or a word among numbers."""
+    """Some rows. A *label* is a category, a word of free text, or a special value."""
 
     values: np.ndarray  # NaN for a cell that is no number; for free text, its length
     labels: dict[int, np.ndarray]  # by column, a line of hashes for each row, padded with NO_LABEL
@@ -73,10 +76,8 @@ class Rows(Stored, stored_as="Rows"):
             shape = len(old) + len(new), max(old.shape[1], new.shape[1])
             labels[place] = keys = np.full(shape, NO_LABEL, np.uint32)
             keys[: len(old), : old.shape[1]], keys[len(old) :, : new.shape[1]] = old, new
-        values, batches = (
-            np.vstack([self.values, later.values]),
-            np.append(self.batches, later.batches),
-        )
+        values = np.vstack([self.values, later.values])
+        batches = np.append(self.batches, later.batches)
         return type(self)(values, labels, self.names | later.names, batches)
 
     def column(self, place: int, name: Any, kind: Kind) -> Column:
@@ -88,17 +89,15 @@ class Rows(Stored, stored_as="Rows"):
         rows, slots = np.nonzero(keys)
         found, codes, counts = np.unique(keys[rows, slots], return_inverse=True, return_counts=True)
         order = np.argsort(-counts, kind="stable")
-        codes, names = (
-            np.argsort(order)[codes],
-            [self.names.get(key) for key in found[order].tolist()],
-        )
+        codes = np.argsort(order)[codes]
+        names = [self.names.get(key) for key in found[order].tolist()]
         if kind is Kind.CATEGORY:
             values[rows] = codes
             return Column(name, kind, values, [x or "(a rare value)" for x in names])
         entries = np.ones(len(rows), np.float32), (rows, codes.clip(max=_MAX_WORDS))
         names = [*names[:_MAX_WORDS], None]
-        marks = sparse.csr_array(entries, shape=(len(self), len(names))).sign()
-        return Column(name, kind, values, words=Words(names, marks))
+        indicators = sparse.csr_array(entries, shape=(len(self), len(names))).sign()
+        return Column(name, kind, values, words=Words(names, indicators))
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ class Reader(Stored, stored_as="Reader"):
     notations: dict[int, Notation]
     centres: dict[int, float]  # taken from numbers whose spread single precision would blur
     private: frozenset[int]  # the columns of ids, whose values are never named
-    doubts: dict[int, str]  # of text that has two readings
+    doubts: dict[int, str]  # why each column of ambiguous text is so
 
     @classmethod
     def learn(cls, columns: dict[Any, Series], optional: list[Any]) -> Self:
@@ -139,7 +138,7 @@ class Reader(Stored, stored_as="Reader"):
         )
 
     def read(self, columns: dict[Any, Any], number: int) -> Rows:
-        """Read the columns of a batch. Others than the watched ones are ignored."""
+        """Read the columns of a batch. Those that are not watched are ignored."""
         needed = (
             x for x, optional in zip(self.names, self.is_optional, strict=True) if not optional
         )
@@ -167,12 +166,13 @@ class Reader(Stored, stored_as="Reader"):
     def restore_digits(
         self, rows: Rows, columns: dict[Any, Series], baseline: Rows, rng: np.random.Generator
     ) -> None:
-        """Draw the digits that a batch lost as floats from the baseline's values."""
+        """Undo the rounding of columns that came in a float too narrow for them, in place.
+
+        Each value is replaced by a random one of the baseline's values that round to it.
+        """
         for place, name in enumerate(self.names):
-            origin, centre = (
-                self.notations.get(place, Notation()).origin,
-                self.centres.get(place, 0),
-            )
+            origin = self.notations.get(place, Notation()).origin
+            centre = self.centres.get(place, 0)
             dtype = str(getattr(columns.get(name), "dtype", "")).lower()
             if not ((centre or origin) and dtype == "float32") and not (
                 origin and dtype == "float64"
@@ -212,7 +212,7 @@ class Reader(Stored, stored_as="Reader"):
         if self.is_boolean[place]:
             flags = [{"false": 0, "true": 1}.get(each.lower(), np.nan) for each in text.names]
             numbers = np.fmax(numbers, text.per_row(np.array(flags)))
-        # The words among numbers or dates count by their form.
+        # Special values among numbers or dates are grouped by pattern: "<0.3" counts as "<#".
         unread = set(text.codes[np.isnan(numbers)].tolist())
         specials = [
             [form_of(x)] * (j in unread and not is_blank(x)) for j, x in enumerate(text.names)

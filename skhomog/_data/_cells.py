@@ -28,21 +28,21 @@ _ROUND_ORIGIN = 1000  # Round numbers stay round when a multiple of it is taken 
 
 @dataclass(frozen=True)
 class Notation(Stored, stored_as="Notation"):
-    """What a column's values settled of how it is written, which later rows must follow."""
+    """How a column is written, as inferred from its values. Later rows are read the same way."""
 
     choices: dict[str, str] = field(default_factory=dict)  # such as the day before the month
-    origin: int = 0  # taken from integers that are too wide for a float
-    zone: str = ""  # in which dates have their hours, unless that is UTC
+    origin: int = 0  # subtracted from integers that are too large for a float to hold exactly
+    zone: str = ""  # the time zone that gives the hours of dates; empty for UTC
 
 
 class Cells(NamedTuple):
-    """A column as floats: seconds for dates and times, and for categories their places in ``text``."""
+    """A column as floats: seconds for dates and times, and positions in ``text`` for categories."""
 
     kind: Kind
     values: np.ndarray
     text: Text | None = None
     notation: Notation = Notation()
-    doubt: str = ""  # what text that has two readings looks like, and why
+    doubt: str = ""  # for ambiguous text: what it looks like, and why it cannot be read
 
 
 def learn_cells(name: Any, column: Series) -> Cells:
@@ -61,9 +61,8 @@ def learn_cells(name: Any, column: Series) -> Cells:
         notation = Notation(origin=distinct[len(distinct) // 2] // _ROUND_ORIGIN * _ROUND_ORIGIN)
         are_merged = len({float(each - notation.origin) for each in distinct}) < len(distinct)
         if are_merged and len(integers) >= ROWS_PER_CODE * len(distinct):
-            return _as_categories(
-                Kind.CATEGORY, read_text(column)
-            )  # No float keeps these codes apart.
+            # No float keeps these codes apart.
+            return _as_categories(Kind.CATEGORY, read_text(column))
         return Cells(kind, _from_origin(column, values, notation.origin), None, notation)
 
 

@@ -15,31 +15,38 @@ from skhomog._data._table import Table
 from skhomog._data._text import Text, list_special_values, special_codes
 from skhomog._stats import Ranking, rank_together
 
-_MIN_SINGLE_SHARE = 0.9  # of the rows, that hold a value of their own in a column of ids
+# Of the rows, whose value occurs once, in a column of ids. Below 1, since a few ids may repeat.
+_MIN_SINGLE_SHARE = 0.9
+# The same, for text that a test largely cannot use. A lower share would also catch ordinary
+# categories with a long tail of rare ones.
 _MIN_UNREAD_SHARE = 0.4
+# Categories from a long list, which more rows would repeat, often occur twice too. So values seen
+# once must far outnumber those seen twice.
+_SINGLES_PER_DOUBLE = 8
+_SINGLES_MARGIN = 100  # on top of that, since in a small table few values repeat anyway
 
 
 class Words(NamedTuple):
     """The words that each row holds. None stands for all that were seen only once."""
 
     names: list[str | None]
-    marks: sparse.csr_array
+    marks: sparse.csr_array  # indicators, with a row for each row and a column for each name
 
 
 @dataclass
 class Column:
-    """One column of both samples, as floats: for categories their codes, for free text its length."""
+    """One column of both samples, as floats: codes for categories, and lengths for free text."""
 
     name: Any
     kind: Kind
     values: np.ndarray
     categories: list[str] | None = None  # the names of the values 0, 1, ...
-    words: Words | None = None  # of free text, or those that stand among numbers or dates
+    words: Words | None = None  # of free text, or the special values among numbers or dates
     text: Text | None = None
     weights: np.ndarray | None = None  # of the rows, if its figures are weighted
-    origin: int = 0  # that was taken from the values, which are integers too wide for a float
+    origin: int = 0  # subtracted from the values, if they are integers too large for a float
     calendar: tuple[str, ...] = ()  # the parts of a date that are compared too
-    zone: str = ""  # whose clocks give those
+    zone: str = ""  # the time zone of those parts
     is_private: bool = False  # It holds ids, none of which may be written.
     is_named: np.ndarray | None = None  # for each category, if some may not be written
 
@@ -95,13 +102,13 @@ class Column:
         return ordered.searchsorted(distinct, "right") - ordered.searchsorted(distinct)
 
     def totals(self, is_b: np.ndarray) -> np.ndarray:
-        """Return each sample's rows, or its weight."""
+        """Return each sample's number of rows, or its total weight."""
         return np.bincount(is_b, self.weights, minlength=2).clip(1e-300)
 
-    def shares(self, marks: Any, is_b: np.ndarray) -> np.ndarray:
-        """Return the share of a's rows, and then of b's, that have a mark or each of several."""
+    def shares(self, indicators: Any, is_b: np.ndarray) -> np.ndarray:
+        """Return the mean of one indicator, or of each of several, in a and then in b."""
         sides = np.array([~is_b, is_b]) * (1.0 if self.weights is None else self.weights)
-        return ((sides @ marks).T / self.totals(is_b)).T
+        return ((sides @ indicators).T / self.totals(is_b)).T
 
     @cached_property
     def is_flag(self) -> bool:
@@ -144,7 +151,7 @@ class Column:
 
     @property
     def is_id_text(self) -> bool:
-        """Whether it is text that hardly ever repeats, and so can tell nothing."""
+        """Whether it is text that hardly ever repeats, and so carries no information."""
         if self.kind is not Kind.CATEGORY or self.text is None:
             return False
         return bool(np.sum(self.text.counts == 1) >= _MIN_SINGLE_SHARE * self.text.counts.sum())
@@ -155,8 +162,8 @@ class Column:
         if self.kind is not Kind.CATEGORY or self.text is None:
             return False
         n_single, n_double = (np.sum(self.text.counts == count) for count in (1, 2))
-        # Labels from a long list, which more rows would repeat, come in pairs too.
-        return bool(n_single >= max(_MIN_UNREAD_SHARE * len(self.values), 8 * n_double + 100))
+        n_needed = _SINGLES_PER_DOUBLE * n_double + _SINGLES_MARGIN
+        return bool(n_single >= max(_MIN_UNREAD_SHARE * len(self.values), n_needed))
 
     @property
     def read_as(self) -> str:
@@ -194,12 +201,14 @@ def list_columns(table: Table, names: list[Any]) -> list[Column]:
             vocabulary, column.values = vocabularies[position], text_lengths(text)
             column.words = Words([*vocabulary.words], vocabulary.mark(text.names, text.codes))
         elif (words := list_special_values(text, column.values)) is not None:
-            column.words = _mark_specials(special_codes(text, column.values, words), words)
+            column.words = _special_value_indicators(
+                special_codes(text, column.values, words), words
+            )
         columns.append(column)
     return columns
 
 
-def _mark_specials(per_row: np.ndarray, names: list[str]) -> Words:
+def _special_value_indicators(per_row: np.ndarray, names: list[str]) -> Words:
     rows = np.flatnonzero(per_row >= 0)
     entries = np.ones(len(rows), dtype=np.float32), (rows, per_row[rows])
     return Words([*names, None], sparse.csr_array(entries, shape=(len(per_row), len(names) + 1)))

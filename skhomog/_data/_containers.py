@@ -13,7 +13,7 @@ from sklearn.utils.validation import validate_data
 
 from skhomog._data._cells import is_wide, naming_column
 
-MAX_SPARSE_CELLS = 100_000_000
+MAX_SPARSE_CELLS = 100_000_000  # 800 MB once dense. An error is better than running out of memory.
 
 
 def as_frame(table: Any) -> nw.DataFrame | None:
@@ -58,7 +58,7 @@ def readable_frame(table: Any) -> nw.DataFrame | None:
 
 
 def column_of(frame: nw.DataFrame, name: Any) -> nw.Series:
-    """Return a column, without its name in polars, where ``^a$`` and ``*`` select columns."""
+    """Return a column. In polars it is unnamed, as names like ``^a$`` or ``*`` act as patterns."""
     column = frame.get_column(name)
     return column.alias("") if frame.implementation.is_polars() else column
 
@@ -181,14 +181,6 @@ def tabulate(records: Iterable[Any], types: Mapping[str, type], library: Any) ->
     )
 
 
-def _for_polars(values: np.ndarray) -> Any:
-    """Convert Python objects, which polars would keep opaque."""
-    if values.dtype != object:
-        return values
-    is_nested = len(values) and all(isinstance(each, list) for each in values)
-    return values.tolist() if is_nested else values.astype(str)
-
-
 def validate_numbers(estimator: Any, X: Any, remedy: str, **options: Any) -> np.ndarray:
     """Return floats for an estimator that takes nothing else, and name the columns that are not."""
     try:
@@ -203,3 +195,11 @@ def validate_numbers(estimator: Any, X: Any, remedy: str, **options: Any) -> np.
         raise ValueError(
             f"{type(estimator).__name__} needs a table of numbers; {remedy}. {cause}"
         ) from error
+
+
+def _for_polars(values: np.ndarray) -> Any:
+    """Convert Python objects, which polars would keep opaque."""
+    if values.dtype != object:
+        return values
+    is_nested = len(values) and all(isinstance(each, list) for each in values)
+    return values.tolist() if is_nested else values.astype(str)

@@ -1,4 +1,4 @@
-"""Read dates, times of day and durations that were written as text.
+"""Read dates, times of day and durations from text, and find the hours and weekdays of dates.
 
 Texts with the same separators share one order of day and month: the one that fits them all.
 """
@@ -48,19 +48,19 @@ _ORDERS = {
     "MY": ["%b %Y"],
 }
 _MAX_MISFITS = 0.02  # of the days that another order would read. More means that orders are mixed.
-_N_EXAMINED = 1000
-_N_CACHED_CLOCKS = 2**17  # more than a day has seconds
+_N_EXAMINED = 1000  # texts searched for time zones: quick, and misses only a rare mixture
+_N_CACHED_CLOCKS = 2**17  # More than a day has seconds, so each time of day is parsed once.
 
 HOUR, WEEKDAY = "hour", "weekday"
 WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _A_MONDAY = np.datetime64("1970-01-05")
-# With fewer days than these, the dates' own order already shows the part.
+# Over fewer days than these the cycle does not repeat, so the part adds nothing to the date.
 _MIN_DAYS = {HOUR: 2, WEEKDAY: 8}
 
 
 def parse_dates(names: list[str], known: Mapping[str, str]) -> Parsed:
     """Return seconds since 1970. A moment without a time zone is taken to be in UTC."""
-    values, choices, doubt = np.full(len(names), np.nan), dict(known), _doubt_of_zones(names)
+    values, choices, doubt = np.full(len(names), np.nan), dict(known), _zone_ambiguity(names)
     places: dict[str, list[int]] = defaultdict(list)
     for place, name in enumerate(map(str.strip, names)):
         values[place] = _read_iso(name)
@@ -74,8 +74,8 @@ def parse_dates(names: list[str], known: Mapping[str, str]) -> Parsed:
         by_layout[_layout(day)].append(day)
     for layout, days in by_layout.items():
         orders = [known[layout]] if layout in known else _list_orders(layout, days)
-        seconds, order, is_settled = _read_days(days, orders)
-        if not is_settled:
+        seconds, order, is_unambiguous = _read_days(days, orders)
+        if not is_unambiguous:
             doubt = "the day could come before the month or after it"
         elif order:
             choices[layout] = order
@@ -106,7 +106,29 @@ def parse_durations(names: list[str], known: Mapping[str, str]) -> Parsed:
     return Parsed(values, dict(known), "one like 27:15 could be hours or minutes" * is_mixed)
 
 
-def _doubt_of_zones(names: list[str]) -> str:
+def list_calendar_parts(seconds: np.ndarray, zone: str) -> list[str]:
+    """Name the parts that vary in some dates, and that add to what their order shows."""
+    seconds = seconds[np.isfinite(seconds)]
+    n_days = len(np.unique(seconds // DAY))
+    return [
+        part
+        for part, fewest in _MIN_DAYS.items()
+        if n_days >= fewest and np.ptp(calendar_part(seconds, part, zone))
+    ]
+
+
+def calendar_part(seconds: np.ndarray, part: str, zone: str) -> np.ndarray:
+    """Return seconds since midnight, or weekdays that count from Monday, on a zone's clocks."""
+    # In milliseconds, since a float's last bits depend on the date and would split equal times.
+    moments = np.rint(seconds * 1000).astype("datetime64[ms]")
+    moments += _offsets(moments, zone) if zone else 0
+    days = moments.astype("datetime64[D]")
+    if part == HOUR:
+        return (moments - days) / np.timedelta64(1, "s")
+    return (days - _A_MONDAY) / np.timedelta64(1, "D") % len(WEEKDAYS)
+
+
+def _zone_ambiguity(names: list[str]) -> str:
     clocks = filter(None, map(_CLOCK_AND_OFFSET.search, names[:: len(names) // _N_EXAMINED + 1]))
     offsets = {clock[1] for clock in clocks}
     has_local = any(re.search("[1-9]", offset or "") for offset in offsets)
@@ -114,7 +136,10 @@ def _doubt_of_zones(names: list[str]) -> str:
 
 
 def _in_century(seconds: np.ndarray, choices: dict[str, str]) -> np.ndarray:
-    """Move years of two digits into the one run that is nearest to 2000, and record its start."""
+    """Give two-digit years the centuries that keep them together and nearest to 2000.
+
+    The first year of that span of 100 is recorded in ``choices``, for later rows.
+    """
     days = (seconds / DAY).astype("datetime64[D]")
     years = days.astype("datetime64[Y]").astype(int) + 1970
     if "first year" not in choices:
@@ -144,7 +169,7 @@ def _list_orders(layout: str, days: list[str]) -> list[str]:
 
 
 def _read_days(days: list[str], orders: list[str]) -> tuple[np.ndarray, str | None, bool]:
-    """Return the days' starts, the one order that reads them, and whether they are beyond doubt."""
+    """Return the days' starts, the one order that reads them, and whether it is unambiguous."""
     if not orders:
         return np.full(len(days), np.nan), None, True
     texts = [" ".join(x[:3] if x.isalpha() else x for x in _FIELD.findall(day)) for day in days]
@@ -152,10 +177,10 @@ def _read_days(days: list[str], orders: list[str]) -> tuple[np.ndarray, str | No
     is_read = ~np.isnan(readings)
     counts, best = is_read.sum(axis=1), is_read.sum(axis=1).argmax()
     leading = readings[counts == counts[best]]
-    is_settled = counts[best] >= (1 - _MAX_MISFITS) * is_read.any(axis=0).sum() and all(
+    is_unambiguous = counts[best] >= (1 - _MAX_MISFITS) * is_read.any(axis=0).sum() and all(
         np.array_equal(each, readings[best], equal_nan=True) for each in leading
     )
-    return readings[best], orders[best] if len(leading) == 1 else None, is_settled
+    return readings[best], orders[best] if len(leading) == 1 else None, is_unambiguous
 
 
 def _read_iso(name: str) -> float:
@@ -180,28 +205,6 @@ def _read_format(text: str, pattern: str) -> float:
         return as_number(datetime.strptime(text, pattern))
     except ValueError:
         return np.nan
-
-
-def list_calendar_parts(seconds: np.ndarray, zone: str) -> list[str]:
-    """Name the parts that vary in some dates, and that tell more than the dates' order does."""
-    seconds = seconds[np.isfinite(seconds)]
-    n_days = len(np.unique(seconds // DAY))
-    return [
-        part
-        for part, fewest in _MIN_DAYS.items()
-        if n_days >= fewest and np.ptp(calendar_part(seconds, part, zone))
-    ]
-
-
-def calendar_part(seconds: np.ndarray, part: str, zone: str) -> np.ndarray:
-    """Return seconds since midnight, or weekdays that count from Monday, on a zone's clocks."""
-    # In milliseconds, since a float's last bits depend on the date and must not part equal times.
-    moments = np.rint(seconds * 1000).astype("datetime64[ms]")
-    moments += _offsets(moments, zone) if zone else 0
-    days = moments.astype("datetime64[D]")
-    if part == HOUR:
-        return (moments - days) / np.timedelta64(1, "s")
-    return (days - _A_MONDAY) / np.timedelta64(1, "D") % len(WEEKDAYS)
 
 
 def _offsets(moments: np.ndarray, zone: str) -> np.ndarray:

@@ -1,4 +1,7 @@
-"""Turn a table into the numbers that feature maps and trees read, and do the same to later rows."""
+"""Encode a table, and later rows like it, as the numbers that feature maps and trees read.
+
+The helpers that count, select and hash rows are here too, since they also take encoded rows.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -25,12 +28,11 @@ from skhomog._data._table import Table, settle_columns
 from skhomog._data._text import NOT_A_WORD, Text, Vocabulary, list_special_values, special_codes
 from skhomog._stats import robust_scores
 
-RARE = -1  # the code of a category that was seen once, or never
+RARE = -1  # the code of a category seen once or never: negative, so that it is no other's code
 MAX_WORDS = 6000  # over all columns: each costs as much as a column of numbers does
 _MIN_TEXTS_FOR_ERROR = 4  # Fewer may be special values that a small batch happens to consist of.
-
-_MAX_DENSITY = 0.1
-
+_MAX_DENSITY = 0.1  # A fuller matrix saves little by staying sparse, and would lose feature maps.
+# 2**64 over the golden ratio, as in Fibonacci hashing. It mixes bits, and being odd it loses none.
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -59,7 +61,7 @@ class TableEncoder(Stored, stored_as="TableEncoder"):
     """Remember how a table was read. It keeps no text that was seen only once.
 
     Each column gives one encoded column, in which categories are numbered from the most common.
-    Then come the codes of the words that stand among numbers or dates, the lengths of free text,
+    Then come the codes of the special values among numbers or dates, the lengths of free text,
     and the hours and weekdays of all the dates but those whose positions are ``given``.
     """
 
@@ -103,7 +105,7 @@ class TableEncoder(Stored, stored_as="TableEncoder"):
         for position, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True)):
             notation = self.notations.get(position, Notation())
             cells = read_cells(name, columns[self._positions[position]], kind, notation)
-            # Half of a table can raise a doubt that the whole does not, so that is no error here.
+            # Part of a table can be ambiguous where the whole is not, so that is no error here.
             values[:, position] = np.nan if cells.doubt else cells.values
             if cells.text is not None:
                 texts[position] = cells.text
@@ -144,7 +146,7 @@ class TableEncoder(Stored, stored_as="TableEncoder"):
 
 
 def check_readable(table: Table) -> None:
-    """Refuse a table whose every column has two readings."""
+    """Refuse a table whose every column is ambiguous text."""
     if set(table.kinds) - {Kind.EMPTY} == {Kind.AMBIGUOUS}:
         position, doubt = next(iter(table.doubts.items()))
         raise ValueError(f"No column can be compared. {write_doubt(table.names[position], doubt)}")
@@ -197,7 +199,7 @@ def encode_sparse(X: Any) -> Encoded:
 
 
 def value_bits(values: np.ndarray) -> np.ndarray:
-    """Return each float's bits, with one spelling for zero and one for NaN."""
+    """Return each float's bits, with one bit pattern for zero and one for NaN."""
     return np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
 
 
@@ -238,7 +240,7 @@ def graft_columns(table: Any, source: Any, names: list[Any]) -> Any:
 def as_numbers(values: np.ndarray, is_category: bool, n_categories: int) -> np.ndarray:
     """Return a column as a matrix for a regression, whose last column marks the missing values.
 
-    Numbers are scaled by their bulk. Each of the commonest categories has an indicator.
+    Numbers are standardised robustly. Each of the commonest categories has an indicator.
     """
     if is_category:
         known = values[:, None] == np.arange(n_categories)

@@ -28,7 +28,7 @@ _LOST_DIGITS = (
     "{} holds ids that were rounded as floats, which drops the last digits of long ones and can "
     "merge them. Read that column again, as integers or as text."
 )
-_KEPT_DIGITS = 15  # by a spreadsheet, and about as many by a float
+_KEPT_DIGITS = 15  # A spreadsheet keeps this many, and a float about as many: longer ids lose some.
 _MIN_IDS = 15  # Fewer distinct values are more likely days or regions.
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id|key|index|rownames?|unnamed)($|[\W_])|[a-z]I[Dd]$")
 _SUBJECTS = (
@@ -38,7 +38,7 @@ _SUBJECT_NAME = re.compile(rf"(?i)^({_SUBJECTS})([\W_]?(id|name|number|no|code|a
 
 
 def is_id_name(name: Any) -> bool:
-    """Tell whether a column is named as ids, or the subjects that they stand for, are."""
+    """Tell whether a column's name suggests ids, as "user_id" and "patient" do."""
     return any(pattern.search(str(name)) for pattern in (_ID_NAME, _SUBJECT_NAME))
 
 
@@ -75,8 +75,8 @@ def stack_ids(sides: list[np.ndarray]) -> np.ndarray:
 def number_subjects(groups: Any, labels: np.ndarray) -> np.ndarray:
     """Return each row's subject as a number from 0.
 
-    Spaces around an id never count. Its case, punctuation and leading zeros, and a date's notation,
-    count unless they are all that keeps subjects of different samples apart.
+    Spaces around an id are ignored. So are case, punctuation, leading zeros and a date's notation,
+    but only if that matches more subjects across samples and merges none within a sample.
     """
     ids = read_ids("groups", "subject", one_per_row("groups", groups, len(labels)))
     if _are_rounded_copies(ids, labels):
@@ -210,7 +210,7 @@ def _firsts(subjects: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def _count_ids(subjects: np.ndarray, labels: np.ndarray) -> tuple[int, int]:
-    """Add up the samples' subjects, and count those that are in several samples."""
+    """Return the sum of the samples' numbers of subjects, and how many are in several samples."""
     firsts = _firsts(subjects, labels)
     return len(firsts), int(np.count_nonzero(np.bincount(subjects[firsts]) > 1))
 

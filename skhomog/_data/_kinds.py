@@ -14,10 +14,10 @@ from skhomog._compat import store_as
 
 Series: TypeAlias = nw.Series | np.ndarray
 
-DAY = 86_400
-LARGEST_EXACT = 2**53  # Past it, a float cannot hold every integer.
+DAY = 86_400  # in seconds, the unit in which all dates, times and durations are held
+LARGEST_EXACT = 2**53  # Above it, a float cannot hold every integer.
 _MISSING_NAMES = ("None", "nan", "NaN", "NaT", "<NA>")
-_ONE_SECOND = np.timedelta64(1, "s")
+_ONE_SECOND = np.timedelta64(1, "s")  # Dividing by it gives float seconds, and NaN for NaT.
 
 
 @store_as("Kind")
@@ -112,24 +112,6 @@ def values_kind(column: Series) -> Kind:
     return kinds.pop() if len(kinds) == 1 else Kind.CATEGORY
 
 
-def _is_text(column: Series) -> bool:
-    """Recognise plain text without a look at each value's kind."""
-    if isinstance(column, np.ndarray) or column.dtype != nw.String:
-        return False
-    if column.implementation.is_pandas() and column.to_native().dtype == object:
-        types = set(map(type, column.to_list()))
-        return str in types and types <= {str, float, type(None)}
-    return column.null_count() < len(column)
-
-
-def _has_fractions_as_categories(column: nw.Series) -> bool:
-    """Recognise measurements that pandas stores as categories. Whole numbers may be codes."""
-    if not (column.implementation.is_pandas() and column.to_native().dtype == "category"):
-        return False
-    categories = column.to_native().cat.categories
-    return categories.dtype.kind == "f" and bool((categories != np.rint(categories)).any())
-
-
 def value_kind(value: Any) -> Kind:
     """Tell what one value is."""
     if isinstance(value, datetime.timedelta | np.timedelta64):
@@ -159,25 +141,6 @@ def read_numbers(column: Series) -> np.ndarray:
     return numbers
 
 
-def _typed_array(column: nw.Series) -> np.ndarray | None:
-    """Return a column in a type of NumPy's, if it has one."""
-    dtype = column.dtype
-    if dtype in (nw.Int128, nw.UInt128):
-        return column.cast(nw.Float64).to_numpy()
-    if dtype.is_float():
-        return column.to_numpy().astype(float, copy=False)
-    if dtype.is_integer() or dtype == nw.Boolean:
-        return column.to_numpy()
-    if dtype not in (nw.Datetime, nw.Duration):
-        return None
-    if column.implementation.is_polars():
-        return column.to_numpy()
-    unit = "M8[us]" if dtype == nw.Datetime else f"m8[{dtype.time_unit}]"  # type: ignore[attr-defined]
-    values = np.full(len(column), "NaT", unit)
-    values[~find_missing(column)] = column.drop_nulls().to_native().to_numpy(dtype=unit)
-    return values
-
-
 def read_integers(column: Series) -> np.ndarray | None:
     """Return the values that are not missing as Python's integers, if they all are integers."""
     values = present_values(column)
@@ -201,7 +164,7 @@ def as_number(value: Any) -> float:
 
 
 def read_categories(column: Series) -> tuple[list[str], np.ndarray]:
-    """Return the categories' names, in no set order, and each row's place in them or -1 if missing."""
+    """Return the categories' names, in no set order, and each row's code, or -1 if missing."""
     if isinstance(column, nw.Series) and (column.dtype == nw.String or is_categorical(column)):
         if column.implementation.is_polars():
             text = column.cast(nw.String).to_native()
@@ -222,6 +185,43 @@ def read_categories(column: Series) -> tuple[list[str], np.ndarray]:
 def category_names(values: Iterable[Any]) -> list[str]:
     """Name each value, so that 1 and 1.0 are one category whichever comes first."""
     return [value if type(value) is str else _category_name(value) for value in values]
+
+
+def _is_text(column: Series) -> bool:
+    """Recognise plain text without a look at each value's kind."""
+    if isinstance(column, np.ndarray) or column.dtype != nw.String:
+        return False
+    if column.implementation.is_pandas() and column.to_native().dtype == object:
+        types = set(map(type, column.to_list()))
+        return str in types and types <= {str, float, type(None)}
+    return column.null_count() < len(column)
+
+
+def _has_fractions_as_categories(column: nw.Series) -> bool:
+    """Recognise measurements that pandas stores as categories. Whole numbers may be codes."""
+    if not (column.implementation.is_pandas() and column.to_native().dtype == "category"):
+        return False
+    categories = column.to_native().cat.categories
+    return categories.dtype.kind == "f" and bool((categories != np.rint(categories)).any())
+
+
+def _typed_array(column: nw.Series) -> np.ndarray | None:
+    """Return a column in a type of NumPy's, if it has one."""
+    dtype = column.dtype
+    if dtype in (nw.Int128, nw.UInt128):
+        return column.cast(nw.Float64).to_numpy()
+    if dtype.is_float():
+        return column.to_numpy().astype(float, copy=False)
+    if dtype.is_integer() or dtype == nw.Boolean:
+        return column.to_numpy()
+    if dtype not in (nw.Datetime, nw.Duration):
+        return None
+    if column.implementation.is_polars():
+        return column.to_numpy()
+    unit = "M8[us]" if dtype == nw.Datetime else f"m8[{dtype.time_unit}]"  # type: ignore[attr-defined]
+    values = np.full(len(column), "NaT", unit)
+    values[~find_missing(column)] = column.drop_nulls().to_native().to_numpy(dtype=unit)
+    return values
 
 
 def _category_name(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""Pass through tables that do not fit in memory: count their rows, and draw some."""
+"""Read tables that do not fit in memory a partition at a time, to count and sample their rows."""
 
 import zlib
 from abc import ABC, abstractmethod
@@ -18,16 +18,17 @@ from skhomog._data._pooling import NO_COLUMNS, NO_ROWS, ONE_FRAME, check_known, 
 
 T = TypeVar("T")
 
-_BATCH_CELLS = 4_000_000  # 32 MB of numbers
-_FAN_IN = 4  # results that one task merges, and so holds at once
+_BATCH_CELLS = 4_000_000  # 32 MB of numbers: small beside memory, yet repays each batch's overhead
+_FAN_IN = 4  # results that one task merges. It holds them all at once, and fewer need more tasks.
 
 # Of the pooled rows that the feature maps come from. A thousandth of them is still over a hundred.
 MAX_POOLED_ROWS = 2**17
-_MIN_POOLED_ROWS = 10_000
-_MAX_POOLED_CELLS = 20_000_000
+_MAX_POOLED_CELLS = 20_000_000  # 160 MB of numbers: a wide table draws fewer rows, to fit in memory
+_MIN_POOLED_ROWS = 10_000  # however wide it is, or the draw would miss the tails and rare values
 _MAX_DRAWN_ROWS = 50_000  # of each sample, for models. Their AUC is then good to 0.005.
-_N_FIRST_ROWS = 1000
-_N_CHECKED_ROWS = 200  # spread over a sample, which must be the same on each pass
+_N_FIRST_ROWS = 1000  # kept in order, since a scattered draw cannot show serial dependence
+_N_CHECKED_ROWS = 200  # hashed on each pass. A shuffle moves nearly all, and hashing all is slow.
+
 CHANGING_TABLE = (
     "A lazy table gave more or fewer rows than when it was counted. It must give the same rows "
     "each time that it is read: fix any seed in it, or write it to files first."
@@ -104,10 +105,6 @@ class _Partitions(Source):
         return results[0].compute()
 
 
-def _apply(work: Callable[[Any, int], T], partition: Any, start: int) -> T:
-    return work(partition, start)
-
-
 def open_source(table: Any, exclude: list[Any]) -> Source:
     """Count a table's rows. The columns to leave out are never read."""
     names = column_names(table)
@@ -146,7 +143,7 @@ def split_by_label(X: Any, y: Any) -> tuple[np.ndarray, Any, Any]:
 
 
 class Draws(NamedTuple):
-    """Each list has an entry for each sample."""
+    """The rows drawn at random from two lazy tables. Each list has an entry for each sample."""
 
     sources: list[Source]
     frames: list[Any]  # the rows that were drawn, in their table's order
@@ -158,7 +155,7 @@ class Draws(NamedTuple):
 
     @property
     def sizes(self) -> list[int]:
-        """The rows of each whole sample."""
+        """The number of rows in each whole sample."""
         return [source.n_rows for source in self.sources]
 
     @property
@@ -221,16 +218,16 @@ def draw_rows(a: Any, b: Any, exclude: list[Any], rng: np.random.Generator) -> D
     for source, share in zip(sources, (from_a, n_pooled - from_a), strict=True):
         drawn = rng.choice(source.n_rows, min(max(share, n_own), source.n_rows), replace=False)
         drawn = np.append(drawn, np.setdiff1d(np.arange(min(_N_FIRST_ROWS, source.n_rows)), drawn))
-        turns = np.argsort(drawn)
-        parts = source.fold(partial(_draw_part, drawn[turns], source.n_rows), add)
-        frames, lengths, marks = zip(*parts, strict=True)
-        draws.fingerprints.append(sum(marks))
+        draw_order = np.argsort(drawn)
+        parts = source.fold(partial(_draw_part, drawn[draw_order], source.n_rows), add)
+        frames, lengths, hashes = zip(*parts, strict=True)
+        draws.fingerprints.append(sum(hashes))
         if sum(lengths) != source.n_rows:
             raise ValueError(CHANGING_TABLE)
         draws.frames.append(_join(frames))
-        draws.positions.append(drawn[turns])
-        draws.is_pooled.append(turns < share)
-        draws.is_own.append(turns < n_own)
+        draws.positions.append(drawn[draw_order])
+        draws.is_pooled.append(draw_order < share)
+        draws.is_own.append(draw_order < n_own)
     if draws.is_whole:  # Larger tables are checked when they are summed.
         draws.check_order([x.fold(partial(fingerprint, x.n_rows), add) for x in sources])
     return draws
@@ -242,6 +239,10 @@ def fingerprint(n_rows: int, partition: Any, start: int) -> int:
     places = np.arange(-start % stride, len(partition), stride)
     rows = zip((start + places).tolist(), nw.from_native(partition)[places].rows(), strict=True)
     return sum(zlib.crc32(ascii(row).encode()) for row in rows)
+
+
+def _apply(work: Callable[[Any, int], T], partition: Any, start: int) -> T:
+    return work(partition, start)
 
 
 def _draw_part(

@@ -30,7 +30,7 @@ _LAYOUTS = {
 }
 _OTHER_MARK = {".": ",", ",": "."}
 _MULTIPLES = ("%", "k", "K", "m", "M", "B", "bn")  # Is 12% the same as 12, or as 0.12?
-_MIN_WITNESSES = 3  # distinct texts. Fewer may be slips, or codes such as 999.
+_MIN_EVIDENCE = 3  # distinct texts, to decide a notation. Fewer may be typos, or codes such as 999.
 _MAX_OTHER_UNITS = 0.1  # of the texts: more, and no one unit is the column's
 _MAX_MALFORMED = 0.1  # of the texts: more, and they are addresses, versions or lists
 
@@ -39,8 +39,8 @@ class Parsed(NamedTuple):
     """Texts as floats, with NaN for those of another kind."""
 
     values: np.ndarray
-    choices: dict[str, str]  # what the texts settled of their notation, for later ones
-    doubt: str = ""  # the two readings, if both fit
+    choices: dict[str, str]  # the notation inferred from these texts, by which to read later ones
+    doubt: str = ""  # describes the two readings, if the texts are ambiguous
 
 
 class _Numeral(NamedTuple):
@@ -111,19 +111,19 @@ def _bare(digits: str, mark: str) -> str:
 
 
 def _choose_unit(numerals: list[_Numeral]) -> tuple[str, str]:
-    """Return the commonest unit, and any doubt about the numbers that have none."""
+    """Return the commonest unit, and any ambiguity about the numbers that have none."""
     counts = Counter(each.unit for each in numerals if any(each.readings.values()))
     n_bare = counts.pop("", 0)
     unit = max(sorted(counts), key=counts.__getitem__, default="")
-    if unit not in _MULTIPLES or n_bare < _MIN_WITNESSES:
+    if unit not in _MULTIPLES or n_bare < _MIN_EVIDENCE:
         return unit, ""
-    if counts[unit] < _MIN_WITNESSES:
+    if counts[unit] < _MIN_EVIDENCE:
         return "", ""
     return unit, f"some end in {unit} and others do not, so they may or may not be on one scale"
 
 
 def _choose_marks(numerals: list[_Numeral], unit: str) -> dict[str, str]:
-    """Return the decimal mark by which to read ``1,234``, and ``1.234``, where that is settled."""
+    """Return the decimal mark by which to read ``1,234``, and ``1.234``, if the texts show it."""
     sure = [(x.digits, *x.readings) for x in numerals if len(x.readings) == 1]
     lengths = Counter(len(x.digits) for x in numerals if x.digits.isdigit())
     choices: dict[str, str] = {}
@@ -131,10 +131,10 @@ def _choose_marks(numerals: list[_Numeral], unit: str) -> dict[str, str]:
         marks = {mark for digits, mark in sure if written in digits}
         if marks:
             choices |= {written: marks.pop()} if len(marks) == 1 else {}
-        # Hundreds with no decimals do not stand beside units with exactly three.
-        elif lengths[3] >= _MIN_WITNESSES or (written == "," and unit in ("$", "£", "¥", "₹")):
+        # Beside whole numbers such as 850, "1,234" is over a thousand and has no decimals.
+        elif lengths[3] >= _MIN_EVIDENCE or (written == "," and unit in ("$", "£", "¥", "₹")):
             choices[written] = other
         elif written == "." and not any("," in digits for digits, _ in sure):
             n_thousands = sum(count for length, count in lengths.items() if length > 3)
-            choices |= {".": "."} if n_thousands < _MIN_WITNESSES and unit != "€" else {}
+            choices |= {".": "."} if n_thousands < _MIN_EVIDENCE and unit != "€" else {}
     return choices

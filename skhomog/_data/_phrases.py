@@ -10,6 +10,7 @@ from skhomog._data._kinds import DAY, Kind
 from skhomog._utils import shorten, shorten_apart
 
 WITHHELD = "(withheld)"
+# In seconds, and largest first, since the first that fits is used.
 _TIME_UNITS = (
     (DAY, "days"),
     (3600, "hours"),
@@ -18,15 +19,18 @@ _TIME_UNITS = (
     (1e-6, "us"),
     (1e-9, "ns"),
 )
-_DIGITS = range(3, 18)
-_MAX_DISTORTION = 0.25  # of the change between two rounded values
+_DIGITS = range(3, 18)  # significant digits to try: 3 read easily, and 17 tell any two floats apart
+# The relative error that rounding two values may cause in their difference. A lower limit prints
+# more digits, and a higher one misstates the change.
+_MAX_DISTORTION = 0.25
 
 
 def write_move(column: Column, in_a: float, in_b: float) -> str:
-    """Write how a median or a mean moved, rounded no further than keeps the move's size."""
+    """Write how a median or a mean changed, with enough digits to keep the size of the change."""
     move = in_b - in_a
     if column.is_private or column.origin:
         return " -> ".join(write_exactly(column, [in_a, in_b]))
+    # Cutting to whole minutes or days distorts a change of four of them by under a quarter.
     if column.kind is Kind.TIME and abs(move) >= 4 * 60:
         return " -> ".join(write_exactly(column, [in_a // 60 * 60, in_b // 60 * 60]))
     if column.is_date and abs(move) >= 4 * DAY:
@@ -40,7 +44,7 @@ def write_move(column: Column, in_a: float, in_b: float) -> str:
 
 
 def write_centre(column: Column, mean: float, deviation: float) -> str:
-    """Write a mean, to a tenth of the standard deviation or finer, and then that."""
+    """Write a mean and its standard deviation, the mean to a tenth of the deviation or finer."""
     if column.is_private or column.origin:
         return f"{write_exactly(column, [mean])[0]} (sd {_write_number(deviation, 3)})"
     if column.is_timed:
@@ -100,6 +104,11 @@ def write_dates(seconds: np.ndarray, has_times: bool = False) -> list[str]:
     return moments.astype(str).tolist()
 
 
+def name_of(column: Column) -> str:
+    """Write a column's name so that a position is not taken for a value."""
+    return shorten(column.name) if isinstance(column.name, str) else f"column {column.name}"
+
+
 def _time_unit(seconds: float) -> tuple[float, str]:
     """Return the largest unit that is no longer than so many seconds."""
     return next((each for each in _TIME_UNITS if seconds >= each[0]), _TIME_UNITS[-1])
@@ -127,8 +136,3 @@ def _write_stored(value: float) -> str:
 def _write_number(value: float, digits: int) -> str:
     is_plain = 10 ** (digits - 1) <= abs(value) < 1e12
     return f"{value:.0f}" if is_plain else f"{value + 0.0:.{digits}g}"
-
-
-def name_of(column: Column) -> str:
-    """Write a column's name so that a position is not taken for a value."""
-    return shorten(column.name) if isinstance(column.name, str) else f"column {column.name}"

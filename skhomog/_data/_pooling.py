@@ -1,4 +1,4 @@
-"""Pool two samples of any form into rows and labels."""
+"""Pool two samples of any form into rows and labels, and resolve the columns that are named."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
@@ -26,8 +26,8 @@ from skhomog._data._round_off import narrow_alike
 
 ONE_FRAME = "Only one sample is a data frame. Pass two frames or two arrays."
 NO_COLUMNS = "The samples have no columns to compare. Keep at least one."
-_NOUNS = {"groups": "subject", "by": "sample", "time": "time"}
 NO_ROWS = "Sample {} is empty. Pass rows of both samples."
+_NOUNS = {"groups": "subject", "by": "sample", "time": "time"}
 
 
 def pool_samples(
@@ -117,15 +117,43 @@ def as_names(names: Any, table: Any, argument: str = "exclude") -> list[Any]:
     return list(dict.fromkeys(listed))
 
 
-def _dense(X: Any, columns: list[int]) -> np.ndarray:
-    return X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
-
-
 def is_column_name(value: Any, table: Any) -> bool:
     """Tell one column's name from a collection. Under a MultiIndex, a name is a tuple."""
     if isinstance(value, tuple) and all(map(np.isscalar, value)):
         return len(value) == getattr(getattr(table, "columns", None), "nlevels", 0) > 1
     return isinstance(value, str | int | np.integer) and not isinstance(value, bool)
+
+
+def check_known(wanted: list[Any], names: list[Any], table: Any = None) -> None:
+    """Refuse a column's name that is not among a table's."""
+    for name in wanted:
+        if name in names:
+            continue
+        if name in getattr(getattr(table, "index", None), "names", ()):
+            raise ValueError(
+                f"There is no column {name!r}: it is in the index, which is never compared. To "
+                "use it as a column, call reset_index() on both frames."
+            )
+        raise ValueError(
+            f"There is no column {name!r}.{suggest_name(name, names)} "
+            "Give a frame's column by name and an array's by position."
+        )
+
+
+def as_rows(sample: Any) -> np.ndarray:
+    """Return an array-like as an array, with plain numbers as one column."""
+    values = np.asarray(unmask(sample))
+    if not (values.dtype.kind in "biuf" or _holds_numbers(values)):
+        return values
+    values = values[:, None] if values.ndim == 1 else values
+    if values.dtype != object or values.ndim != 2:
+        return values
+    floats = as_matrix(values)
+    return floats if exact_integers(values, floats) is None else values
+
+
+def _dense(X: Any, columns: list[int]) -> np.ndarray:
+    return X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
 
 
 def _named_column(frame: nw.DataFrame, name: Any) -> nw.Series:
@@ -143,22 +171,6 @@ def _count_sample(sample: Any, side: str) -> int:
     if not count_rows(sample):
         raise ValueError(NO_ROWS.format(side))
     return count_rows(sample)
-
-
-def check_known(wanted: list[Any], names: list[Any], table: Any = None) -> None:
-    """Refuse a column's name that is not among a table's."""
-    for name in wanted:
-        if name in names:
-            continue
-        if name in getattr(getattr(table, "index", None), "names", ()):
-            raise ValueError(
-                f"There is no column {name!r}: it is in the index, which is never compared. To "
-                "use it as a column, call reset_index() on both frames."
-            )
-        raise ValueError(
-            f"There is no column {name!r}.{suggest_name(name, names)} "
-            "Give a frame's column by name and an array's by position."
-        )
 
 
 def _without(frame: nw.DataFrame, names: list[Any]) -> nw.DataFrame:
@@ -194,18 +206,6 @@ def _is_numeric(rows: Sequence[Any]) -> bool:
         return False
     values = as_rows(rows)
     return values.dtype.kind in "biuf" or _holds_numbers(values)
-
-
-def as_rows(sample: Any) -> np.ndarray:
-    """Return an array-like as an array, with plain numbers as one column."""
-    values = np.asarray(unmask(sample))
-    if not (values.dtype.kind in "biuf" or _holds_numbers(values)):
-        return values
-    values = values[:, None] if values.ndim == 1 else values
-    if values.dtype != object or values.ndim != 2:
-        return values
-    floats = as_matrix(values)
-    return floats if exact_integers(values, floats) is None else values
 
 
 def _holds_numbers(values: np.ndarray) -> bool:

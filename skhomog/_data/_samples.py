@@ -21,15 +21,15 @@ from skhomog._data._table import Table, read_table, settle_rows
 
 @dataclass(frozen=True)
 class Samples:
-    """The pooled rows of two or more samples, and all that was said of them."""
+    """The pooled rows of two or more samples, and the arguments that describe them."""
 
     rows: Any  # in the user's own form, with their round-off and spelling settled
     classes: np.ndarray  # the samples' names
     labels: np.ndarray  # each row's place among those
-    table: Table | None  # the rows' reading, if they are a frame or a matrix of numbers
+    table: Table | None  # the rows as read, if they are a frame or a matrix of numbers
     arguments: Arguments  # with a value for each row
     given: Sequence[Any] = ()  # the names of the given columns, which are among the rows'
-    left_out: Sequence[Any] = ()  # the names of the columns that are not
+    left_out: Sequence[Any] = ()  # the names of the columns that were dropped from the rows
     originals: Sequence[Any] = ()  # the two samples as they came, for the labels of their rows
     draws: Draws | None = None  # if the rows were drawn from lazy tables
 
@@ -40,7 +40,7 @@ class Samples:
 
     @property
     def sizes(self) -> list[int]:
-        """The rows of each whole sample."""
+        """The number of rows in each whole sample."""
         return self.draws.sizes if self.draws else np.bincount(self.labels).tolist()
 
     @property
@@ -67,7 +67,7 @@ class Samples:
         return [each for each in list_columns(table, names) if str(each.name) not in given]
 
     def require_table(self) -> Table:
-        """Return the rows' reading, or raise the error that says why they have none."""
+        """Return the rows as a ``Table``, or raise the error that says why they cannot be one."""
         return self.table or self._dense_table
 
     @cached_property
@@ -95,7 +95,7 @@ def read_labelled(X: Any, classes: np.ndarray, labels: np.ndarray, arguments: Ar
 def read_samples(
     a: Any, b: Any, arguments: Arguments, exclude: Any = None, keeps_series: bool = False
 ) -> Samples:
-    """Read two samples in memory. Two series are a column each, unless it ``keeps_series``."""
+    """Read two samples in memory. Two series become frames, unless ``keeps_series`` is set."""
     a, b = as_native(a), as_native(b)
     exclude = as_names(exclude, a)
     if not keeps_series:

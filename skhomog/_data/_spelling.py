@@ -1,7 +1,8 @@
 """Find the categories that each sample spells in its own way.
 
-This is the one step of reading that looks at the samples, since only they tell "red" against "Red"
-from genotypes such as Aa and aa, which both have. It can only take a difference away.
+This is the one step of reading that uses the labels. Only they distinguish "red" in one sample and
+"Red" in the other from genotypes such as Aa and aa, which both samples have. Merging spellings can
+only take a difference away.
 """
 
 import ast
@@ -16,12 +17,16 @@ from scipy.special import chdtrc
 
 from skhomog._data._text import Text, is_blank
 
-_UNLIKELY = 0.01
+# Of the chi-square test of spelling against sample. It is strict, so that a rare category which one
+# sample lacks by chance is seldom merged with another.
+_SIGNIFICANCE_LEVEL = 0.01
 _MAX_CATEGORIES = 20_000  # the commonest; a test learns little from the rest
 _BYTES = re.compile(r"b'(?:[^'\\]|\\x[0-9a-f]{2}|\\[\\'nrt])*'")
 _DECIMAL = re.compile(r"[-+]?\d{1,15}(\.\d*)?")
 # Spaces, underscores, accents and marks of no width. Signs stay, since A+ is not A-.
-_ORNAMENTS = re.compile(r"[\s_\u0300-\u036f\u200b-\u200f\ufeff]|(?<=[^\W\d])(-(?=[^\W\d])|\.)")
+_IGNORED_CHARACTERS = re.compile(
+    r"[\s_\u0300-\u036f\u200b-\u200f\ufeff]|(?<=[^\W\d])(-(?=[^\W\d])|\.)"
+)
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
 
@@ -48,17 +53,18 @@ def find_respelling(text: Text, is_category: np.ndarray, labels: np.ndarray) -> 
             continue
         targets[codes[~is_shared]] = codes[np.lexsort([own.sum(axis=0), is_shared])[-1]]
         found.append((*_chi_square(np.c_[own[:, ~is_shared], own @ is_shared]), codes))
-    if not found or chdtrc(sum(x[1] for x in found), sum(x[0] for x in found)) > _UNLIKELY:
+    if (
+        not found
+        or chdtrc(sum(x[1] for x in found), sum(x[0] for x in found)) > _SIGNIFICANCE_LEVEL
+    ):
         return None
     codes = max(found, key=lambda each: each[0])[2]
     shares = counts[:, codes] / counts[:, codes].sum(axis=1, keepdims=True).clip(1)
     samples = np.flatnonzero(shares.any(axis=1))
-    first, second = (
-        samples[0],
-        max(samples, key=lambda k: np.abs(shares[k] - shares[samples[0]]).sum()),
-    )
-    leaning = shares[second] - shares[first]
-    shown = {first: codes[leaning.argmin()], second: codes[leaning.argmax()]}
+    first = samples[0]
+    second = max(samples, key=lambda k: np.abs(shares[k] - shares[first]).sum())
+    differences = shares[second] - shares[first]
+    shown = {first: codes[differences.argmin()], second: codes[differences.argmax()]}
     holders = np.zeros(len(targets), dtype=int)
     holders[text.codes] = np.arange(len(labels))
     return Respelling(
@@ -77,7 +83,10 @@ def _group_spellings(text: Text, is_category: np.ndarray) -> list[np.ndarray]:
 
 
 def _chi_square(counts: np.ndarray) -> tuple[float, int]:
-    """Return Pearson's statistic, scaled to have its exact mean under random labels, and that."""
+    """Return Pearson's statistic and its degrees of freedom.
+
+    It is scaled so that its mean under permuted labels is exactly the degrees of freedom.
+    """
     counts = counts[:, counts.any(axis=0)]
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / (n := counts.sum())
     statistic = ((counts - expected) ** 2 / expected).sum() * (n - 1) / n
@@ -86,9 +95,8 @@ def _chi_square(counts: np.ndarray) -> tuple[float, int]:
 
 def _plain_form(name: str) -> str:
     """Return what all the spellings of a category share. It is empty for a blank."""
-    if (
-        name.isascii() and name.isalnum() and not name.isdigit()
-    ):  # Most categories have no ornament.
+    # A shortcut, since most categories are plain letters and digits.
+    if name.isascii() and name.isalnum() and not name.isdigit():
         return "" if is_blank(name) else name.lower()
     if name.isascii() and _BYTES.fullmatch(name):
         name = ast.literal_eval(name).decode(errors="replace")
@@ -96,5 +104,7 @@ def _plain_form(name: str) -> str:
         name = name.encode("cp1252").decode()
     if is_blank(name := name.strip("'\"")):
         return ""
-    form = _ORNAMENTS.sub("", unicodedata.normalize("NFKD", name).translate(_QUOTES)).casefold()
+    form = _IGNORED_CHARACTERS.sub(
+        "", unicodedata.normalize("NFKD", name).translate(_QUOTES)
+    ).casefold()
     return repr(float(form)) if _DECIMAL.fullmatch(form) else form or name

@@ -44,13 +44,13 @@ class Table:
     texts: dict[int, Text] = field(default_factory=dict)
     respellings: dict[int, Respelling] = field(default_factory=dict)  # by ``settle_rows``
     notations: dict[int, Notation] = field(default_factory=dict)
-    doubts: dict[int, str] = field(default_factory=dict)  # of text that has two readings
+    doubts: dict[int, str] = field(default_factory=dict)  # why each ambiguous column is so
     round_off: dict[int, Settle] = field(default_factory=dict)
     booleans: frozenset[int] = frozenset()
 
     @cached_property
     def calendar(self) -> list[tuple[int, str]]:
-        """The hours and weekdays that are worth a look, each after its column's position."""
+        """The hours and weekdays to compare, as pairs of a column's position and a part."""
         dates = (position for position, kind in enumerate(self.kinds) if kind in DATE_KINDS)
         return [(j, x) for j in dates for x in list_calendar_parts(self.values[:, j], self.zone(j))]
 
@@ -84,6 +84,40 @@ def read_columns(columns: dict[Any, Series], key: Callable[[Any], Any] = int) ->
     return _settle(table)
 
 
+def settle_columns(values: np.ndarray, round_off: Mapping[int, Settle]) -> np.ndarray:
+    """Return a matrix with its round-off settled; a copy, if it has any."""
+    if round_off:
+        values = values.copy()
+        for position, settle in round_off.items():
+            values[:, position] = settle(values[:, position])
+    return values
+
+
+def settle_rows(X: Any, labels: np.ndarray) -> tuple[Any, Table | None]:
+    """Settle the round-off and spelling of rows, and keep their form for a user's model.
+
+    Return them as a ``Table`` too, if that came at no further cost.
+    """
+    X = unmask(X)
+    is_array = isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.size > 0
+    if (frame := readable_frame(X)) is not None:
+        frame, table = _respell(frame, read_table(frame.to_native()), labels)
+        columns = {
+            table.names[position]: table.values[:, position]
+            for position in table.round_off
+            if table.kinds[position] is Kind.NUMBER and position not in table.texts
+        }
+        return with_columns(frame, columns), table
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.size and X.ndim == 2:
+        table = read_table(X)
+        return table.values if table.round_off else X, table
+    if is_array:
+        return _settled(X), None
+    if sparse.issparse(X) and X.format in ("csr", "csc") and X.dtype.kind == "f" and X.nnz:
+        return type(X)((_settled(X.data), X.indices, X.indptr), shape=X.shape), None
+    return X, None
+
+
 def _add_column(table: Table, position: int, cells: Cells) -> None:
     kind, values, text, notation, doubt = cells
     if text is not None:
@@ -108,44 +142,10 @@ def _settle(table: Table) -> Table:
     return table
 
 
-def settle_columns(values: np.ndarray, round_off: Mapping[int, Settle]) -> np.ndarray:
-    """Return a matrix with its round-off settled; a copy, if it has any."""
-    if round_off:
-        values = values.copy()
-        for position, settle in round_off.items():
-            values[:, position] = settle(values[:, position])
-    return values
-
-
-def settle_rows(X: Any, labels: np.ndarray) -> tuple[Any, Table | None]:
-    """Settle the round-off and spelling of rows, and keep their form for a user's model.
-
-    Return their reading too, if that came at no further cost.
-    """
-    X = unmask(X)
-    is_array = isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.size > 0
-    if (frame := readable_frame(X)) is not None:
-        frame, table = _respell(frame, read_table(frame.to_native()), labels)
-        columns = {
-            table.names[position]: table.values[:, position]
-            for position in table.round_off
-            if table.kinds[position] is Kind.NUMBER and position not in table.texts
-        }
-        return with_columns(frame, columns), table
-    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.size and X.ndim == 2:
-        table = read_table(X)
-        return table.values if table.round_off else X, table
-    if is_array:
-        return _settled(X), None
-    if sparse.issparse(X) and X.format in ("csr", "csc") and X.dtype.kind == "f" and X.nnz:
-        return type(X)((_settled(X.data), X.indices, X.indptr), shape=X.shape), None
-    return X, None
-
-
 def _respell(frame: nw.DataFrame, table: Table, labels: np.ndarray) -> tuple[nw.DataFrame, Table]:
     found = {}
     for position, text in table.texts.items() if len(labels) == len(frame) else ():
-        # Among numbers or dates, only the words are categories.
+        # Among numbers or dates, only the special values are categories.
         is_category = np.full(len(text.names), table.kinds[position] in TEXT_KINDS)
         words = np.unique(text.codes[np.isnan(table.values[:, position]) & (text.codes >= 0)])
         is_category[[code for code in words.tolist() if not is_blank(text.names[code])]] = True

@@ -1,4 +1,7 @@
-"""Tell what a column of text spells: numbers, dates, sentences, or only categories."""
+"""Tell whether text holds numbers, dates, free text or categories, and find the words in it.
+
+A *special value* is a word among numbers or dates, such as "pending" or "<0.5".
+"""
 
 import re
 import unicodedata
@@ -35,6 +38,8 @@ _LOOKS = {
     ),
     Kind.NUMBER: re.compile(r"(?:\D{0,7}[^\w.-])?-?\d[\d,]*[.,]\d+\D{0,14}|\d+ [^\W\d]{1,3}"),
 }
+# The share of texts that must match one of those. Well over half, since the column is then not
+# compared, but short of all, since special values may stand among them.
 _MIN_LOOKALIKES = 0.7
 _CODE = re.compile(r"0\d+|\+\d{7,}|\d{16,}")  # padded, a telephone's, or too long for a float
 _MIN_CODED_SHARE = 0.03  # Fewer may be slips of typing.
@@ -52,13 +57,13 @@ _TOKEN = rf"https?://[\w.-]+|(?:[^\W{_UNSPACED}]|[{_MARKED}])+|\S"
 _SPACED_WORD = re.compile(rf"[{_UNSPACED}]|(?<!\S)[\"'(]?[^\W\d_]\w*")
 _MIN_SENTENCES = 12  # Fewer distinct sentences are as well read as categories.
 _PHRASE_WORDS = 3  # Two words are mostly a name.
-_SENTENCE_WORDS = 5
+_SENTENCE_WORDS = 5  # Texts that often recur must be longer, as a category's name can be a phrase.
 _MIN_PHRASE_SHARE = 1 / 3  # Titles and comments are often a single word.
 _MIN_DISTINCT_SHARE = 0.1  # Short phrases that each recur more than ten times are labels.
 _MIN_SHARED_WORDS = 0.2  # Language reuses its words, and codes with spaces in them do not.
 _MAX_CODE_LETTERS = 2.5  # Capitals in pairs, as on number plates, recur by chance.
 
-NOT_A_WORD = -1
+NOT_A_WORD = -1  # for a cell with no special value: negative, so that it is no word's code
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
@@ -80,7 +85,7 @@ class Text:
         return np.roll(np.bincount(self.codes[rows] + 1, minlength=len(self.names) + 1), -1)
 
     def per_row(self, values: np.ndarray, missing: float = np.nan) -> np.ndarray:
-        """Spread a value for each name over the rows."""
+        """Return each row's value, given one for each name."""
         return np.append(values, missing)[self.codes]
 
 
@@ -111,21 +116,16 @@ def text_kind(text: Text) -> Kind:
 
 
 def find_unread(text: Text) -> str:
-    """Say if categories that seldom recur look like numbers or dates that no one notation reads."""
+    """Describe text that seldom recurs and looks like numbers or dates, yet cannot be parsed.
+
+    Return an empty string for any other text.
+    """
     if len(text.names) < _MIN_NUMBERS or text.counts.sum() >= ROWS_PER_CODE * len(text.names):
         return ""
     for kind, pattern in _LOOKS.items():
         if np.mean([bool(pattern.fullmatch(name)) for name in text.examples]) >= _MIN_LOOKALIKES:
             return f"{kind}, but in several units or in a notation that is not read"
     return ""
-
-
-def _are_numbers(text: Text, with_digits: list[str], n_examples: int) -> bool:
-    n_numbers = count_numbers(with_digits)
-    is_varied = n_numbers >= _MIN_NUMBERS or 2 * n_numbers > text.counts.sum()
-    if 2 * n_numbers < n_examples or not (is_varied or any(map(is_formatted, with_digits))):
-        return False
-    return not are_codes(text)
 
 
 def are_codes(text: Text) -> bool:
@@ -208,9 +208,9 @@ def form_of(name: str) -> str:
 
 
 def list_special_values(text: Text, values: np.ndarray) -> list[str] | None:
-    """Return the words that recur among these parsed values, or None if there is no word at all.
+    """Return the special values that recur in a parsed column, or None if it has none at all.
 
-    Those seen once count by their form, so that ``<0.31`` and ``<0.52`` are one category, ``<#``.
+    Those seen once count by pattern, so that ``<0.31`` and ``<0.52`` are one category, ``<#``.
     """
     places = _special_places(text, values)
     counts: Counter[str] = Counter()
@@ -221,13 +221,21 @@ def list_special_values(text: Text, values: np.ndarray) -> list[str] | None:
 
 
 def special_codes(text: Text, values: np.ndarray, words: list[str]) -> np.ndarray:
-    """Return each row's place in ``words``. Any other word comes just past the end."""
+    """Return each row's place in ``words``. Any other word gets ``len(words)``."""
     known = {word: code for code, word in enumerate(words)}
     codes = np.full(len(text.names), NOT_A_WORD)
     for place in _special_places(text, values):
         name = text.names[place]
         codes[place] = known.get(name, known.get(form_of(name), len(words)))
     return text.per_row(codes, missing=NOT_A_WORD)
+
+
+def _are_numbers(text: Text, with_digits: list[str], n_examples: int) -> bool:
+    n_numbers = count_numbers(with_digits)
+    is_varied = n_numbers >= _MIN_NUMBERS or 2 * n_numbers > text.counts.sum()
+    if 2 * n_numbers < n_examples or not (is_varied or any(map(is_formatted, with_digits))):
+        return False
+    return not are_codes(text)
 
 
 def _special_places(text: Text, values: np.ndarray) -> list[int]:

@@ -28,12 +28,12 @@ from skhomog._utils import check_fraction
 
 @dataclass(frozen=True)
 class AUCSpread(Stored, stored_as="AUCSpread"):
-    """What the variance of an AUC is made of. Each part adds up over independent blocks."""
+    """The components of an AUC's variance. Each adds up over independent blocks."""
 
-    per_pair: float
-    per_row: float
-    one_row: float
-    observed: float
+    per_pair: float  # 1 / (n m), the first coefficient of Hanley and McNeil's model
+    per_row: float  # its second, with both sizes set to their mean as in Newcombe's method
+    one_row: float  # the most that one row can move the AUC
+    observed: float  # DeLong's estimate of the variance
 
     @classmethod
     def of(cls, n: np.ndarray, m: np.ndarray, variances: np.ndarray, weights: np.ndarray) -> Self:
@@ -52,8 +52,8 @@ def auc_interval(
 ) -> tuple[float, float]:
     """Return the score interval for a weighted mean of the AUCs of separate blocks of rows.
 
-    It holds each value that is within z of its own standard errors of ``auc``. Those come from
-    Hanley and McNeil's model, widened where DeLong's estimate shows the model too hopeful. Near 0
+    It holds each value t that is within z standard errors of ``auc``, computed as if t were true.
+    They come from Hanley and McNeil's model, inflated where DeLong's estimate is larger. Near 0
     and 1 the AUC can rest on a count of a few rows, so each end has a guard for that too.
     """
     check_fraction("confidence_level", confidence_level)
@@ -65,14 +65,14 @@ def auc_interval(
 
     widening = max(1, observed_variance / model_variance(auc)) if 0 < auc < 1 else 1
     tail = (1 - confidence_level) / 2
-    reach = float(ndtri(tail) ** 2 * widening)
+    z_squared = float(ndtri(tail) ** 2 * widening)
 
     def lower_end(estimate: float) -> float:
         # Towards 0, correct for continuity by up to three quarters of a row.
         start = min(estimate - 1.5 * max(0.5 - estimate, 0) * one_row, 1 - 1e-15)
         if start <= 0:
             return 0.0
-        end = brentq(lambda t: start - t - (reach * model_variance(t)) ** 0.5, 0, start)
+        end = brentq(lambda t: start - t - (z_squared * model_variance(t)) ** 0.5, 0, start)
         # Rows of a kind too rare to have been drawn may all be ranked the wrong way.
         return float(min(end, estimate * tail**one_row))
 
@@ -107,7 +107,7 @@ def stratified_auc(
 def weighted_auc(
     scores: np.ndarray, positive: np.ndarray, shares: np.ndarray, clusters: np.ndarray | None
 ) -> tuple[float, AUCSpread, Ranking]:
-    """Return the same for rows whose ``shares`` add up to 1 in each sample."""
+    """Return the AUC, its spread and the ranking, for ``shares`` that sum to 1 in each sample."""
     places = np.unique(scores, return_inverse=True)[1]
     in_b, in_a = (np.bincount(places, shares * side) for side in (positive, ~positive))
     wins = np.where(positive, mid_ranks(in_a)[places], 1 - mid_ranks(in_b)[places])

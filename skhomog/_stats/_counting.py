@@ -1,4 +1,4 @@
-"""Count the draws that reach a threshold. Each way returns None if it would take too long."""
+"""Find an urn's tail by counting draws. Each method returns None if it would take too long."""
 
 import math
 
@@ -6,9 +6,12 @@ import numpy as np
 
 from skhomog._stats._urn import Tilt, Urn, log_binomial
 
-# Each is a few hundredths of a second, and a few tenths at most.
+# These two limits keep a count to a few hundredths of a second, and a few tenths at most.
 _MAX_TABLE_UPDATES = 30_000_000
-_MAX_LISTED_DRAWS = 3_000_000
+_MAX_LISTED_DRAWS = 3_000_000  # fewer, since the draws must also be sorted
+_MAX_TABLE_BALLS = 1000  # The table counts draws, and 1000 choose 500 is near the largest float.
+_MAX_BALLS_PER_VALUE = 20  # The table takes a step for each ball, and the list one for each value.
+_NEGLIGIBLE_CHANCE = 1e-30  # Millions of draws so unlikely still add up to less than round-off.
 
 
 def tabulated_tail(urn: Urn, threshold: int) -> float | None:
@@ -16,7 +19,7 @@ def tabulated_tail(urn: Urn, threshold: int) -> float | None:
     costs = urn.values[-1] - urn.values
     allowance = int(urn.values[-1]) * urn.n_drawn - threshold
     if (
-        urn.size > min(1000, 20 * len(costs))
+        urn.size > min(_MAX_TABLE_BALLS, _MAX_BALLS_PER_VALUE * len(costs))
         or urn.size * urn.n_drawn * allowance > _MAX_TABLE_UPDATES
     ):
         return None
@@ -37,9 +40,9 @@ def listed_tail(urn: Urn, threshold: int, tilt: Tilt) -> float | None:
     values = urn.values - urn.values[common]
     # Numbers outside these windows have a tilted chance below 1e-15.
     means = urn.counts * tilt.taken
-    reach = 8 * np.sqrt(means * tilt.left) + 12
-    fewest = np.maximum(means - reach, 0).astype(int)
-    most = np.minimum(means + reach, np.minimum(urn.counts, urn.n_drawn)).astype(int)
+    half_width = 8 * np.sqrt(means * tilt.left) + 12
+    fewest = np.maximum(means - half_width, 0).astype(int)
+    most = np.minimum(means + half_width, np.minimum(urn.counts, urn.n_drawn)).astype(int)
     if _listing_work(values[others], (most - fewest)[others], urn.n_drawn) > _MAX_LISTED_DRAWS:
         return None
 
@@ -54,7 +57,7 @@ def listed_tail(urn: Urn, threshold: int, tilt: Tilt) -> float | None:
         numbers = np.arange(fewest[group], most[group] + 1)[:, None]
         drawn, sums = drawn + numbers, sums + numbers * values[group]
         chances = chances * tilted_chances(group, numbers)
-        kept = (drawn <= urn.n_drawn) & (chances > 1e-30)
+        kept = (drawn <= urn.n_drawn) & (chances > _NEGLIGIBLE_CHANCE)
         drawn, sums, chances = drawn[kept], sums[kept], chances[kept]
         if group != others[-1]:
             drawn, sums, chances = _merge_equal(drawn, sums, chances)
@@ -67,6 +70,7 @@ def listed_tail(urn: Urn, threshold: int, tilt: Tilt) -> float | None:
 
 def _listing_work(values: np.ndarray, widths: np.ndarray, n_drawn: int) -> float:
     """Bound the number of pairs formed, by the choices so far or by the sums they can make."""
+    # The cap of 50 avoids overflow, and the 1000 below stands for the fixed cost of each value.
     choices = np.exp(np.minimum(np.cumsum(np.log1p(widths)), 50))
     numbers = np.minimum(np.cumsum(widths), n_drawn) + 1.0
     pairs = np.minimum(choices, numbers * (numbers * (values - values[0]) / 6 + 1))

@@ -5,14 +5,14 @@ The sum nearly always falls in one window, so by Parseval's identity that mean i
 window's harmonics: the characteristic function times the weight's transform. Tilting before
 inverting is from U. Keich (2005), "sFFT", J. Computational Biology 12.
 
-Lumpy scores make the function rise again far from frequency 0, which is what a saddlepoint formula
-misses. A cheap bound finds those frequencies. With all of them the result is exact; if there are
-too many to visit, it errs upwards, or downwards when ``lean`` is -1.
+To find the characteristic function, treat each ball as an independent coin, taken if it lands
+heads. The urn's law is that of the coins given the number of heads, and that condition is an
+integral over a second angle: M. Bartlett (1938), "The characteristic function of a conditional
+statistic", J. London Mathematical Society 13.
 
-A tilted urn as independent coins, and the characteristic function of their sum.
-Each ball is a coin, taken if it lands heads. The urn's law is that of the coins given the number of
-heads, and that condition is an integral over a second angle: M. Bartlett (1938), "The
-characteristic function of a conditional statistic", J. London Mathematical Society 13.
+Heavy ties make the function rise again far from frequency 0, which is what a saddlepoint formula
+misses. A cheap bound finds those frequencies. With all of them the result is exact; if there are
+too many to visit, it errs upwards, or downwards when ``error_sign`` is -1.
 """
 
 from typing import NamedTuple, Self
@@ -21,26 +21,38 @@ import numpy as np
 
 from skhomog._stats._urn import Tilt, Urn
 
-REACH = 6.5  # standard deviations, past which a normal law holds under 1e-10
+_N_STDS = 6.5  # standard deviations, beyond which a normal law holds under 1e-10
 
-_SURE = 1e-16  # A group of coins with less variance than this always lands one way.
-_MAX_VALUES = 1200  # Each distinct value is a factor in every term.
+# The characteristic function.
+_MIN_VARIANCE = 1e-16  # A group of coins with less variance than this always lands one way.
+_MAX_VALUES = 1200  # Each distinct value is a factor in every term, so more are merged for speed.
 _MAX_MERGED_VALUES = 512  # Once values are merged the result is inexact, so fewer will do.
-_NEAR_STEPS = np.arange(-9, 10)  # angles about the peak; each is nearly a standard deviation
+# Angles about the peak, each nearly a standard deviation apart, so that further ones add nothing.
+_NEAR_STEPS = np.arange(-9, 10)
 _MIN_PEAKED_STD = 3.5  # of the number of heads. Below it, the whole circle has few more angles.
 _SPARE_ANGLES = 8  # for a count too small to be nearly normal
-_MAX_SIDE, _FEW_VALUES = 512, 300  # of the waves' factors, which more values halve
+# Bounding side**2 harmonics takes side**2 products for each value. These two limit that work: the
+# side is halved if there are more than a few values.
+_MAX_SIDE = 512
+_FEW_VALUES = 300  # At 1,200 values, half the side then costs the same.
 
-_MAX_TERMS = 20_000_000  # about a second's work
+# The series.
+_MAX_TERMS = 20_000_000  # about a second's work, after which a cautious answer is returned
 _BATCH_TERMS = 150_000  # which stay in the processor's cache
 _MIN_BATCH = 24  # harmonics. Fewer could all be small by chance, and end the series early.
-_TYPICAL_ANGLES = 15  # of the count, for each harmonic
-_HEAVY_BALLS = 3  # The window also has room for so many of the largest balls,
-_MAX_DECAYS = 6  # but for none so large that the weight has decayed this many times.
-_MARGIN_PARTS = 8  # An eighth of the reach keeps a shifted threshold from wrapping round.
-_RINGING = 3e-3  # With more of the sum in its upper half, a cut series has not converged.
-_BLUR = 4.5  # leaves exp(-4.5), about 1%, of the highest harmonic
-_BLUR_REACH = 1.3  # of that blur, in shortest wavelengths: 2.7 of its standard deviations
+_TYPICAL_ANGLES = 15  # for each harmonic. It only estimates the work, so a rough figure serves.
+
+# The window.
+_HEAVY_BALLS = 3  # Room for so many of the largest balls, which make the tail heavier than normal.
+_MAX_DECAYS = 6  # A ball needs no room beyond where the weight has fallen to exp(-6), or 0.25%.
+_MARGIN_PARTS = 8  # An eighth of the half-width keeps a shifted threshold from wrapping round.
+
+# The smoothing of a truncated series.
+_RINGING = 3e-3  # With more of the sum in its upper half, the series has not converged.
+_BLUR = 4.5  # leaves exp(-4.5), about 1%, of the highest harmonic, so that the cut hardly rings
+# The threshold's shift, in shortest wavelengths. At 2.7 standard deviations of that blur, it leaves
+# nearly all the blurred mass on the safe side.
+_BLUR_SHIFT = 1.3
 
 
 class Coins(NamedTuple):
@@ -55,8 +67,8 @@ class Coins(NamedTuple):
 
     @classmethod
     def of(cls, urn: Urn, threshold: int, tilt: Tilt) -> Self:
-        """Set aside the balls whose fate is sure, and merge close values if too many remain."""
-        is_sure = urn.counts * tilt.taken * tilt.left < _SURE
+        """Set aside the balls surely taken or left, and merge close values if too many remain."""
+        is_sure = urn.counts * tilt.taken * tilt.left < _MIN_VARIANCE
         surely_taken = urn.counts * (is_sure & (tilt.taken > 0.5))
         n_heads = urn.n_drawn - int(surely_taken.sum())
         values, counts, heads = urn.values[~is_sure], urn.counts[~is_sure], tilt.taken[~is_sure]
@@ -83,7 +95,7 @@ class Coins(NamedTuple):
         The indicator is a sum over angles of the count, of which those near ``peaks`` matter.
         """
         count_std = np.sqrt(self.variances.sum())
-        n_angles = int(REACH * count_std) + _SPARE_ANGLES
+        n_angles = int(_N_STDS * count_std) + _SPARE_ANGLES
         steps = np.arange(n_angles) if count_std < _MIN_PEAKED_STD else _NEAR_STEPS
         angles = peaks[:, None] + 2 * np.pi / n_angles * steps
         rotations = self.heads * np.exp(1j * np.outer(frequencies, self.values))
@@ -121,10 +133,10 @@ class _Window(NamedTuple):
     @classmethod
     def around(cls, urn: Urn, threshold: int, tilt: Tilt, span: float) -> Self:
         heaviest = min(span, _MAX_DECAYS / max(tilt.slope, 1e-300))
-        reach = int(REACH * tilt.sum_std + _HEAVY_BALLS * heaviest) + 2
-        margin = reach // _MARGIN_PARTS
-        n_above = min(urn.largest_sum - threshold + 1, reach) + margin
-        n_below = min(threshold - urn.smallest_sum, reach) + margin
+        half_width = int(_N_STDS * tilt.sum_std + _HEAVY_BALLS * heaviest) + 2
+        margin = half_width // _MARGIN_PARTS
+        n_above = min(urn.largest_sum - threshold + 1, half_width) + margin
+        n_below = min(threshold - urn.smallest_sum, half_width) + margin
         # In an odd period, every harmonic but 0 pairs with its conjugate.
         return cls((n_above + n_below) | 1, n_above, margin, tilt.slope)
 
@@ -136,29 +148,31 @@ class _Window(NamedTuple):
 
 
 def inverted_tail(
-    urn: Urn, threshold: int, tilt: Tilt, lean: int = 1, tolerance: float = 1e-10
+    urn: Urn, threshold: int, tilt: Tilt, error_sign: int = 1, tolerance: float = 1e-10
 ) -> tuple[float, bool]:
-    """Return the chance of reaching the threshold, and whether nothing was approximated."""
+    """Return P(sum >= threshold), and whether nothing was approximated."""
     coins = Coins.of(urn, threshold, tilt)
     window = _Window.around(urn, threshold, tilt, np.ptp(coins.values))
     n_harmonics, is_unmerged = window.period // 2 + 1, coins.resolution == 1
     # Merged values mean nothing to waves that are not several times longer than their spacing.
     n_needed = n_harmonics if is_unmerged else window.period // (4 * coins.resolution)
     waves = coins.variance_waves(window.period, n_needed)
-    harmonics, transform, is_settled = _visit_harmonics(coins, window, waves, tolerance)
+    harmonics, transform, has_converged = _visit_harmonics(coins, window, waves, tolerance)
 
     terms = transform * window.weights(harmonics)
-    is_exact = is_settled and len(waves) >= n_harmonics
-    highest = len(waves) if is_settled else harmonics.max()
+    is_exact = has_converged and len(waves) >= n_harmonics
+    highest = len(waves) if has_converged else harmonics.max()
     if not is_exact and np.abs(terms[harmonics > highest / 2]).sum() > _RINGING * terms.real.sum():
         # Sums this close cannot be told apart. Blur them, which stops the series from ringing, and
         # move the threshold until the doubtful ones all fall on the safe side.
-        shift = int(_BLUR_REACH * window.period / highest + 1)
+        shift = int(_BLUR_SHIFT * window.period / highest + 1)
         if shift > window.margin:
-            return (float(np.exp(tilt.log_factor)) if lean > 0 else 0.0), False  # Chernoff's bound
+            return (
+                float(np.exp(tilt.log_factor)) if error_sign > 0 else 0.0
+            ), False  # Chernoff's bound
         blur = np.exp(-_BLUR * (harmonics / highest) ** 2)
-        terms = transform * blur * window.weights(harmonics, lean * shift)
-    is_complete = is_settled and is_unmerged and harmonics.max() < highest / 2
+        terms = transform * blur * window.weights(harmonics, error_sign * shift)
+    is_complete = has_converged and is_unmerged and harmonics.max() < highest / 2
     return float(np.exp(tilt.log_factor) * terms.real.sum()), is_exact or bool(is_complete)
 
 
@@ -168,17 +182,17 @@ def _visit_harmonics(
     """Return the harmonics that matter most, the function there, and whether no others matter."""
     # The characteristic function is at most exp(-damping), whatever the angle of the count.
     damping = coins.variances.sum() - np.abs(waves)
-    harmonics = np.flatnonzero(damping < REACH**2 / 2)
+    harmonics = np.flatnonzero(damping < _N_STDS**2 / 2)
     harmonics = harmonics[np.argsort(damping[harmonics] + np.log1p(harmonics), kind="stable")]
 
     cost = _TYPICAL_ANGLES * len(coins.values)
     batch_size = max(_BATCH_TERMS // cost, _MIN_BATCH)
-    transform, is_settled = np.zeros(0, dtype=complex), False
-    while not is_settled and len(transform) * cost < _MAX_TERMS:
+    transform, has_converged = np.zeros(0, dtype=complex), False
+    while not has_converged and len(transform) * cost < _MAX_TERMS:
         batch = harmonics[len(transform) :][:batch_size]
         latest = coins.transform(2 * np.pi * batch / window.period, -np.angle(waves[batch]))
         transform = np.append(transform, latest)
         sizes = np.abs(transform * window.weights(harmonics[: len(transform)]))
         is_negligible = sizes[-len(batch) :].sum() < tolerance * sizes.max()
-        is_settled = is_negligible or len(transform) == len(harmonics)
-    return harmonics[: len(transform)], transform, is_settled
+        has_converged = is_negligible or len(transform) == len(harmonics)
+    return harmonics[: len(transform)], transform, has_converged

@@ -29,8 +29,12 @@ from skhomog._stats._tail import (
 from skhomog._stats._urn import solve_tilt
 from skhomog._utils import check_fraction, check_option, check_scores, write_validity
 
-_MAX_EXACT_TAILS = 100
+_MAX_EXACT_TAILS = 100  # in one table. Each may take a second, and a bound is valid if less sharp.
+# A bound this low stays significant after adjusting for every column, so no exact tail is needed.
 _LOG_DECISIVE = np.log(1e-15)
+# Among many columns, sums are rounded to a tenth of a standard deviation. A coarser grid would let
+# more of them share a calculation, but raise their p-values further.
+_STEPS_PER_STD = 10
 
 
 def result_repr(result: Any) -> str:
@@ -159,7 +163,7 @@ def designed_result(
 
 
 def spread_of(result: MWWResult) -> AUCSpread:
-    """Return what a result's AUC varies by."""
+    """Return the components of the variance of a result's AUC."""
     return result._designed_spread or AUCSpread.of_ranking(result._ranking)
 
 
@@ -253,7 +257,7 @@ def rank_shift(ranking: Ranking) -> tuple[float, float]:
 def location_log_pvalues(rankings: list[Ranking]) -> list[float]:
     """Return exact log p-values, or Chernoff's upper bounds on them.
 
-    A bound stands where it is decisive anyway, and for the last columns once the budget is spent.
+    A bound is used where it is decisive anyway, and once the budget of exact tails is spent.
     Columns with the same ties and rank sum share one calculation; if there are many, their
     sums are rounded towards the mean so that more do.
     """
@@ -267,7 +271,7 @@ def location_log_pvalues(rankings: list[Ranking]) -> list[float]:
             mirrored = Ranking(ranking.positives[::-1], ranking.negatives[::-1]).statistic()
             urn, total = mirrored.urn, mirrored.observed
         if len(rankings) > _MAX_EXACT_TAILS:
-            total -= total % math.ceil(urn.std / 10)
+            total -= total % math.ceil(urn.std / _STEPS_PER_STD)
         key = urn.counts.tobytes(), urn.n_drawn, total
         if key not in known:
             log_tail = solve_tilt(urn, total).log_factor if total - 1 > urn.mean else 0.0

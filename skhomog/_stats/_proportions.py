@@ -1,9 +1,8 @@
-"""Tests and confidence limits for proportions.
+"""Fisher's exact test, and confidence limits for a proportion or a difference between two.
 
-Confidence limits for a share, and for the difference between two independent ones.
-Each share's own limits are joined by squaring and adding, as in R. Newcombe (1998), "Interval
-estimation for the difference between independent proportions", Statistics in Medicine 17. Sizes may
-be fractional, as effective sizes are.
+For a difference, each proportion's own margins are joined by squaring and adding, as in R. Newcombe
+(1998), "Interval estimation for the difference between independent proportions", Statistics in
+Medicine 17. Sizes may be fractional, as effective sample sizes are.
 """
 
 from typing import Any
@@ -13,27 +12,29 @@ from scipy.special import betaincinv, ndtri
 
 from skhomog._stats._urn import log_binomial
 
+# Terms of a tail that are summed before the rest is bounded. Any number gives a valid p-value: more
+# cost time, and mainly tighten those too large to matter.
 _N_TERMS = 48
 
 
 def fisher_log_pvalues(
-    marked_b: np.ndarray, marked: np.ndarray, n_b: np.ndarray, n: np.ndarray
+    count_b: np.ndarray, count: np.ndarray, n_b: np.ndarray, n: np.ndarray
 ) -> np.ndarray:
-    """Return the log of twice the smaller tail, where ``marked_b`` of ``marked`` rows are in b.
+    """Return the two-sided log p-values of Fisher's exact test, as twice the smaller tail.
+
+    Of ``n`` rows, ``count`` meet a condition. Of the ``n_b`` rows in b, ``count_b`` do.
 
     The first terms of a tail are summed, and the rest bounded by a geometric series. The law is
     log-concave, so that can only raise the p-value, and hardly does where it is small.
     """
-    is_low = marked_b * n < marked * n_b
+    is_low = count_b * n < count * n_b
     drawn = np.where(is_low, n - n_b, n_b)
-    k = np.where(is_low, marked - marked_b, marked_b).astype(float)
-    log_first = (
-        log_binomial(marked, k) + log_binomial(n - marked, drawn - k) - log_binomial(n, drawn)
-    )
+    k = np.where(is_low, count - count_b, count_b).astype(float)
+    log_first = log_binomial(count, k) + log_binomial(n - count, drawn - k) - log_binomial(n, drawn)
     total, term = np.zeros(len(k)), np.ones(len(k))
     for _ in range(_N_TERMS):
-        ratio = np.maximum(marked - k, 0) * np.maximum(drawn - k, 0)
-        ratio /= (k + 1) * (n - marked - drawn + k + 1)
+        ratio = np.maximum(count - k, 0) * np.maximum(drawn - k, 0)
+        ratio /= (k + 1) * (n - count - drawn + k + 1)
         total += term
         term *= ratio
         k += 1
@@ -48,17 +49,17 @@ def wilson_margin(share: Any, size: Any, tail: Any) -> Any:
 
 
 def exact_margin(share: Any, size: Any, tail: Any) -> Any:
-    """Return the same by Clopper and Pearson. It is slower, and holds far into the tail too."""
+    """Return Clopper and Pearson's margin: slower than Wilson's, but valid far into the tail."""
     count = np.clip(share, 0, 1) * size
     return 1 - betaincinv(np.maximum(size - count, 1e-9), count + 1, tail) - share
 
 
 def difference_margin(shares: Any, sizes: Any, tail: Any, is_exact: bool = False) -> Any:
     """Return how far the true ``shares[0] - shares[1]`` may lie above the observed one."""
-    reach = exact_margin if is_exact else wilson_margin
-    return np.hypot(reach(shares[0], sizes[0], tail), reach(1 - shares[1], sizes[1], tail))
+    margin = exact_margin if is_exact else wilson_margin
+    return np.hypot(margin(shares[0], sizes[0], tail), margin(1 - shares[1], sizes[1], tail))
 
 
 def effective_size(weights: np.ndarray) -> float:
-    """Return how many equally weighted rows give a mean as precise: L. Kish (1965)."""
+    """Return the effective sample size of a weighted mean: L. Kish (1965)."""
     return float(weights.sum() ** 2 / (weights @ weights))

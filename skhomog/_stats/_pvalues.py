@@ -21,9 +21,10 @@ from scipy.stats import combine_pvalues
 
 from skhomog._stats._tail import SMALLEST_PVALUE
 
-# Statistics this close, relative to the largest, differ by round-off alone.
+# Statistics this close, relative to the largest, may differ by single-precision round-off alone.
+# They count as ties, since breaking a true tie could make the p-value too small.
 TIE_TOLERANCE = 3e-6
-_BATCH = 64
+_BATCH = 64  # permutations drawn at once: few enough that their random keys take little memory
 
 
 def permuted_labels(
@@ -67,7 +68,7 @@ def in_batches(
 
 
 def permutation_pvalue(statistics: np.ndarray) -> float:
-    """Return the share of the statistics that reach the first, which is the observed one."""
+    """Return the share of the statistics that are at least the first, the observed one."""
     if np.isnan(statistics).any():
         raise ValueError("The statistic is NaN, so there is no p-value. Rescale extreme values.")
     tolerance = TIE_TOLERANCE * np.abs(statistics).max()
@@ -83,7 +84,7 @@ def stouffer(pvalues: ArrayLike, weights: np.ndarray) -> float:
 def combine_discrete(
     at_least: np.ndarray, above: np.ndarray, weights: np.ndarray, rng: np.random.Generator
 ) -> float:
-    """Combine blocks from the chances of reaching and of passing each observed statistic.
+    """Combine blocks' discrete p-values, given P(T >= observed) and P(T > observed) for each.
 
     A constant block's plain p-value is 1, which would veto the others. A uniform draw between the
     two chances is exactly uniform instead. Taking the larger of that combination and the one of

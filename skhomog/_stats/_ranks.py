@@ -1,4 +1,4 @@
-"""Two samples of scores, reduced to their order.
+"""Mid-ranks, and the rank statistics of two samples of scores.
 
 References
 ----------
@@ -21,6 +21,7 @@ RankTransform: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
 
 def _top_of_the_list(ranks: np.ndarray) -> np.ndarray:
+    """Keep the ranks of the top fifth of the scores, and set the others to 0."""
     # The highest score always counts, even when its ties pull its mid-rank below the cut.
     return ranks * (ranks >= min(0.8, ranks.max()))
 
@@ -87,15 +88,15 @@ class RankStatistic:
         return 0.0 if len(self.urn.values) == 1 else (self.observed - self.urn.mean) / self.urn.std
 
     def at_least(self, method: str) -> float:
-        """Return the null chance of a sum that reaches the observed one."""
+        """Return the null chance of a sum at least as large as the observed one."""
         return upper_tail(self.urn, self.observed - self.slack, method)
 
     def above(self, method: str) -> float:
-        """Return the null chance of a sum beyond the observed one."""
+        """Return the null chance of a sum that exceeds the observed one."""
         return upper_tail(self.urn, self.observed + self.slack + 1, method)
 
     def at_most(self, method: str) -> float:
-        """Return the null chance of a sum that does not pass the observed one."""
+        """Return the null chance of a sum that does not exceed the observed one."""
         return upper_tail(self.urn.negated(), -self.observed - self.slack, method)
 
 

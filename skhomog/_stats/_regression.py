@@ -1,4 +1,7 @@
-"""Flexible regressions on a few columns, in which no row is predicted from its own cluster."""
+"""Cross-fitted regressions that adjust for covariates, and small logistic regressions.
+
+In the cross-fitted ones, no row is predicted by a model that was fitted on its own cluster.
+"""
 
 from collections.abc import Sequence
 
@@ -8,25 +11,35 @@ from scipy.optimize import minimize, nnls
 from scipy.special import expit, log_expit, logit
 from sklearn.tree import DecisionTreeRegressor
 
-_N_FOLDS = 5
-_PENALTIES = (0.3, 10, 300)
-_N_TREES = 24
-_MAX_TREE_ROWS = 10_000
-_MAX_TREE_TARGETS = 30  # One tree serves them all, and with more it fits none.
-_KNOTS = (0.5, 0.2, 0.8, 0.05, 0.95)  # quantiles, the most useful first
-_MAX_CURVED, _MAX_PAIRED = 40, 16  # inputs
-_CLUSTERS_PER_TERM = 10
-_REACH = 8  # standard deviations
-_MIN_PROPENSITY = 1e-3
+# The ridge regression and its basis.
+_N_FOLDS = 5  # Each fit sees 80% of the clusters. More folds add little to that, and cost solves.
+_PENALTIES = (0.3, 10, 300)  # on nonlinear terms: wide steps, from nearly free to strongly shrunk
+_KNOTS = (0.5, 0.2, 0.8, 0.05, 0.95)  # quantiles, the most useful first, as a basis may be cut
+_MAX_CURVED = 40  # inputs with nonlinear terms. Each adds six, and a solve's cost is cubic in them.
+_MAX_PAIRED = 16  # inputs with pairwise products, whose number grows as the square: 120 here
+_N_SCREENED_ROWS = 200  # enough to tell most inputs from binary ones, without sorting every row
 
-_MAX_NEWTON_STEPS = 12
-_TOLERANCE = 1e-4  # of the log likelihood
+# The trees.
+_N_TREES = 24  # Each row averages half of them. More would be smoother, but slower in proportion.
+_MAX_TREE_ROWS = 10_000  # for each tree. It bounds the time, at the price of a coarser fit.
+_MAX_TREE_TARGETS = 30  # One tree serves them all, and with more it fits none.
+_SPLIT_INPUT_SHARE = 0.6  # tried at each split: below 1 so that the trees differ, as in a forest
+
+# Residuals and propensities.
+_CLUSTERS_PER_TERM = 10  # The mean leverage stays within a tenth, so the residuals keep the signal.
+_MAX_PREDICTED_TERMS = 8  # features whose predictions join the basis. More crowd out the inputs.
+_MAX_SCORE = 8  # standard deviations: far beyond normal data, yet no outlier can dominate a fit
+_MIN_PROPENSITY = 1e-3  # keeps the log odds and the inverse of a propensity bounded
+
+# Newton's method for the logistic regression.
+_MAX_NEWTON_STEPS = 12  # It converges quadratically, so this mainly stops a separable fit.
+_TOLERANCE = 1e-4  # A gain this small in the log likelihood is far below its sampling noise.
 
 
 def predict_out_of_sample(
     inputs: np.ndarray, targets: np.ndarray, clusters: np.ndarray | None, rng: np.random.Generator
 ) -> np.ndarray:
-    """Predict each column of ``targets`` by a mixture of a ridge on curves, and of trees."""
+    """Predict each column of ``targets`` by stacking a ridge regression on splines with trees."""
     clusters = _renumber(clusters, len(inputs))
     smooth = _cross_ridge(inputs, targets, clusters, rng)
     leading = targets[:, :_MAX_TREE_TARGETS]
@@ -47,7 +60,7 @@ def estimate_propensity(
     clusters: np.ndarray | None,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Return each row's chance of being in b, given its inputs and ``hints`` made of them."""
+    """Return each row's chance of being in b, given its inputs and ``hints``, functions of them."""
     inputs = np.hstack([robust_scores(hints), inputs])
     clusters, labels = _renumber(clusters, len(inputs)), 1.0 * is_b[:, None]
     indices = [_cross_ridge(inputs, labels, clusters, rng, x) for x in (False, True)]
@@ -69,9 +82,11 @@ def residualise(
     Least squares removes all confounding in the basis's span, the models' own shrinkage included.
     ``hints`` are functions of the inputs that are likely to confound.
     """
-    fitted = np.column_stack([propensity, predicted[:, :8], hints, logit(propensity)])
+    fitted = np.column_stack(
+        [propensity, predicted[:, :_MAX_PREDICTED_TERMS], hints, logit(propensity)]
+    )
     basis = [np.ones((len(inputs), 1)), fitted, propensity[:, None] * predicted[:, :1]]
-    basis += [_curves(fitted[:, :2]), _expand(inputs)]
+    basis += [_spline_terms(fitted[:, :2]), _expand(inputs)]
     terms = np.hstack(basis)[:, : max(n_clusters // _CLUSTERS_PER_TERM, 1)]
     axes, sizes, _ = np.linalg.svd(terms, full_matrices=False)
     axes = axes[:, sizes > 1e-8 * sizes[0]]
@@ -81,81 +96,13 @@ def residualise(
 
 
 def robust_scores(values: np.ndarray) -> np.ndarray:
-    """Standardise each column by its bulk, and pull in values far outside it. NaN stays."""
+    """Standardise each column by its winsorised mean and deviation, and clip. NaN stays."""
     scores = np.full(values.shape, np.nan)
     for own, column in zip(scores.T, values.T.astype(float).clip(-1e150, 1e150), strict=True):
         if len(present := column[~np.isnan(column)]):
             bulk = present.clip(*np.quantile(present, [0.01, 0.99]))
             own[:] = (column - bulk.mean()) / (bulk.std() or np.ptp(present) or 1)
-    return scores.clip(-_REACH, _REACH)
-
-
-def _renumber(clusters: np.ndarray | None, n_rows: int) -> np.ndarray:
-    return np.arange(n_rows) if clusters is None else np.unique(clusters, return_inverse=True)[1]
-
-
-def _curves(inputs: np.ndarray) -> np.ndarray:
-    return np.hstack([np.abs(inputs - knots) for knots in np.quantile(inputs, _KNOTS, axis=0)])
-
-
-def _expand(inputs: np.ndarray) -> np.ndarray:
-    """Return the inputs, their squares and products, and piecewise linear curves of them."""
-    graded = inputs[:, [len(np.unique(column[:200])) > 2 for column in inputs.T]][:, :_MAX_CURVED]
-    left, right = np.triu_indices(min(inputs.shape[1], _MAX_PAIRED), 1)
-    curves = [_curves(graded)] if graded.size else []
-    return np.hstack([inputs, graded**2, inputs[:, left] * inputs[:, right], *curves])
-
-
-def _cross_ridge(
-    inputs: np.ndarray,
-    targets: np.ndarray,
-    clusters: np.ndarray,
-    rng: np.random.Generator,
-    is_curved: bool = True,
-) -> np.ndarray:
-    """Return cross-validated predictions, with the best penalty on curves for each target."""
-    basis = np.column_stack([np.ones(len(inputs)), _expand(inputs) if is_curved else inputs])
-    is_linear = np.arange(basis.shape[1]) <= inputs.shape[1]
-    folds = (rng.permutation(clusters.max() + 1) % _N_FOLDS)[clusters]
-    gram, moments = basis.T @ basis, basis.T @ targets
-    predictions = np.empty((len(_PENALTIES), *targets.shape))
-    for fold in range(_N_FOLDS):
-        held, own = basis[folds == fold], targets[folds == fold]
-        others, aim = gram - held.T @ held, moments - held.T @ own
-        for predicted, penalty in zip(predictions, _PENALTIES, strict=True):
-            ridge = np.diag(np.where(is_linear, _PENALTIES[0], penalty))
-            predicted[folds == fold] = held @ np.linalg.solve(others + ridge, aim)
-    best = np.square(predictions - targets).sum(axis=1).argmin(axis=0)
-    return predictions[best, :, np.arange(len(best))].T
-
-
-def _out_of_bag(
-    inputs: np.ndarray, targets: np.ndarray, clusters: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Average, for each row, the trees that were grown on the other half of the clusters."""
-    inputs, total = np.ascontiguousarray(inputs, dtype=np.float32), np.zeros(targets.shape)
-    scale = targets.std(axis=0) + 1e-12
-    seeds = np.random.RandomState(rng.integers(2**31))
-    for _ in range(_N_TREES // 2):
-        is_first = random_half(clusters, rng)
-        for grown in is_first, ~is_first:
-            if grown.any() and not grown.all():
-                rows = rng.permutation(np.flatnonzero(grown))[:_MAX_TREE_ROWS]
-                leaf_size = max(int(len(rows) ** (1 / 3)), 4)
-                tree = DecisionTreeRegressor(
-                    min_samples_leaf=leaf_size, max_features=0.6, random_state=seeds
-                )
-                tree.fit(inputs[rows], targets[rows] / scale, check_input=False)
-                predicted = tree.predict(inputs[~grown], check_input=False)
-                total[~grown] += predicted.reshape(-1, targets.shape[1])
-    return total * scale / (_N_TREES // 2)
-
-
-def _calibrate(indices: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    indices = (indices - indices.mean(axis=0)) / (indices.std(axis=0) + 1e-12)
-    basis = np.column_stack([np.ones(len(labels)), indices])
-    slopes = fit_logistic(basis, labels, [1e-3, *np.ones(indices.shape[1])])
-    return expit(basis @ slopes).clip(_MIN_PROPENSITY, 1 - _MIN_PROPENSITY)
+    return scores.clip(-_MAX_SCORE, _MAX_SCORE)
 
 
 def fit_logistic(
@@ -204,3 +151,72 @@ def fit_bounded_logistic(
 def random_half(clusters: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Mark the rows of a random half of the clusters."""
     return (rng.permutation(clusters.max() + 1) % 2 == 0)[clusters]
+
+
+def _renumber(clusters: np.ndarray | None, n_rows: int) -> np.ndarray:
+    return np.arange(n_rows) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+
+
+def _spline_terms(inputs: np.ndarray) -> np.ndarray:
+    return np.hstack([np.abs(inputs - knots) for knots in np.quantile(inputs, _KNOTS, axis=0)])
+
+
+def _expand(inputs: np.ndarray) -> np.ndarray:
+    """Return the inputs, their squares and products, and piecewise linear curves of them."""
+    is_nonbinary = [len(np.unique(column[:_N_SCREENED_ROWS])) > 2 for column in inputs.T]
+    nonbinary = inputs[:, is_nonbinary][:, :_MAX_CURVED]
+    left, right = np.triu_indices(min(inputs.shape[1], _MAX_PAIRED), 1)
+    curves = [_spline_terms(nonbinary)] if nonbinary.size else []
+    return np.hstack([inputs, nonbinary**2, inputs[:, left] * inputs[:, right], *curves])
+
+
+def _cross_ridge(
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    clusters: np.ndarray,
+    rng: np.random.Generator,
+    is_curved: bool = True,
+) -> np.ndarray:
+    """Return cross-validated predictions, with each target's best penalty on nonlinear terms."""
+    basis = np.column_stack([np.ones(len(inputs)), _expand(inputs) if is_curved else inputs])
+    is_linear = np.arange(basis.shape[1]) <= inputs.shape[1]
+    folds = (rng.permutation(clusters.max() + 1) % _N_FOLDS)[clusters]
+    gram, moments = basis.T @ basis, basis.T @ targets
+    predictions = np.empty((len(_PENALTIES), *targets.shape))
+    for fold in range(_N_FOLDS):
+        held, own = basis[folds == fold], targets[folds == fold]
+        others, others_moments = gram - held.T @ held, moments - held.T @ own
+        for predicted, penalty in zip(predictions, _PENALTIES, strict=True):
+            ridge = np.diag(np.where(is_linear, _PENALTIES[0], penalty))
+            predicted[folds == fold] = held @ np.linalg.solve(others + ridge, others_moments)
+    best = np.square(predictions - targets).sum(axis=1).argmin(axis=0)
+    return predictions[best, :, np.arange(len(best))].T
+
+
+def _out_of_bag(
+    inputs: np.ndarray, targets: np.ndarray, clusters: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Average, for each row, the trees that were grown on the other half of the clusters."""
+    inputs, total = np.ascontiguousarray(inputs, dtype=np.float32), np.zeros(targets.shape)
+    scale = targets.std(axis=0) + 1e-12
+    seeds = np.random.RandomState(rng.integers(2**31))
+    for _ in range(_N_TREES // 2):
+        is_first = random_half(clusters, rng)
+        for grown in is_first, ~is_first:
+            if grown.any() and not grown.all():
+                rows = rng.permutation(np.flatnonzero(grown))[:_MAX_TREE_ROWS]
+                leaf_size = max(int(len(rows) ** (1 / 3)), 4)
+                tree = DecisionTreeRegressor(
+                    min_samples_leaf=leaf_size, max_features=_SPLIT_INPUT_SHARE, random_state=seeds
+                )
+                tree.fit(inputs[rows], targets[rows] / scale, check_input=False)
+                predicted = tree.predict(inputs[~grown], check_input=False)
+                total[~grown] += predicted.reshape(-1, targets.shape[1])
+    return total * scale / (_N_TREES // 2)
+
+
+def _calibrate(indices: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    indices = (indices - indices.mean(axis=0)) / (indices.std(axis=0) + 1e-12)
+    basis = np.column_stack([np.ones(len(labels)), indices])
+    slopes = fit_logistic(basis, labels, [1e-3, *np.ones(indices.shape[1])])
+    return expit(basis @ slopes).clip(_MIN_PROPENSITY, 1 - _MIN_PROPENSITY)

@@ -1,4 +1,4 @@
-"""Choose how to find the chance that an urn's sum reaches a threshold."""
+"""Tail probabilities and quantiles of an urn's sum, each by the first method that suits it."""
 
 from bisect import bisect_left
 
@@ -10,7 +10,9 @@ from skhomog._stats._inversion import inverted_tail
 from skhomog._stats._urn import Tilt, Urn, is_smooth, log_binomial, saddlepoint_tail, solve_tilt
 
 PVALUE_METHODS = ("auto", "exact", "asymptotic")
-SMALLEST_PVALUE = 1e-300
+SMALLEST_PVALUE = 1e-300  # just above where floats underflow, so that a log p-value stays finite
+# Dropping the balls that cannot count restarts the calculation, which pays only if many go.
+_MAX_KEPT_SHARE = 0.75
 
 
 def upper_tail(urn: Urn, threshold: int, method: str) -> float:
@@ -40,48 +42,16 @@ def upper_quantile(urn: Urn, alpha: float, method: str) -> int:
     guess = int(urn.mean - ndtri(alpha) * urn.std)
     if 0 < (tail := upper_tail(urn, guess + 1, method)) < 1:
         guess += int((ndtri(tail) - ndtri(alpha)) * urn.std)
-    reach = 2
-    while is_enough(guess - reach) or not is_enough(guess + reach):
-        reach *= 16
-    sums = range(guess - reach, guess + reach + 1)
+    half_width = 2
+    while is_enough(guess - half_width) or not is_enough(guess + half_width):
+        half_width *= 16
+    sums = range(guess - half_width, guess + half_width + 1)
     return sums[bisect_left(sums, True, key=is_enough)]
 
 
 def format_pvalue(pvalue: float, floor: float = 0.0) -> str:
     """Write "= p", or "<= p" for one that is as low as its method can go."""
     return f"{'<=' if pvalue <= max(floor, SMALLEST_PVALUE) else '='} {pvalue:.3g}"
-
-
-def _tail(urn: Urn, threshold: int, method: str, lean: int = 1) -> float:
-    """Take the first route that applies. Doubt raises the result, or lowers it if lean is -1."""
-    if not urn.smallest_sum < threshold <= urn.largest_sum:
-        return float(threshold <= urn.smallest_sum)
-    urn, threshold = in_lowest_terms(urn, threshold)
-    if urn.n_drawn == 1:
-        return float(urn.counts[urn.values >= threshold].sum() / urn.size)
-    if threshold - 0.5 < urn.mean:
-        return 1 - _tail(urn.negated(), 1 - threshold, method, -lean)
-    if (tail := tabulated_tail(urn, threshold)) is not None:
-        return tail
-    rest, chance = without_hopeless_balls(urn, threshold)
-    if rest.size < 0.75 * urn.size:
-        return chance and chance * _tail(rest, threshold, method, lean)
-
-    tilt = solve_tilt(urn, threshold)
-    if tilt.log_factor < np.log(SMALLEST_PVALUE):  # Chernoff's bound
-        return 0.0
-    if (tail := listed_tail(urn, threshold, tilt)) is not None:
-        return tail
-    if method == "auto" and is_smooth(urn, tilt):
-        return saddlepoint_tail(urn, tilt)
-    if narrowed := with_narrower_gap(urn, threshold, tilt):
-        return _tail(*narrowed, method, lean)
-    tail, is_exact = inverted_tail(urn, threshold, tilt, lean, 1e-7 if method == "auto" else 1e-10)
-    if method == "exact" and not is_exact:
-        raise ValueError(
-            'An exact p-value for these scores would take too long. Use pvalue_method="auto".'
-        )
-    return tail
 
 
 def in_lowest_terms(urn: Urn, threshold: int) -> tuple[Urn, int]:
@@ -94,7 +64,7 @@ def in_lowest_terms(urn: Urn, threshold: int) -> tuple[Urn, int]:
     return Urn((urn.values - lowest) // step, urn.counts, urn.n_drawn), threshold
 
 
-def without_hopeless_balls(urn: Urn, threshold: int) -> tuple[Urn, float]:
+def without_low_balls(urn: Urn, threshold: int) -> tuple[Urn, float]:
     """Drop balls too low to be in any draw that counts, and give the chance of avoiding them."""
     lowest_of_the_best = urn.values[np.argmax(urn.best_draw > 0)]
     kept = urn.values >= lowest_of_the_best - (urn.largest_sum - threshold)
@@ -115,10 +85,45 @@ def with_narrower_gap(urn: Urn, threshold: int, tilt: Tilt) -> tuple[Urn, int] |
     offsets = urn.values - tie - sides * gap
     centre = round(float(urn.counts * tilt.taken @ offsets))
     spread = np.sqrt(urn.counts * tilt.taken * tilt.left @ offsets.astype(float) ** 2)
-    reach = int(7 * spread + 6 * np.abs(offsets).max()) + 1
-    if gap <= 4 * reach:
+    # A clump's half-width: a normal tail, with room for a few of the most distant balls.
+    half_width = int(7 * spread + 6 * np.abs(offsets).max()) + 1
+    if gap <= 4 * half_width:
         return None
     clump, within = divmod(threshold - urn.n_drawn * tie - centre + gap // 2, gap)
-    within = min(max(within - gap // 2, -reach), reach)
-    narrowed = Urn(sides * 2 * reach + offsets, urn.counts, urn.n_drawn)
-    return narrowed, clump * 2 * reach + centre + within
+    within = min(max(within - gap // 2, -half_width), half_width)
+    narrowed = Urn(sides * 2 * half_width + offsets, urn.counts, urn.n_drawn)
+    return narrowed, clump * 2 * half_width + centre + within
+
+
+def _tail(urn: Urn, threshold: int, method: str, error_sign: int = 1) -> float:
+    """Use the first method that applies. An unresolved tail errs towards ``error_sign``."""
+    if not urn.smallest_sum < threshold <= urn.largest_sum:
+        return float(threshold <= urn.smallest_sum)
+    urn, threshold = in_lowest_terms(urn, threshold)
+    if urn.n_drawn == 1:
+        return float(urn.counts[urn.values >= threshold].sum() / urn.size)
+    if threshold - 0.5 < urn.mean:
+        return 1 - _tail(urn.negated(), 1 - threshold, method, -error_sign)
+    if (tail := tabulated_tail(urn, threshold)) is not None:
+        return tail
+    rest, chance = without_low_balls(urn, threshold)
+    if rest.size < _MAX_KEPT_SHARE * urn.size:
+        return chance and chance * _tail(rest, threshold, method, error_sign)
+
+    tilt = solve_tilt(urn, threshold)
+    if tilt.log_factor < np.log(SMALLEST_PVALUE):  # Chernoff's bound
+        return 0.0
+    if (tail := listed_tail(urn, threshold, tilt)) is not None:
+        return tail
+    if method == "auto" and is_smooth(urn, tilt):
+        return saddlepoint_tail(urn, tilt)
+    if narrowed := with_narrower_gap(urn, threshold, tilt):
+        return _tail(*narrowed, method, error_sign)
+    tail, is_exact = inverted_tail(
+        urn, threshold, tilt, error_sign, 1e-7 if method == "auto" else 1e-10
+    )
+    if method == "exact" and not is_exact:
+        raise ValueError(
+            'An exact p-value for these scores would take too long. Use pvalue_method="auto".'
+        )
+    return tail

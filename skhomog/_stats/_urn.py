@@ -1,8 +1,8 @@
 """The null law of a rank statistic: the sum of whole numbers drawn without replacement.
 
-Tilt an urn until a rare sum is typical, which keeps relative accuracy in the far tail.
-Take each ball independently with chance expit(intercept + slope * value). Given the number taken,
-a draw's chance differs from the urn's by a factor that depends on its sum alone.
+Exponential tilting makes a rare sum typical, which keeps relative accuracy in the far tail. Under
+the tilt, each ball is taken independently with chance expit(intercept + slope * value). Given the
+number taken, a draw's chance differs from the urn's by a factor that depends on its sum alone.
 
 References
 ----------
@@ -16,7 +16,14 @@ from typing import Self
 import numpy as np
 from scipy.special import betaln, entr, log_ndtr
 
-_LOG_SMALLEST_FLOAT = -750
+_LOG_SMALLEST_FLOAT = -750  # Below it the tail underflows to 0, so the tilt need not be refined.
+_MAX_NEWTON_STEPS = 200  # only a guard against an endless loop, since the objective is convex
+
+# The saddlepoint formula needs a nearly normal tilted law. Looser limits than these three would
+# send more urns to it in place of the slower inversion, at some cost in accuracy.
+_MIN_SMOOTH_BALLS = 500  # Smaller urns are cheap enough to invert.
+_MIN_COUNT_VARIANCE = 50  # of the number taken: the count must be nearly normal too
+_MAX_RELATIVE_GAP = 0.005  # between values, on the tail's own scale. Wider gaps make the law lumpy.
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,7 @@ def solve_tilt(urn: Urn, threshold: int) -> Tilt:
 
     point = np.array([np.log(urn.n_drawn / (urn.size - urn.n_drawn)), 0.0])
     objective, taken, left = evaluate(*point)
-    for iteration in range(200, -1, -1):
+    for iteration in range(_MAX_NEWTON_STEPS, -1, -1):
         variances = urn.counts * taken * left
         count_variance = variances.sum()
         centre = (variances * values).sum() / count_variance
@@ -122,6 +129,7 @@ def solve_tilt(urn: Urn, threshold: int) -> Tilt:
             break
         slope_step = sum_error / sum_variance
         step = np.array([count_error / count_variance - centre * slope_step, slope_step])
+        # Halve the step until it meets Armijo's condition, with an allowance for round-off.
         while (trial := evaluate(*(point - step)))[0] > objective - 1e-4 * decrement + 1e-7:
             step, decrement = step / 2, decrement / 2
         point, (objective, taken, left) = point - step, trial
@@ -132,8 +140,10 @@ def solve_tilt(urn: Urn, threshold: int) -> Tilt:
 def is_smooth(urn: Urn, tilt: Tilt) -> bool:
     """Tell whether so many balls matter, and so evenly, that the saddlepoint formula holds."""
     widest_gap = np.diff(urn.values).max()
-    is_even = widest_gap == 1 or widest_gap * max(tilt.slope, 1 / tilt.sum_std) <= 0.005
-    return bool(urn.size > 500 and tilt.count_variance >= 50 and is_even)
+    is_even = widest_gap == 1 or widest_gap * max(tilt.slope, 1 / tilt.sum_std) <= _MAX_RELATIVE_GAP
+    return bool(
+        urn.size > _MIN_SMOOTH_BALLS and tilt.count_variance >= _MIN_COUNT_VARIANCE and is_even
+    )
 
 
 def saddlepoint_tail(urn: Urn, tilt: Tilt) -> float:

@@ -28,6 +28,7 @@ def as_generator(random_state: RandomStateLike, for_data: bool = False) -> np.ra
     if random_state is None:
         return np.random.default_rng()
     if isinstance(random_state, int | np.integer) and random_state >= 0:
+        # Any fixed key serves, if it is far from the 0, 1, 2... of a user's own spawned streams.
         return np.random.default_rng(
             np.random.SeedSequence(random_state, spawn_key=(2009 + for_data,))
         )

@@ -29,13 +29,13 @@ def is_search(estimator: Any) -> bool:
 
 
 def is_supervised(step: Any) -> bool:
-    """Tell whether a step is known to learn from labels. Some that do are silent."""
+    """Tell whether a step is known to learn from labels. Some that do declare nothing."""
     if isinstance(step, FrozenEstimator):
         return any(map(is_supervised, nested_parts(step.estimator)))
     if not (isinstance(step, BaseEstimator) and hasattr(step, "fit")):
         return False
     y = inspect.signature(step.fit).parameters.get("y")
-    # Another's step may ask for y and ignore it.
+    # A step from another library may ask for y and ignore it.
     needs_y = step.fit.__module__.startswith("sklearn.") and y is not None and y.default is y.empty
     return get_tags(step).target_tags.required or hasattr(step, "score_func") or needs_y
 
@@ -47,17 +47,6 @@ def may_be_supervised(step: Any) -> bool:
     return any(
         _reads_labels(x.__code__) for x in functions if not str(x.__module__).startswith("sklearn.")
     )
-
-
-def _reads_labels(code: CodeType) -> bool:
-    """Look for any use of the variable after ``self`` and ``X``, which may be ``*args``."""
-    if not (code.co_argcount > 2 or code.co_flags & inspect.CO_VARARGS):
-        return False
-    place = 2 if code.co_argcount > 2 else code.co_argcount + code.co_kwonlyargcount
-    loads = [x.argval for x in dis.get_instructions(code) if "LOAD_FAST" in x.opname]
-    # From Python 3.13, one instruction may load two variables.
-    loaded = {name for each in loads for name in (each if isinstance(each, tuple) else [each])}
-    return code.co_varnames[place] in {*loaded, *code.co_cellvars}
 
 
 def final_model(estimator: Any) -> Any:
@@ -96,3 +85,14 @@ def nested_parts(value: Any) -> Iterator[Any]:
 def frozen_steps(estimator: Any) -> list[FrozenEstimator]:
     """List the steps that were fitted beforehand, and that a fit leaves as they are."""
     return [part for part in nested_parts(estimator) if isinstance(part, FrozenEstimator)]
+
+
+def _reads_labels(code: CodeType) -> bool:
+    """Look for any use of the variable after ``self`` and ``X``, which may be ``*args``."""
+    if not (code.co_argcount > 2 or code.co_flags & inspect.CO_VARARGS):
+        return False
+    place = 2 if code.co_argcount > 2 else code.co_argcount + code.co_kwonlyargcount
+    loads = [x.argval for x in dis.get_instructions(code) if "LOAD_FAST" in x.opname]
+    # From Python 3.13, one instruction may load two variables.
+    loaded = {name for each in loads for name in (each if isinstance(each, tuple) else [each])}
+    return code.co_varnames[place] in {*loaded, *code.co_cellvars}

@@ -13,10 +13,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MIN_PIECES = 8  # Fewer take too little time to repay starting threads.
-_MAX_THREADS = 8  # by default. Each needs the interpreter between its calls to NumPy.
+_MAX_THREADS = 8  # by default. More would queue for the GIL between their calls to NumPy.
 # BLAS's limit belongs to the process. Two callers at once would each restore the other's.
 _ONE_LIMIT_AT_A_TIME = threading.Lock()
-# scikit-learn's models swap the filters while they work. Two at once would leave them changed.
+# scikit-learn's models swap the warning filters. Two at once would leave them changed.
 ONE_MODEL_AT_A_TIME = threading.RLock()
 
 

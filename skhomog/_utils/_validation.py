@@ -72,31 +72,6 @@ def sample_labels(y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
     return classes, classes.searchsorted(labels)
 
 
-def _is_continuous(classes: np.ndarray) -> bool:
-    return bool(classes.dtype.kind == "f" and (classes % 1).any())
-
-
-def _read_target(y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
-    if y is None:
-        raise ValueError(
-            "This estimator requires y to be passed, but the target y is None. "
-            "Pass the label of each row."
-        )
-    shape: tuple[int, ...] = getattr(y, "shape", ())
-    if len(shape) == 2 and shape[1] > 1:
-        raise ValueError(
-            f"y should be a 1d array of labels; got shape {shape}. To compare two tables, call a "
-            "test's test(a, b), or homogeneity_test(a, b)."
-        )
-    labels = as_labels(y, warn=True)
-    classes = distinct_labels(labels, "y")
-    if len(classes) < 2:
-        raise ValueError(
-            f"y has {'only one class' if len(classes) else 'no rows'}. Pass rows of both samples."
-        )
-    return classes, labels
-
-
 def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:
     """Return one finite, non-negative weight per row. Do not write to the result."""
     if sample_weight is None:
@@ -151,3 +126,28 @@ def positive_mask(y_true: ArrayLike, pos_label: Any, n_rows: int) -> np.ndarray:
     if len(labels) == 2:
         raise ValueError(f"pos_label={pos_label!r} is not in y_true. Choose from {labels}.")
     return np.zeros(n_rows, dtype=bool)
+
+
+def _is_continuous(classes: np.ndarray) -> bool:
+    return bool(classes.dtype.kind == "f" and (classes % 1).any())
+
+
+def _read_target(y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
+    if y is None:
+        raise ValueError(
+            "This estimator requires y to be passed, but the target y is None. "
+            "Pass the label of each row."
+        )
+    shape: tuple[int, ...] = getattr(y, "shape", ())
+    if len(shape) == 2 and shape[1] > 1:
+        raise ValueError(
+            f"y should be a 1d array of labels; got shape {shape}. To compare two tables, call a "
+            "test's test(a, b), or homogeneity_test(a, b)."
+        )
+    labels = as_labels(y, warn=True)
+    classes = distinct_labels(labels, "y")
+    if len(classes) < 2:
+        raise ValueError(
+            f"y has {'only one class' if len(classes) else 'no rows'}. Pass rows of both samples."
+        )
+    return classes, labels

@@ -13,7 +13,7 @@ def shorten(name: Any, width: int = 28) -> str:
 
 
 def shorten_apart(names: Sequence[str], width: int) -> list[str]:
-    """Shorten names no further than keeps them distinct, within four times the width."""
+    """Shorten names, allowing up to four times the width where that keeps them distinct."""
     for wider in range(width, 4 * width + 1, width // 2):
         if len(set(shortened := [shorten(name, wider) for name in names])) == len(set(names)):
             break
@@ -36,6 +36,7 @@ def count_of(number: int, noun: str) -> str:
 def write_shares(in_a: float, in_b: float) -> str:
     """Write a change of share, with digits enough to show it and to tell it from none or all."""
     shares = [0.0, 1.0, round(in_a, 12), round(in_b, 12)]  # A sum of weights can just miss 1.
+    # Stop once the change spans three units of the last digit, so that rounding hardly distorts it.
     for digits in range(5):
         texts = [f"{share:.{digits}%}" for share in shares]
         if len(set(texts)) == len(set(shares)) and abs(in_a - in_b) * 10**digits >= 0.03:
