@@ -2,7 +2,7 @@
 
 from skhomog._data._arguments import Arguments, read_covariates, read_times, read_weights
 from skhomog._data._batches import BLANKS_ONLY, LARGEST, MAX_ROWS, NO_LABEL, Reader, Rows
-from skhomog._data._cells import Notation, learn_cells, read_cells, write_doubt
+from skhomog._data._cells import Notation, learn_cells, read_cells, write_ambiguity
 from skhomog._data._column import Column, Words, list_columns, tally
 from skhomog._data._containers import (
     as_frame,

@@ -6,7 +6,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skhomog._data._cells import learn_cells, write_doubt
+from skhomog._data._cells import learn_cells, write_ambiguity
 from skhomog._data._containers import as_frame
 from skhomog._data._dates import WEEKDAY, calendar_part
 from skhomog._data._encoding import check_comparable, take_rows
@@ -21,9 +21,9 @@ def read_times(time: Any, n_rows: int) -> np.ndarray:
     column = one_per_row("time", time, n_rows)
     if find_missing(column).any():
         raise ValueError("time has missing values. Give every row a time, or drop those rows.")
-    kind, times, text, _, doubt = learn_cells("time", _starts_of_periods(column))
-    if doubt:
-        raise ValueError(write_doubt("time", doubt))
+    kind, times, text, _, ambiguity = learn_cells("time", _starts_of_periods(column))
+    if ambiguity:
+        raise ValueError(write_ambiguity("time", ambiguity))
     if text is not None and kind in TEXT_KINDS:  # Codes and categories have no order, but times do.
         is_digits = all(map(str.isdecimal, text.names))
         times = text.per_row(parse_text(text.names, Kind.NUMBER if is_digits else Kind.DATE).values)
@@ -75,8 +75,8 @@ def read_covariates(given: Any, labels: np.ndarray) -> tuple[np.ndarray, tuple[b
         if is_untyped
         else settle_rows(given, labels)[1] or read_table(given)
     )
-    for position, doubt in table.doubts.items():
-        raise ValueError(write_doubt(table.names[position], doubt))
+    for position, ambiguity in table.ambiguities.items():
+        raise ValueError(write_ambiguity(table.names[position], ambiguity))
     check_comparable(table)
     parts = [calendar_part(table.values[:, j], part, table.zone(j)) for j, part in table.calendar]
     is_category = [kind in TEXT_KINDS for kind in table.kinds]

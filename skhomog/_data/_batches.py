@@ -10,7 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from skhomog._compat import Stored
-from skhomog._data._cells import Cells, Notation, changed_kind, learn_cells, read_cells, write_doubt
+from skhomog._data._cells import (
+    Cells,
+    Notation,
+    changed_kind,
+    learn_cells,
+    read_cells,
+    write_ambiguity,
+)
 from skhomog._data._column import Column, Words
 from skhomog._data._ids import are_ids
 from skhomog._data._kinds import DATE_KINDS, TEXT_KINDS, Kind, Series, column_kind, find_missing
@@ -112,7 +119,7 @@ class Reader(Stored, stored_as="Reader"):
     notations: dict[int, Notation]
     centres: dict[int, float]  # taken from numbers whose spread single precision would blur
     private: frozenset[int]  # the columns of ids, whose values are never named
-    doubts: dict[int, str]  # why each column of ambiguous text is so
+    ambiguities: dict[int, str]  # why each column of ambiguous text is so
 
     @classmethod
     def learn(cls, columns: dict[Any, Series], optional: list[Any]) -> Self:
@@ -123,8 +130,8 @@ class Reader(Stored, stored_as="Reader"):
                 f"{MAX_COLUMNS}. Choose some, or reduce an embedding to its leading components."
             )
         read = [_checked(name, learn_cells(name, column)) for name, column in columns.items()]
-        if all(cells.doubt for cells in read):
-            raise ValueError(write_doubt(next(iter(columns)), read[0].doubt))
+        if all(cells.ambiguity for cells in read):
+            raise ValueError(write_ambiguity(next(iter(columns)), read[0].ambiguity))
         return cls(
             list(columns),
             [cells.kind for cells in read],
@@ -134,7 +141,7 @@ class Reader(Stored, stored_as="Reader"):
             {j: cells.notation for j, cells in enumerate(read) if cells.notation != Notation()},
             {j: centre for j, cells in enumerate(read) if (centre := _choose_centre(cells))},
             frozenset(j for j, name in enumerate(columns) if _holds_ids(name, read[j])),
-            {j: cells.doubt for j, cells in enumerate(read) if cells.doubt},
+            {j: cells.ambiguity for j, cells in enumerate(read) if cells.ambiguity},
         )
 
     def read(self, columns: dict[Any, Any], number: int) -> Rows:
@@ -199,9 +206,11 @@ class Reader(Stored, stored_as="Reader"):
         ):
             raise changed_kind(name, kind, found)
         notation = self.notations.get(place, Notation())
-        _, numbers, text, _, doubt = read_cells(name, column, kind, notation)
-        if doubt and kind not in DATE_KINDS:  # Either reading of a date shows that it is no blank.
-            raise ValueError(write_doubt(name, doubt))
+        _, numbers, text, _, ambiguity = read_cells(name, column, kind, notation)
+        if (
+            ambiguity and kind not in DATE_KINDS
+        ):  # Either reading of a date shows that it is no blank.
+            raise ValueError(write_ambiguity(name, ambiguity))
         if text is None:
             return numbers * (kind not in DATE_KINDS), None, []
         if kind is Kind.CATEGORY:

@@ -42,7 +42,7 @@ class Cells(NamedTuple):
     values: np.ndarray
     text: Text | None = None
     notation: Notation = Notation()
-    doubt: str = ""  # for ambiguous text: what it looks like, and why it cannot be read
+    ambiguity: str = ""  # for ambiguous text: what it looks like, and why it cannot be read
 
 
 def learn_cells(name: Any, column: Series) -> Cells:
@@ -96,10 +96,10 @@ def changed_kind(name: Any, before: Kind, now: Kind) -> ValueError:
     )
 
 
-def write_doubt(name: Any, doubt: str) -> str:
+def write_ambiguity(name: Any, ambiguity: str) -> str:
     """Say why a column could not be read, and what to do."""
     return (
-        f"Column {name!r} looks like {doubt}. Convert it, as with read_csv's thousands and "
+        f"Column {name!r} looks like {ambiguity}. Convert it, as with read_csv's thousands and "
         "decimal, or pandas.to_datetime(column, format=...)."
     )
 
@@ -136,21 +136,25 @@ def _learn_text(column: Series) -> Cells:
     is_coded = is_categorical(column) and all(map(str.isdecimal, text.names))
     kind = Kind.CATEGORY if is_coded else text_kind(text)
     if kind in TEXT_KINDS:
-        if is_coded or not (doubt := find_unread(text)):
+        if is_coded or not (ambiguity := find_unread(text)):
             return _as_categories(kind, text)
-        return Cells(Kind.AMBIGUOUS, np.full(len(column), np.nan), doubt=doubt)
-    values, choices, doubt = parse_text(text.names, kind)
-    if doubt:
-        return Cells(Kind.AMBIGUOUS, np.full(len(column), np.nan), doubt=f"{kind}, but {doubt}")
+        return Cells(Kind.AMBIGUOUS, np.full(len(column), np.nan), ambiguity=ambiguity)
+    values, choices, ambiguity = parse_text(text.names, kind)
+    if ambiguity:
+        return Cells(
+            Kind.AMBIGUOUS, np.full(len(column), np.nan), ambiguity=f"{kind}, but {ambiguity}"
+        )
     return Cells(kind, text.per_row(values), text, Notation(choices))
 
 
 def _read_later_text(text: Text, kind: Kind, notation: Notation) -> Cells:
-    values, _, doubt = parse_text(text.names, kind, {"scale": "known"} | notation.choices)
+    values, _, ambiguity = parse_text(text.names, kind, {"scale": "known"} | notation.choices)
     if origin := notation.origin:
         exact = np.array([int(x) - origin if x.isdecimal() else np.nan for x in text.names], float)
         values = np.where(np.isnan(exact), values - origin, exact)
-    return Cells(kind, text.per_row(values), text, notation, doubt and f"{kind}, but {doubt}")
+    return Cells(
+        kind, text.per_row(values), text, notation, ambiguity and f"{kind}, but {ambiguity}"
+    )
 
 
 def _as_categories(kind: Kind, text: Text) -> Cells:

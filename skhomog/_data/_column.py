@@ -30,7 +30,7 @@ class Words(NamedTuple):
     """The words that each row holds. None stands for all that were seen only once."""
 
     names: list[str | None]
-    marks: sparse.csr_array  # indicators, with a row for each row and a column for each name
+    indicators: sparse.csr_array  # indicators, with a row for each row and a column for each name
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Column:
             for part in self.calendar
         ]
 
-    def telling_part(self, aspect: str | None) -> "Column":
+    def changed_part(self, aspect: str | None) -> "Column":
         """Return the hour or the weekday, under the date's name, if that is what changed."""
         if aspect is None or aspect not in self.calendar:
             return self
@@ -83,7 +83,7 @@ class Column:
 
     def take(self, rows: np.ndarray) -> "Column":
         """Return the column of some rows."""
-        words = self.words and Words(self.words.names, self.words.marks[rows])
+        words = self.words and Words(self.words.names, self.words.indicators[rows])
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, values=self.values[rows], words=words, text=None, weights=weights)
 
@@ -141,7 +141,9 @@ class Column:
         """A mask of the rows with neither a value nor a word."""
         is_missing = np.isnan(self.values)
         return (
-            is_missing if self.words is None else is_missing & (self.words.marks.sum(axis=1) == 0)
+            is_missing
+            if self.words is None
+            else is_missing & (self.words.indicators.sum(axis=1) == 0)
         )
 
     @property

@@ -60,7 +60,7 @@ _MIN_DAYS = {HOUR: 2, WEEKDAY: 8}
 
 def parse_dates(names: list[str], known: Mapping[str, str]) -> Parsed:
     """Return seconds since 1970. A moment without a time zone is taken to be in UTC."""
-    values, choices, doubt = np.full(len(names), np.nan), dict(known), _zone_ambiguity(names)
+    values, choices, ambiguity = np.full(len(names), np.nan), dict(known), _zone_ambiguity(names)
     places: dict[str, list[int]] = defaultdict(list)
     for place, name in enumerate(map(str.strip, names)):
         values[place] = _read_iso(name)
@@ -76,14 +76,14 @@ def parse_dates(names: list[str], known: Mapping[str, str]) -> Parsed:
         orders = [known[layout]] if layout in known else _list_orders(layout, days)
         seconds, order, is_unambiguous = _read_days(days, orders)
         if not is_unambiguous:
-            doubt = "the day could come before the month or after it"
+            ambiguity = "the day could come before the month or after it"
         elif order:
             choices[layout] = order
         if "%y" in "".join(orders) and np.isfinite(seconds).any():
             seconds = _in_century(seconds, choices)
         for day, start in zip(days, seconds.tolist(), strict=True):
             values[places[day]] += start
-    return Parsed(values, choices, doubt)
+    return Parsed(values, choices, ambiguity)
 
 
 def parse_times(names: list[str], known: Mapping[str, str]) -> Parsed:

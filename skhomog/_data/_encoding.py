@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from skhomog._compat import Stored
-from skhomog._data._cells import Notation, changed_kind, read_cells, write_doubt
+from skhomog._data._cells import Notation, changed_kind, read_cells, write_ambiguity
 from skhomog._data._containers import (
     array_rows,
     as_frame,
@@ -106,7 +106,7 @@ class TableEncoder(Stored, stored_as="TableEncoder"):
             notation = self.notations.get(position, Notation())
             cells = read_cells(name, columns[self._positions[position]], kind, notation)
             # Part of a table can be ambiguous where the whole is not, so that is no error here.
-            values[:, position] = np.nan if cells.doubt else cells.values
+            values[:, position] = np.nan if cells.ambiguity else cells.values
             if cells.text is not None:
                 texts[position] = cells.text
                 is_foreign = np.isnan(cells.values).all() and position not in self.special_values
@@ -148,8 +148,10 @@ class TableEncoder(Stored, stored_as="TableEncoder"):
 def check_readable(table: Table) -> None:
     """Refuse a table whose every column is ambiguous text."""
     if set(table.kinds) - {Kind.EMPTY} == {Kind.AMBIGUOUS}:
-        position, doubt = next(iter(table.doubts.items()))
-        raise ValueError(f"No column can be compared. {write_doubt(table.names[position], doubt)}")
+        position, ambiguity = next(iter(table.ambiguities.items()))
+        raise ValueError(
+            f"No column can be compared. {write_ambiguity(table.names[position], ambiguity)}"
+        )
 
 
 def check_comparable(table: Table) -> None:

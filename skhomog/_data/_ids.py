@@ -183,13 +183,13 @@ def _write_moment(seconds: float) -> str:
 
 
 def _plain_ids(names: list[str]) -> list[str]:
-    moments, _, doubt = parse_text(names, Kind.DATE)
+    moments, _, ambiguity = parse_text(names, Kind.DATE)
     is_date = np.isfinite(moments)
-    if doubt and is_date.all():
+    if ambiguity and is_date.all():
         is_date[:] = [name[:4].isdecimal() for name in names]
         if is_date.any():
             raise ValueError(
-                f"groups holds dates in two forms, and in one {doubt}. Convert them, as with "
+                f"groups holds dates in two forms, and in one {ambiguity}. Convert them, as with "
                 "pandas.to_datetime(column, format=...)."
             )
     return [

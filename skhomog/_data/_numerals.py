@@ -40,7 +40,7 @@ class Parsed(NamedTuple):
 
     values: np.ndarray
     choices: dict[str, str]  # the notation inferred from these texts, by which to read later ones
-    doubt: str = ""  # describes the two readings, if the texts are ambiguous
+    ambiguity: str = ""  # describes the two readings, if the texts are ambiguous
 
 
 class _Numeral(NamedTuple):
@@ -68,9 +68,9 @@ def is_formatted(name: str) -> bool:
 def parse_numbers(names: list[str], known: Mapping[str, str]) -> Parsed:
     """Read texts by one notation. Those in any unit but the commonest are not read."""
     numerals = {j: x for j, x in enumerate(map(_split, names)) if x and x.readings}
-    unit, doubt = (known["unit"], "") if "unit" in known else _choose_unit([*numerals.values()])
+    unit, ambiguity = (known["unit"], "") if "unit" in known else _choose_unit([*numerals.values()])
     if "scale" in known and "unit" not in known and unit in _MULTIPLES:
-        doubt = f"they end in {unit} and the fitted ones did not"
+        ambiguity = f"they end in {unit} and the fitted ones did not"
     numerals = {j: x for j, x in numerals.items() if x.unit in (unit, "")}
     choices = {**_choose_marks([*numerals.values()], unit), **known}
     values = np.full(len(names), np.nan)
@@ -80,9 +80,9 @@ def parse_numbers(names: list[str], known: Mapping[str, str]) -> Parsed:
             written = "," if "," in digits else "."
             mark = choices.get(written, mark)
             if written not in choices:
-                doubt = f"one like 1{written}234 could be over a thousand or under two"
+                ambiguity = f"one like 1{written}234 could be over a thousand or under two"
         values[place] = readings[mark]
-    return Parsed(values, choices | ({"unit": unit} if unit else {}), doubt)
+    return Parsed(values, choices | ({"unit": unit} if unit else {}), ambiguity)
 
 
 def _split(name: str) -> _Numeral | None:

@@ -55,16 +55,16 @@ class RoundOff(Stored, stored_as="RoundOff"):
     """How to settle one column: round it to a narrow type, then merge its near-duplicates."""
 
     narrow_type: str | None
-    twins: np.ndarray  # the near-duplicates to replace, sorted
+    near_duplicates: np.ndarray  # the near-duplicates to replace, sorted
     partners: np.ndarray  # the value that replaces each
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Return the settled values."""
         values = _narrowed(values.astype(float), self.narrow_type)
-        if not len(self.twins):
+        if not len(self.near_duplicates):
             return values
-        found = np.minimum(self.twins.searchsorted(values), len(self.twins) - 1)
-        return np.where(self.twins[found] == values, self.partners[found], values)
+        found = np.minimum(self.near_duplicates.searchsorted(values), len(self.near_duplicates) - 1)
+        return np.where(self.near_duplicates[found] == values, self.partners[found], values)
 
 
 def find_round_off(X: np.ndarray, columns: np.ndarray) -> dict[int, RoundOff]:

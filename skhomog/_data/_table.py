@@ -44,7 +44,7 @@ class Table:
     texts: dict[int, Text] = field(default_factory=dict)
     respellings: dict[int, Respelling] = field(default_factory=dict)  # by ``settle_rows``
     notations: dict[int, Notation] = field(default_factory=dict)
-    doubts: dict[int, str] = field(default_factory=dict)  # why each ambiguous column is so
+    ambiguities: dict[int, str] = field(default_factory=dict)  # why each ambiguous column is so
     round_off: dict[int, Settle] = field(default_factory=dict)
     booleans: frozenset[int] = frozenset()
 
@@ -119,13 +119,13 @@ def settle_rows(X: Any, labels: np.ndarray) -> tuple[Any, Table | None]:
 
 
 def _add_column(table: Table, position: int, cells: Cells) -> None:
-    kind, values, text, notation, doubt = cells
+    kind, values, text, notation, ambiguity = cells
     if text is not None:
         table.texts[position] = text
     if notation != Notation():
         table.notations[position] = notation
-    if doubt:
-        table.doubts[position] = doubt
+    if ambiguity:
+        table.ambiguities[position] = ambiguity
     table.kinds.append(kind)
     table.values[:, position] = values
 

@@ -5,7 +5,7 @@ Under the null, equal bins of random units of one sample are as exchangeable as 
 
 import numpy as np
 
-from skhomog._design._units import Permuted, first_rows, group_lines, places_within
+from skhomog._design._units import Permuted, first_rows, group_members, places_within
 
 _MIN_BINS = 100  # Each sample keeps this many bins, so that its permutation law is not coarse.
 # Shared equally by the samples. It caps the cost where one sample is much the larger.
@@ -31,14 +31,14 @@ def bin_units(
     in the statistic, and keeps its label in every permutation.
     """
     size, counts = count_bins(np.bincount(labels, minlength=n_samples).tolist(), limit)
-    bins, spares = [], []
+    bins, unbinned = [], []
     for sample, n_bins in enumerate(counts):
         lines = rng.permutation(np.flatnonzero(labels == sample))
         bins.append(members[lines[: n_bins * size]].reshape(-1, size * members.shape[1]))
-        spares.append(members[lines[n_bins * size :]].ravel())
+        unbinned.append(members[lines[n_bins * size :]].ravel())
     labels = np.repeat(np.arange(n_samples), list(map(len, bins)))
     order = rng.permutation(len(labels))
-    return Permuted([np.concatenate(bins)[order]], labels[order], n_samples, spares=(*spares,))
+    return Permuted([np.concatenate(bins)[order]], labels[order], n_samples, unbinned=(*unbinned,))
 
 
 def bin_strata(units: Permuted, limit: int, rng: np.random.Generator) -> Permuted:
@@ -65,7 +65,7 @@ def bin_strata(units: Permuted, limit: int, rng: np.random.Generator) -> Permute
     stacks = np.unique(types * len(types) + batches, return_inverse=True)[1][pieces]
 
     bins = np.where(is_mixed, stacks * width + slots, -1).repeat(units.sizes)
-    lines = group_lines(bins)
+    lines = group_members(bins)
     owners = np.repeat(np.arange(len(units)), units.sizes)[first_rows(lines)]
     strata = np.unique(stacks[owners], return_inverse=True)[1]
     lines = [units.rows[each] for each in lines]

@@ -88,7 +88,8 @@ def _choose(
         design = _of_subjects(design, number_subjects(arguments.groups, labels))
     elif table and arguments.time is None:
         if (position := find_subject_column(table, labels)) is not None:
-            subjects = np.unique(table.values[:, position], return_inverse=True)[1]
+            # A row without an id is a subject of its own.
+            subjects = np.unique(table.values[:, position], return_inverse=True, equal_nan=False)[1]
             design = replace(_of_subjects(design, subjects), id_columns=(table.names[position],))
         elif dependence := find_dependence(table, labels):
             design = _in_order(design, table, dependence, n_parts, has_gaps=not arguments.passed)

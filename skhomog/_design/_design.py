@@ -7,7 +7,7 @@ import numpy as np
 
 from skhomog._data import hash_rows
 from skhomog._design._bins import bin_strata, bin_units
-from skhomog._design._units import MAX_SINGLE_UNITS, Permuted, Units, first_rows, group_lines
+from skhomog._design._units import MAX_SINGLE_UNITS, Permuted, Units, first_rows, group_members
 from skhomog._stats import fractional_ranks, random_half, shuffled_within
 from skhomog._utils import count_of
 
@@ -66,14 +66,14 @@ class Design:
         return self.clusters is None and self.strata is None and self.weights is None
 
     @property
-    def is_nested(self) -> bool:
+    def is_unmatched(self) -> bool:
         """Whether a model can learn from the rows as they are: none is matched or weighted."""
         return self.matches is None and self.weights is None
 
     @property
     def has_independent_units(self) -> bool:
         """Whether one row of each cluster makes a plain sample, as Fisher's test needs."""
-        return self.is_nested and self.unit_name != "block"
+        return self.is_unmatched and self.unit_name != "block"
 
     @property
     def has_paired_subjects(self) -> bool:
@@ -225,7 +225,9 @@ class Design:
     def permuted_units(self, rng: np.random.Generator, limit: int | None) -> Permuted:
         """Return the units as ``units`` does, for a design that ``is_permutable``."""
         lines = (
-            [np.arange(len(self))[:, None]] if self.unit_ids is None else group_lines(self.unit_ids)
+            [np.arange(len(self))[:, None]]
+            if self.unit_ids is None
+            else group_members(self.unit_ids)
         )
         if self.strata is None:
             labels = self.labels[lines[0][:, 0]]

@@ -35,9 +35,11 @@ def find_subject_column(table: Table, labels: np.ndarray) -> int | None:
     for position, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True)):
         if kind not in (Kind.CATEGORY, Kind.NUMBER) or not is_id_name(name):
             continue
-        if (np.rint(values := table.values[:, position]) != values).any():
+        is_present = ~np.isnan(table.values[:, position])
+        values, own = table.values[is_present, position], labels[is_present]
+        if (np.rint(values) != values).any():
             continue
-        counts = [np.unique(values[labels == k], return_counts=True)[1] for k in np.unique(labels)]
+        counts = [np.unique(values[own == k], return_counts=True)[1] for k in np.unique(labels)]
         is_nested = sum(map(len, counts)) == len(np.unique(values))
         if is_nested and min(np.count_nonzero(each > 1) for each in counts) >= _MIN_REPEATED:
             found[position] = sum(map(len, counts))

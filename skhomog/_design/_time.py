@@ -42,7 +42,9 @@ def cut_blocks(
     runs = _find_runs(counts)
     is_interleaved = len(runs) >= np.count_nonzero(counts.sum(axis=0)) / 3
     # Between stretches, a memory too faint to prove would still add false alarms.
-    memory = find_memory(np.hstack(contrasts), counts.sum(axis=0) > 0, is_wary=not is_interleaved)
+    memory = find_memory(
+        np.hstack(contrasts), counts.sum(axis=0) > 0, is_conservative=not is_interleaved
+    )
     gap, length = round(_GAP_LENGTH * memory), max(round(_BLOCK_LENGTH * memory), 1)
     span = min(int(np.ptp(np.flatnonzero(each))) + 1 for each in counts)
     if needs_blocks := memory > 0 or not is_interleaved:

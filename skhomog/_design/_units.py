@@ -42,7 +42,7 @@ class Scaling(NamedTuple):
     """How some sums were standardised. The first two have a line for each contrast."""
 
     scales: np.ndarray  # the null standard deviation of each feature
-    spares: np.ndarray  # what the spare rows add to its z
+    unbinned: np.ndarray  # what the unbinned rows add to its z
     centre: np.ndarray | None  # the features of the mean row, if units are of one size
 
 
@@ -50,24 +50,26 @@ class Scaling(NamedTuple):
 class Units(ABC):
     """Row numbers, in a matrix for each size of unit, with a line for each unit."""
 
-    lines: list[np.ndarray]
+    members: list[np.ndarray]
     # What each row's features are multiplied by before they are summed, if not by 1.
     coefficients: np.ndarray | None = field(default=None, kw_only=True)
     # Each sample's rows that fill no bin. They count, and keep their label in every permutation.
-    spares: tuple[np.ndarray, ...] = field(default=(), kw_only=True)
+    unbinned: tuple[np.ndarray, ...] = field(default=(), kw_only=True)
 
     def __len__(self) -> int:
-        return sum(map(len, self.lines))
+        return sum(map(len, self.members))
 
     @cached_property
     def sizes(self) -> np.ndarray:
         """The number of rows in each unit."""
-        return np.repeat([x.shape[1] for x in self.lines], [len(x) for x in self.lines]).astype(int)
+        return np.repeat([x.shape[1] for x in self.members], [len(x) for x in self.members]).astype(
+            int
+        )
 
     @cached_property
     def rows(self) -> np.ndarray:
         """The rows of all the units, in order."""
-        return np.concatenate([np.empty(0, int), *(x.ravel() for x in self.lines)])
+        return np.concatenate([np.empty(0, int), *(x.ravel() for x in self.members)])
 
     def add_up(self, values: np.ndarray) -> np.ndarray:
         """Sum values that are given for ``rows`` over each unit."""
@@ -87,7 +89,7 @@ class Units(ABC):
 
     @abstractmethod
     def standardise(
-        self, sums: np.ndarray, reference: Reference, spare_totals: Sequence[Any] = ()
+        self, sums: np.ndarray, reference: Reference, unbinned_totals: Sequence[Any] = ()
     ) -> Scaling:
         """Centre and scale the units' sums in place, so that a contrast turns them into z."""
 
@@ -168,24 +170,24 @@ class Permuted(Units):
             yield (labellings == sample) - shares[strata, sample, None]
 
     def standardise(
-        self, sums: np.ndarray, reference: Reference, spare_totals: Sequence[Any] = ()
+        self, sums: np.ndarray, reference: Reference, unbinned_totals: Sequence[Any] = ()
     ) -> Scaling:
-        if not self.spares:
+        if not self.unbinned:
             return _divide(sums, self._align(sums))
-        n_units, size = self.lines[0].shape
+        n_units, size = self.members[0].shape
         mean = sums.mean(axis=0, dtype=float)
-        centre = (n_units * mean + sum(spare_totals)) / (
-            n_units * size + sum(map(len, self.spares))
+        centre = (n_units * mean + sum(unbinned_totals)) / (
+            n_units * size + sum(map(len, self.unbinned))
         )
-        spares = np.array(
+        unbinned = np.array(
             [
                 self.counts[0, k] * (mean - size * centre)
-                + (spare_totals[k] - len(self.spares[k]) * centre)
+                + (unbinned_totals[k] - len(self.unbinned[k]) * centre)
                 for k in self.contrasted
             ]
         )
-        scales = np.hypot(self._align(sums, mean), spares / _MAX_Z_OF_ONE)
-        return _divide(sums, scales, spares, centre)
+        scales = np.hypot(self._align(sums, mean), unbinned / _MAX_Z_OF_ONE)
+        return _divide(sums, scales, unbinned, centre)
 
     def standardised_sums(self, features: np.ndarray, keeps_all: bool = False) -> np.ndarray:
         sums = self.add_up(features.astype(np.float32, copy=False)[self.rows])
@@ -268,7 +270,7 @@ class Signed(Units):
         yield signs.T
 
     def standardise(
-        self, sums: np.ndarray, reference: Reference, spare_totals: Sequence[Any] = ()
+        self, sums: np.ndarray, reference: Reference, unbinned_totals: Sequence[Any] = ()
     ) -> Scaling:
         return _divide(sums, self._align(sums, *reference()))
 
@@ -308,7 +310,7 @@ class Signed(Units):
         return min(2.0 ** (1 - len(self)), 1.0)
 
 
-def group_lines(units: np.ndarray) -> list[np.ndarray]:
+def group_members(units: np.ndarray) -> list[np.ndarray]:
     """Group rows by their unit, in a matrix for each size of unit. A row at -1 is in none."""
     order = np.argsort(units, kind="stable")[np.count_nonzero(units < 0) :]
     sizes = np.bincount(units[order])
@@ -336,7 +338,7 @@ def _by_group(groups: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
 
 
 def _divide(
-    sums: np.ndarray, scales: np.ndarray, spares: Any = 0.0, centre: np.ndarray | None = None
+    sums: np.ndarray, scales: np.ndarray, unbinned: Any = 0.0, centre: np.ndarray | None = None
 ) -> Scaling:
     sums /= scales[0].astype(np.float32)
-    return Scaling(scales, (spares / scales).astype(np.float32), centre)
+    return Scaling(scales, (unbinned / scales).astype(np.float32), centre)

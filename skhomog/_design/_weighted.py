@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from scipy.stats import rankdata
 
 from skhomog._design._design import Design
-from skhomog._design._units import MAX_SINGLE_UNITS, Signed, first_rows, group_lines
+from skhomog._design._units import MAX_SINGLE_UNITS, Signed, first_rows, group_members
 from skhomog._stats import estimate_propensity, predict_out_of_sample, residualise, robust_scores
 
 _MAX_LEVERAGE = 0.5  # It at most doubles a unit's term, where 1 / (1 - leverage) could blow up.
@@ -49,7 +49,7 @@ class Weighted(Design):
         n_heavy /= float(np.clip(2 * unevenness, 1e-3, 1)) if self.clusters is None else 1
         n_ids = ids.max() + 1
         units = rng.permutation(n_ids)[ids] // -(-n_ids // (limit or n_ids))
-        lines = group_lines(units)
+        lines = group_members(units)
         leverages = np.bincount(units, leverages)[units[first_rows(lines)]]
         inflation = 1 / (1 - np.minimum(leverages, _MAX_LEVERAGE))  # as in the jackknife
         coefficients = coefficients / max(np.abs(coefficients).mean(), 1e-300)

@@ -137,7 +137,7 @@ def _nearest(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's nearest other, but for its ``barred`` one, and how far away that is.
 
-    ``NearestNeighbors`` cannot bar a row, and would have to find three neighbours for each.
+    ``NearestNeighbors`` cannot bar a row, and takes twice as long to find the three that it needs.
     """
     own, places = points[rows], np.arange(len(rows))
     least, nearest = np.full(len(rows), np.inf), np.zeros(len(rows), dtype=int)

@@ -94,9 +94,9 @@ def _unread_text(table: Table) -> Iterator[ReportWarning]:
     """Name the columns that were not compared, and the cause."""
     for code, remedy in _REMEDIES.items():
         details = {
-            table.names[position]: f"looks like {doubt}"
-            for position, doubt in table.doubts.items()
-            if doubt.startswith(Kind.NUMBER) == code.startswith(Kind.NUMBER)
+            table.names[position]: f"looks like {ambiguity}"
+            for position, ambiguity in table.ambiguities.items()
+            if ambiguity.startswith(Kind.NUMBER) == code.startswith(Kind.NUMBER)
         }
         advice = f"Such text was not compared. Convert it in both samples, as with {remedy}."
         yield from _join_details(code, details, advice)

@@ -90,13 +90,13 @@ def distinctive_words(
     """Return the words that differ most, quoted, and the share of each sample that has each."""
     words = column.words
     assert words is not None
-    in_a, in_b = column.shares(words.marks, is_b)
+    in_a, in_b = column.shares(words.indicators, is_b)
     strength = np.abs(_share_z(in_a, in_b, is_b))
     # Single letters and signs are scraps of links and the like, so words come before them.
     strength *= [0.5 if name and len(name) == 1 and name.isascii() else 1 for name in words.names]
     candidates = np.argsort(-strength, kind="stable")[:_MAX_CANDIDATES]
     candidates = candidates[in_a[candidates] + in_b[candidates] > 0]
-    indicators = words.marks[:, candidates]
+    indicators = words.indicators[:, candidates]
     together = (indicators.T @ indicators).toarray()
     overlap = together / np.maximum.outer(together.diagonal(), together.diagonal())
     kept: list[int] = []

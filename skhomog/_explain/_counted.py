@@ -96,7 +96,7 @@ def _prepare(column: Column, is_b: np.ndarray, learning: np.ndarray) -> _Pending
     shift, rough = rank_shift(ranking)
     auc = 0.5 + abs(shift) * present_a * present_b + abs(present_a - present_b) / 2
     if column.words is not None:
-        indicators = column.words.marks
+        indicators = column.words.indicators
         contrasts += word_contrasts(indicators, is_b)
         if column.kind is Kind.PROSE and indicators.nnz:
             auc = max(auc, learn(Aspect.WORDS, partial(word_scores, indicators, is_b)))

@@ -42,7 +42,7 @@ from skhomog._utils import RandomStateLike, as_generator, spawn_seeds
 from skhomog.homogeneity import HeldOut, Run, ScoreBasedResult, score_halves, score_unpaired
 
 # The warnings of text that has a second reading.
-_DOUBTS = ("dates_as_text", "numbers_as_text", "spelling_mismatch")
+_AMBIGUITIES = ("dates_as_text", "numbers_as_text", "spelling_mismatch")
 
 
 class Streams(NamedTuple):
@@ -107,8 +107,10 @@ def explain(
         telling_rows = find_extreme_rows(columns, row_labels[rows], is_b, scores)
     findings = _rank_findings(findings, searches.joint)
     if gaps and tolerance is not None:
-        doubtful = [name for name in columns_with(warnings, _DOUBTS) if name not in samples.given]
-        verdict = judge_gaps(gaps, tolerance, design, doubtful)
+        ambiguous = [
+            name for name in columns_with(warnings, _AMBIGUITIES) if name not in samples.given
+        ]
+        verdict = judge_gaps(gaps, tolerance, design, ambiguous)
 
     return Explanation(
         held_out=held_out.result,
@@ -213,7 +215,7 @@ def _search(
                 unseen = held_out.blocks[-1][0]
                 joint = find_interaction(held_out.score, samples.rows, is_b, columns, unseen, rng)
         subgroups = find_subgroups(ordinary, is_b, rows, alpha, rng)
-    changed_parts = [x.telling_part(y.aspect) for x, y in zip(columns, findings, strict=True)]
+    changed_parts = [x.changed_part(y.aspect) for x, y in zip(columns, findings, strict=True)]
     return Searches(
         joint, find_drivers(changed_parts, findings, joint, design, scored, rng), subgroups
     )

@@ -96,7 +96,7 @@ def _pair_panel(
 
 
 def _column_panel(column: Column, finding: ColumnFinding, is_b: np.ndarray) -> Panel:
-    name, column = shorten(column.name), column.telling_part(finding.aspect)
+    name, column = shorten(column.name), column.changed_part(finding.aspect)
     title = f"{name}, {finding.change}"
     if finding.aspect is Aspect.WORDS and column.words is not None:
         return Panel("categories", title, *distinctive_words(column, is_b, _MAX_CATEGORIES))

@@ -152,7 +152,9 @@ def _column_indicators(column: Column, is_b: np.ndarray) -> Iterator[Indicators]
     present = ~np.isnan(values)
     yield Indicators(Aspect.MISSING, MISSING_WEIGHT, column.is_missing[:, None])
     if column.words is not None:
-        yield Indicators(Aspect.WORDS, WORDS_WEIGHT, column.words.marks[:, :_MAX_SETS].toarray())
+        yield Indicators(
+            Aspect.WORDS, WORDS_WEIGHT, column.words.indicators[:, :_MAX_SETS].toarray()
+        )
     distinct, ranking = tally(values, is_b)
     if len(distinct) < 2:
         return
@@ -199,7 +201,7 @@ def _adjusted_features(column: Column) -> list[tuple[Aspect, float, np.ndarray]]
     *known, _ = as_numbers(column.values, column.categories is not None, n_categories).T
     features = [(Aspect.MISSING, MISSING_WEIGHT, 1.0 * column.is_missing)]
     if column.words is not None:
-        indicators = column.words.marks[:, :_MAX_REGRESSED_SETS].toarray().T
+        indicators = column.words.indicators[:, :_MAX_REGRESSED_SETS].toarray().T
         features += [
             (Aspect.WORDS, WORDS_WEIGHT / len(indicators), x.astype(float)) for x in indicators
         ]

@@ -93,7 +93,7 @@ def _category_odds(codes: np.ndarray, is_b: np.ndarray, is_first: np.ndarray) ->
 
 def _word_odds(column: Column, is_b: np.ndarray, is_first: np.ndarray) -> np.ndarray:
     assert column.words is not None
-    odds, indicators = np.empty(len(is_b)), column.words.marks
+    odds, indicators = np.empty(len(is_b)), column.words.indicators
     for half in is_first, ~is_first:
         counts = [(1.0 * (side & ~half)) @ indicators for side in (~is_b, is_b)]
         odds[half] = (indicators @ _log_ratios(*counts))[half]

@@ -142,7 +142,7 @@ def strongest_cut(column: Column, is_b: np.ndarray) -> float:
     counts = np.array([ranking.negatives, ranking.positives])
     counts = counts if column.categories else counts.cumsum(axis=1)
     if column.words is not None:
-        counts = np.hstack([counts, np.array([~is_b, is_b], dtype=float) @ column.words.marks])
+        counts = np.hstack([counts, np.array([~is_b, is_b], dtype=float) @ column.words.indicators])
     return float(_chi_squared(counts, np.bincount(is_b)).max())
 
 

@@ -12,7 +12,8 @@ from skhomog._design import Design
 from skhomog._explain._gap import Gap, Gaps
 from skhomog._utils import check_fraction, list_names
 
-# The limits' distance from the truth is random too. This factor of spare rows settled most trials.
+# The limits' distance from the truth is random too. This factor of unbinned rows settled most
+# trials.
 _SPARE_ROWS = 1.5
 _MIN_PAIRED_SHARE = 0.5  # of the smaller sample. With fewer, the samples are of different people.
 Tolerance: TypeAlias = float | dict[Any, float]  # a share of rows, or one for each column
@@ -68,10 +69,10 @@ def match_tolerance(tolerance: Any, names: list[Any], left_out: list[Any]) -> An
     return {name: tolerance[name] for name in names}
 
 
-def judge_gaps(gaps: Gaps, tolerance: Tolerance, design: Design, doubtful: list[Any]) -> Verdict:
+def judge_gaps(gaps: Gaps, tolerance: Tolerance, design: Design, ambiguous: list[Any]) -> Verdict:
     """Decide. Each of "within" and "beyond" is wrong with a chance of at most ``alpha / 2``.
 
-    ``doubtful`` columns have a second reading, by which they may not be within.
+    ``ambiguous`` columns have a second reading, by which they may not be within.
     """
     allowed = np.array([_allowed(tolerance, part) for part in gaps.parts])
     low, high = gaps.limits()
@@ -81,13 +82,13 @@ def judge_gaps(gaps: Gaps, tolerance: Tolerance, design: Design, doubtful: list[
 
     if (low > allowed).any():
         return Verdict("beyond", tolerance, worst(low - allowed, low > allowed), None)
-    if doubtful:
+    if ambiguous:
         obstacle = (
-            f"The text of {list_names(doubtful)} can be read in two ways, as the warnings say. "
+            f"The text of {list_names(ambiguous)} can be read in two ways, as the warnings say. "
             "Write it one way in both samples, or list it in exclude."
         )
         return Verdict(
-            "undecided", tolerance, [x for x in gaps.parts if x.column in doubtful], None, obstacle
+            "undecided", tolerance, [x for x in gaps.parts if x.column in ambiguous], None, obstacle
         )
     if obstacle := _find_lost_rows(gaps, design, allowed.min()):
         return Verdict("undecided", tolerance, [], None, obstacle)

@@ -81,8 +81,8 @@ PRIOR_WEIGHTS = {
     "one column's smooth shape": PriorWeight(6.3, crowded=8),
     # Values that repeat. No other feature map sees rounding or a default value.
     "repeated values": PriorWeight(17, wide=1.5, collinear=0.66),
-    "many levels": PriorWeight(1.7),
-    "one level": PriorWeight(0.79),
+    "many categories": PriorWeight(1.7),
+    "one category": PriorWeight(0.79),
     # Rows that no longer fit. These need rows enough to learn the fit from.
     "one residual normal": PriorWeight(2.3),
     "one residual scaled": PriorWeight(0.82),

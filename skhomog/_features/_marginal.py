@@ -168,7 +168,7 @@ class Categories(FeatureMap, stored_as="Categories"):
 
     def __init__(self, column: int, n_categories: int, share: float) -> None:
         self.column, self.n_categories, self.share = column, n_categories, share
-        self.statistics = [Dense("many levels"), Sparse("one level")]
+        self.statistics = [Dense("many categories"), Sparse("one category")]
 
     def features(self, rows: Coordinates) -> np.ndarray:
         return self.sums(rows, 1)

@@ -51,16 +51,16 @@ class Dense(Stored, stored_as="Dense"):
     """Many features move a little, each its own way. The statistic is a weighted sum of squares."""
 
     name: str
-    emphasis: np.ndarray | float = 1.0  # each feature's weight
+    weights: np.ndarray | float = 1.0  # each feature's weight
     # Subtracted from the weights where the squares have a fixed sum, so that a weight common to
     # all of them carries no information.
     baseline: float = 0.0
 
     def evaluate(self, z: np.ndarray) -> np.ndarray:
-        return np.full(len(z), self.emphasis - self.baseline, dtype=z.dtype) @ np.square(z)
+        return np.full(len(z), self.weights - self.baseline, dtype=z.dtype) @ np.square(z)
 
     def direction(self, z: np.ndarray) -> np.ndarray:
-        return self.emphasis * z
+        return self.weights * z
 
 
 @dataclass
@@ -68,7 +68,7 @@ class Sparse(Stored, stored_as="Sparse"):
     """One feature moves, or a few. The statistic is the log Bayes factor of that."""
 
     name: str
-    emphasis: np.ndarray | float = 1.0  # each feature's prior odds of moving, up to a factor
+    weights: np.ndarray | float = 1.0  # each feature's prior odds of moving, up to a factor
 
     def evaluate(self, z: np.ndarray) -> np.ndarray:
         # At most one feature in each set moves, which spares a logarithm for every feature.
@@ -84,7 +84,7 @@ class Sparse(Stored, stored_as="Sparse"):
         return expit(np.log(self._prior_odds(len(z))) + _SHRINKAGE / 2 * z**2) * z
 
     def _prior_odds(self, n_features: int) -> np.ndarray:
-        weights = np.full(n_features, self.emphasis)
+        weights = np.full(n_features, self.weights)
         return weights / weights.sum() * np.sqrt(1 - _SHRINKAGE)
 
 
@@ -94,16 +94,16 @@ class Grouped(Stored, stored_as="Grouped"):
 
     name: str
     groups: np.ndarray  # each feature's group, numbered from 0
-    trust: np.ndarray  # each feature's shrinkage factor
+    shrinkage: np.ndarray  # each feature's shrinkage factor
 
     def evaluate(self, z: np.ndarray) -> np.ndarray:
         return logsumexp(self._log_factors(z), axis=0)
 
     def direction(self, z: np.ndarray) -> np.ndarray:
-        return softmax(self._log_factors(z[:, None])[:, 0])[self.groups] * self.trust * z
+        return softmax(self._log_factors(z[:, None])[:, 0])[self.groups] * self.shrinkage * z
 
     def _log_factors(self, z: np.ndarray) -> np.ndarray:
-        entries = (self.trust / 2).astype(z.dtype), (self.groups, np.arange(len(z)))
+        entries = (self.shrinkage / 2).astype(z.dtype), (self.groups, np.arange(len(z)))
         return sparse.csr_array(entries) @ np.square(z)
 
 

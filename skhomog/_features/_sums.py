@@ -18,8 +18,8 @@ from skhomog._utils import map_in_threads
 # Rows are mapped so many at a time: few enough for their features to stay in cache, and enough that
 # NumPy's cost per call is small.
 CHUNK_ROWS = 2048
-# Spare rows need only a total, so one thread's task takes many chunks of them and returns a single
-# line.
+# Unbinned rows need only a total, so one thread's task takes many chunks of them and returns a
+# single line.
 _SPARE_ROWS = 16 * CHUNK_ROWS
 
 
@@ -30,7 +30,7 @@ class FeatureSums:
     feature_map: FeatureMap
     standardised: np.ndarray  # aligned sums, a line per unit, divided by ``scales[0]``
     scales: np.ndarray  # the null standard deviation under each contrast
-    spares: np.ndarray  # what the spare rows add to z under each contrast
+    unbinned: np.ndarray  # what the unbinned rows add to z under each contrast
     centre: np.ndarray | None = None  # the features of the mean row, if units are of one size
 
     def differences(self, labels: np.ndarray, contrast: int = 0) -> np.ndarray:
@@ -39,8 +39,8 @@ class FeatureSums:
         if contrast:
             first, own = np.nan_to_num(self.scales[[0, contrast]], posinf=1)
             z *= (first / own).astype(np.float32)[:, None]
-        if self.spares.any():
-            z += self.spares[contrast, :, None]
+        if self.unbinned.any():
+            z += self.unbinned[contrast, :, None]
         return z
 
 
@@ -95,19 +95,19 @@ def sum_features(
         pieces = [piece[None] for piece in chunks_of(rows, _SPARE_ROWS)]
         return [x.sum(axis=0, dtype=float) for x in sums_of(pieces)]
 
-    by_map, spares = sums_of(units.lines), list(map(total, units.spares))
+    by_map, unbinned = sums_of(units.members), list(map(total, units.unbinned))
     return [
-        standardise_sums(feature_map, sums, [own[place] for own in spares], units, pool)
+        standardise_sums(feature_map, sums, [own[place] for own in unbinned], units, pool)
         for place, (feature_map, sums) in enumerate(zip(feature_maps, by_map, strict=True))
     ]
 
 
 def standardise_sums(
-    feature_map: FeatureMap, sums: np.ndarray, spare_totals: list[Any], units: Units, pool: Pool
+    feature_map: FeatureMap, sums: np.ndarray, unbinned_totals: list[Any], units: Units, pool: Pool
 ) -> FeatureSums:
-    """Standardise one map's sums over the units, beside each sample's total of spare rows."""
+    """Standardise one map's sums over the units, beside each sample's total of unbinned rows."""
     scaling = units.standardise(
-        sums, lambda: (feature_map.features(pool.reference), pool.reference_rows), spare_totals
+        sums, lambda: (feature_map.features(pool.reference), pool.reference_rows), unbinned_totals
     )
     return FeatureSums(feature_map, sums, *scaling)
 

@@ -51,7 +51,7 @@ class HasWord(Condition):
 
     def holds(self, rows: np.ndarray | slice) -> np.ndarray:
         assert self.column.words is not None
-        return self.column.words.marks[:, [self.place]].toarray()[rows, 0] > 0
+        return self.column.words.indicators[:, [self.place]].toarray()[rows, 0] > 0
 
     def __str__(self) -> str:
         assert self.column.words is not None
@@ -107,7 +107,7 @@ def list_conditions(column: Column, rows: np.ndarray) -> Iterator[Condition]:
     own = column.take(rows)
     yield from (each for each in standalone_conditions(column) if each.holds(rows).any())
     if own.words is not None:
-        for place in np.argsort(-own.words.marks.sum(axis=0), kind="stable")[:_MAX_CATEGORIES]:
+        for place in np.argsort(-own.words.indicators.sum(axis=0), kind="stable")[:_MAX_CATEGORIES]:
             yield HasWord(column, int(place))
     if column.kind is Kind.CATEGORY:
         if own.is_missing.any():

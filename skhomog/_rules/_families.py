@@ -52,7 +52,7 @@ def column_families(
     if not np.isnan(column.values).all():
         yield _thresholds(column, sampling)
     if column.words is not None and (words := column.words.names):
-        sums = sampling.add_up(column.words.marks)
+        sums = sampling.add_up(column.words.indicators)
         yield RuleFamily(sums, sampling, np.log(len(words)), lambda j: str(HasWord(column, j)))
     for part in column.parts:
         is_hour = part.categories is None

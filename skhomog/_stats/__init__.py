@@ -1,6 +1,6 @@
 """The arithmetic of tests, on plain arrays."""
 
-from skhomog._stats._auc import AUCSpread, auc_interval, placements, stratified_auc, weighted_auc
+from skhomog._stats._auc import AUCVariance, auc_interval, placements, stratified_auc, weighted_auc
 from skhomog._stats._mww import (
     MWWResult,
     designed_result,
@@ -9,7 +9,7 @@ from skhomog._stats._mww import (
     rank_shift,
     ranking_of,
     result_repr,
-    spread_of,
+    variance_of,
 )
 from skhomog._stats._proportions import (
     difference_margin,

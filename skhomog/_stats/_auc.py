@@ -27,7 +27,7 @@ from skhomog._utils import check_fraction
 
 
 @dataclass(frozen=True)
-class AUCSpread(Stored, stored_as="AUCSpread"):
+class AUCVariance(Stored, stored_as="AUCSpread"):
     """The components of an AUC's variance. Each adds up over independent blocks."""
 
     per_pair: float  # 1 / (n m), the first coefficient of Hanley and McNeil's model
@@ -48,7 +48,7 @@ class AUCSpread(Stored, stored_as="AUCSpread"):
 
 
 def auc_interval(
-    auc: float, spreads: Sequence[AUCSpread], weights: ArrayLike, confidence_level: float
+    auc: float, spreads: Sequence[AUCVariance], weights: ArrayLike, confidence_level: float
 ) -> tuple[float, float]:
     """Return the score interval for a weighted mean of the AUCs of separate blocks of rows.
 
@@ -81,7 +81,7 @@ def auc_interval(
 
 def stratified_auc(
     scores: np.ndarray, positive: np.ndarray, strata: np.ndarray
-) -> tuple[float, AUCSpread, Ranking]:
+) -> tuple[float, AUCVariance, Ranking]:
     """Return the strata's mean AUC by van Elteren's weights, its spread, and ranks for a plot.
 
     Every stratum must hold both samples.
@@ -99,14 +99,14 @@ def stratified_auc(
     places = (in_stratum - 0.5) / sizes.sum(axis=1)[strata]
     return (
         float(weights @ means[1::2]),
-        AUCSpread.of(sizes[:, 1], sizes[:, 0], variances, weights),
+        AUCVariance.of(sizes[:, 1], sizes[:, 0], variances, weights),
         rank_together(places, places[positive])[1],
     )
 
 
 def weighted_auc(
     scores: np.ndarray, positive: np.ndarray, shares: np.ndarray, clusters: np.ndarray | None
-) -> tuple[float, AUCSpread, Ranking]:
+) -> tuple[float, AUCVariance, Ranking]:
     """Return the AUC, its spread and the ranking, for ``shares`` that sum to 1 in each sample."""
     places = np.unique(scores, return_inverse=True)[1]
     in_b, in_a = (np.bincount(places, shares * side) for side in (positive, ~positive))
@@ -117,7 +117,7 @@ def weighted_auc(
     terms = shares * (wins - auc) / np.maximum(1 - np.bincount(cells, shares)[cells], 0.5)
     n, m = (np.array([effective_size(shares[side])]) for side in (positive, ~positive))
     variance = np.square(np.bincount(ids, terms)).sum(keepdims=True)
-    return auc, AUCSpread.of(n, m, variance, np.ones(1)), Ranking(in_b, in_a)
+    return auc, AUCVariance.of(n, m, variance, np.ones(1)), Ranking(in_b, in_a)
 
 
 def placements(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:

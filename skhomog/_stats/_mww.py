@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from scipy.special import log_ndtr
 
 from skhomog._render import Headline, Paragraph, Result, Section
-from skhomog._stats._auc import AUCSpread, auc_interval
+from skhomog._stats._auc import AUCVariance, auc_interval
 from skhomog._stats._ranks import Ranking, mid_ranks, rank_together
 from skhomog._stats._tail import (
     PVALUE_METHODS,
@@ -86,7 +86,7 @@ class MWWResult(Result, stored_as="MWWResult"):
     _ranking: Ranking = field(repr=False, compare=False)
     _alternative: str = field(repr=False)
     _pvalue_method: str = field(repr=False)
-    _designed_spread: AUCSpread | None = field(default=None, repr=False)
+    _designed_spread: AUCVariance | None = field(default=None, repr=False)
 
     warnings = ()
 
@@ -110,7 +110,7 @@ class MWWResult(Result, stored_as="MWWResult"):
         low, high : float
             The ends of the interval.
         """
-        return auc_interval(self.auc, [spread_of(self)], [1.0], confidence_level)
+        return auc_interval(self.auc, [variance_of(self)], [1.0], confidence_level)
 
     def critical_value(self, alpha: float) -> float:
         """Return the paper's Q: a rank sum strictly above it rejects at level ``alpha``.
@@ -153,7 +153,7 @@ class MWWResult(Result, stored_as="MWWResult"):
 
 
 def designed_result(
-    z: float, pvalue: float, auc: float, spread: AUCSpread, ranking: Ranking
+    z: float, pvalue: float, auc: float, spread: AUCVariance, ranking: Ranking
 ) -> MWWResult:
     """Return the result of a rank test under strata or weights."""
     u = float(ranking.positives @ mid_ranks(ranking.negatives))
@@ -162,9 +162,9 @@ def designed_result(
     return MWWResult(u, rank_sum, z, auc, pvalue, ranking, "greater", "auto", spread)
 
 
-def spread_of(result: MWWResult) -> AUCSpread:
+def variance_of(result: MWWResult) -> AUCVariance:
     """Return the components of the variance of a result's AUC."""
-    return result._designed_spread or AUCSpread.of_ranking(result._ranking)
+    return result._designed_spread or AUCVariance.of_ranking(result._ranking)
 
 
 def ranking_of(result: MWWResult) -> Ranking:

@@ -33,7 +33,7 @@ _FIRST_LAG_SHARE = 0.75  # of the significance level, since most dependence is s
 _N_ENDS = 128  # grid points for a stretch's ends. All pairs are tried, and the best is refined.
 
 
-def find_memory(series: np.ndarray, is_present: np.ndarray, is_wary: bool) -> float:
+def find_memory(series: np.ndarray, is_present: np.ndarray, is_conservative: bool) -> float:
     """Return the longest memory g among the columns.
 
     Taking blocks of length b as independent understates a mean's variance by a share of about
@@ -47,7 +47,7 @@ def find_memory(series: np.ndarray, is_present: np.ndarray, is_wary: bool) -> fl
         # Centring each sample takes about 1 / n from the correlation.
         r = products.sum(axis=0) / total + 2 / n
         n_pairs = max(int(np.count_nonzero(counts[1:] * counts[:-1])), 1)
-        chance = _WARY_MEMORY_LEVEL if is_wary and width == 1 else _MEMORY_LEVEL
+        chance = _WARY_MEMORY_LEVEL if is_conservative and width == 1 else _MEMORY_LEVEL
         if (largest := r.max(initial=0)) > -ndtri(chance / max(len(r), 1)) * np.sqrt(n_pairs) / n:
             largest = min(largest, _MAX_CORRELATION)
             memory = max(memory, width * 2 * largest / (1 - largest**2))

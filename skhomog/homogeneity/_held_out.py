@@ -12,7 +12,7 @@ from skhomog._diagnostics import diagnose_floor
 from skhomog._stats import (
     RANK_TRANSFORMS,
     SMALLEST_PVALUE,
-    AUCSpread,
+    AUCVariance,
     MWWResult,
     Ranking,
     RankTransform,
@@ -196,7 +196,7 @@ def _judge_weighted(
 def _resample(
     units: Units,
     features: np.ndarray,
-    auc: tuple[float, AUCSpread, Ranking],
+    auc: tuple[float, AUCVariance, Ranking],
     rarest: float,
     rng: np.random.Generator,
     allowance: float = 0.0,

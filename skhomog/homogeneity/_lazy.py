@@ -19,7 +19,7 @@ from skhomog._data import (
     keep_columns,
     read_table,
 )
-from skhomog._design import Permuted, count_bins, group_lines
+from skhomog._design import Permuted, count_bins, group_members
 from skhomog._features import (
     CoordinateMap,
     FeatureMap,
@@ -86,7 +86,7 @@ class Totals(NamedTuple):
 
 class _Sums(NamedTuple):
     n_rows: int
-    by_map: list[np.ndarray]  # a line for each bin, and a last for the spare rows
+    by_map: list[np.ndarray]  # a line for each bin, and a last for the unbinned rows
     tally: Tally
     fingerprint: int
 
@@ -112,7 +112,7 @@ class _Reading:
         pieces = add_up(
             lambda x: self.coordinates(encoded[x]),
             self.feature_maps,
-            group_lines(bins),
+            group_members(bins),
             n_jobs=self.n_jobs,
         )
         for lines, sums in pieces:
@@ -149,8 +149,8 @@ def sum_partitions(draws: Draws, n_jobs: int | None) -> Totals:
     draws.check_order([side.fingerprint for side in sides])
     # The rows are not here to be numbered, so only the shapes of these stand for anything.
     lines = [np.broadcast_to(0, (sum(counts), size))]
-    spares = (np.broadcast_to(0, n - size * k) for n, k in zip(draws.sizes, counts, strict=True))
-    units = Permuted(lines, np.repeat([0, 1], counts), 2, spares=tuple(spares))
+    unbinned = (np.broadcast_to(0, n - size * k) for n, k in zip(draws.sizes, counts, strict=True))
+    units = Permuted(lines, np.repeat([0, 1], counts), 2, unbinned=tuple(unbinned))
     all_sums = [
         standardise_sums(feature_map, np.vstack([a[:-1], b[:-1]]), [a[-1], b[-1]], units, pool)
         for feature_map, a, b in zip(feature_maps, *(side.by_map for side in sides), strict=True)

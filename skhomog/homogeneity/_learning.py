@@ -82,7 +82,7 @@ def fit_scorer(
     Return it, and whether it is a classifier that learned 0 and 1 in place of ``classes``.
     """
     positive, codes = design.is_b, design.labels
-    if type(estimator) is AdaptiveRanker and not (design.is_nested or params):
+    if type(estimator) is AdaptiveRanker and not (design.is_unmatched or params):
         rows = rows[np.isin(rows, design.drawn)]
         fit_under_design(estimator, take_rows(X, rows), classes[codes[rows]], design.take(rows))
         return estimator, False

@@ -22,7 +22,7 @@ from skhomog._stats import (
     format_pvalue,
     ranking_of,
     result_repr,
-    spread_of,
+    variance_of,
 )
 from skhomog._utils import list_names, write_validity
 
@@ -147,7 +147,7 @@ class ScoreBasedResult(HomogeneityResult, PlottedResult, stored_as="ScoreBasedRe
         low, high : float
             The ends of the interval.
         """
-        spreads = list(map(spread_of, self.splits))
+        spreads = list(map(variance_of, self.splits))
         return auc_interval(self.auc, spreads, self._split_weights, confidence_level)
 
     def _roc_curves(self) -> RocCurves:

@@ -25,7 +25,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skhomog._data import Arguments, Samples, check_readable, check_sparse_size, read_labelled
 from skhomog._design import Design, Split, choose_design, forward_splits
 from skhomog._diagnostics import diagnose_design, diagnose_frozen, diagnose_reading
-from skhomog._stats import PVALUE_METHODS, auc_interval, spread_of
+from skhomog._stats import PVALUE_METHODS, auc_interval, variance_of
 from skhomog._utils import (
     RESPONSE_METHODS,
     RandomStateLike,
@@ -282,7 +282,7 @@ class ScoreBasedMWWTest(
             The ends of the interval.
         """
         check_is_fitted(self)
-        spreads = list(map(spread_of, self.splits_))
+        spreads = list(map(variance_of, self.splits_))
         return auc_interval(self.auc_, spreads, self._split_weights, confidence_level)
 
     def decision_function(self, X: Any) -> np.ndarray:

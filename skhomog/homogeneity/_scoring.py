@@ -81,7 +81,7 @@ def score_unpaired(
 
 def _limit_rows(design: Design, rows: np.ndarray, most: int) -> np.ndarray:
     """Keep the first of each sample's rows, unless they are matched or weighted."""
-    if not design.is_nested:
+    if not design.is_unmatched:
         return rows
     is_b = design.is_b[rows]
     return rows[np.where(is_b, is_b.cumsum(), (~is_b).cumsum()) <= most]

@@ -61,9 +61,9 @@ class CalendarPart(Stored, stored_as="CalendarPart"):
 
         A batch from one morning has no evening rows, and that is no change.
         """
-        _, seconds, _, _, doubt = read_cells(self.column, column, Kind.DATE, self.notation)
+        _, seconds, _, _, ambiguity = read_cells(self.column, column, Kind.DATE, self.notation)
         cells = np.full(len(seconds), None)
-        if doubt or not np.isfinite(seconds).any():
+        if ambiguity or not np.isfinite(seconds).any():
             return cells
         start, stop = np.nanquantile(seconds, _BULK, method="lower")
         cycles = (seconds - start) // _CYCLES[self.part]

@@ -80,7 +80,7 @@ class Model(Stored, stored_as="Model"):
             cells = read_cells(self.outcome, truth, Kind.NUMBER, Notation())
         except ValueError:
             cells = None
-        if cells is None or cells.doubt or (cells.text and np.isnan(cells.values).all()):
+        if cells is None or cells.ambiguity or (cells.text and np.isnan(cells.values).all()):
             raise ValueError(
                 f"The outcome {self.outcome!r} must hold numbers, as the estimator predicts them."
             )

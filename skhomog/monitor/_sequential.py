@@ -47,7 +47,7 @@ class RowWatch(Watch, stored_as="RowWatch"):
     best: np.ndarray = field(init=False)  # those of the best start
     starts: np.ndarray = field(init=False)
     leader: tuple[int, int, int] | None = None  # the bet that raised the alarm, while it lasts
-    doubt: float = 0.0  # the evidence that its change has ended
+    recovery: float = 0.0  # the evidence that its change has ended
 
     def __post_init__(self) -> None:
         self.owners, self.prior_weights = list_channels(
@@ -62,8 +62,8 @@ class RowWatch(Watch, stored_as="RowWatch"):
         z = measure_channels(pool, is_new, *layout, rng)
         gains = np.nan_to_num(z[:, :, None] * self.slopes - self.slopes**2 / 2)
         if self.leader is not None:
-            self.doubt = max(self.doubt - gains[self.leader], 0)
-            if self.doubt > _RECOVERY:
+            self.recovery = max(self.recovery - gains[self.leader], 0)
+            if self.recovery > _RECOVERY:
                 self._restart()
         if self.leader is None:
             # A draw that ignores the batches is still independent of all that the bets have seen.
@@ -101,7 +101,7 @@ class RowWatch(Watch, stored_as="RowWatch"):
         shape = len(self.prior_weights), 2, len(self.slopes)
         self.wealth, self.best = np.full(shape, -np.inf), np.full(shape, -np.inf)
         self.starts = np.zeros(shape, dtype=int)
-        self.leader, self.doubt = None, 0.0
+        self.leader, self.recovery = None, 0.0
 
     def _leading(self, evidence: np.ndarray) -> tuple[int, int, int]:
         channel = int(evidence.argmax())

@@ -17,7 +17,7 @@ from skhomog._data import (
     Rows,
     is_column_name,
     number_periods,
-    write_doubt,
+    write_ambiguity,
 )
 from skhomog._diagnostics import ReportWarning
 from skhomog._utils import count_of, list_names
@@ -97,9 +97,12 @@ def diagnose_reference(
             "the hours and weekdays in batches that span several days or weeks. Add a column such "
             "as an age or an hour if that matters, or list them in exclude.",
         )
-    for place, doubt in reader.doubts.items():
-        name, code = reader.names[place], "numbers" if doubt.startswith(Kind.NUMBER) else "dates"
-        message = f"{write_doubt(name, doubt)} Until then only its blanks are watched."
+    for place, ambiguity in reader.ambiguities.items():
+        name, code = (
+            reader.names[place],
+            "numbers" if ambiguity.startswith(Kind.NUMBER) else "dates",
+        )
+        message = f"{write_ambiguity(name, ambiguity)} Until then only its blanks are watched."
         yield ReportWarning(f"{code}_as_text", (name,), message)
     if counters := [
         x for x, own in zip(reader.names, rows.values.T, strict=True) if _counts_up(own)

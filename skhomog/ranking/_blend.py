@@ -103,12 +103,12 @@ def learn_blend(
     shares, neg_log_p = shares[best], neg_log_p[best]
     sources = [evidence.sources[int(line)] for line in best]
 
-    n_units, unit_size = units.lines[0].shape
+    n_units, unit_size = units.members[0].shape
     n_used = n_units - min(n_units // 4, _MAX_VALIDATION_ROWS // unit_size + 1)
     if _are_trees_worthwhile(
         pool.table.values, np.split(units.positive, [n_used]), neg_log_p.max()
     ):
-        unseen = units.lines[0][n_used:].ravel()
+        unseen = units.members[0][n_used:].ravel()
         rows, is_positive = pool.table[unseen], positive[unseen]
         trees = BoostedTrees(pool.table.categorical, spawn_seeds(rng, 1)[0])
         trees.fit(np.delete(pool.table.values, unseen, axis=0), np.delete(positive, unseen))
@@ -153,11 +153,11 @@ def learn_term(
     """Learn a score of unit variance from the first ``n_used`` units."""
     if isinstance(feature_sums.feature_map, WordFeatures) and isinstance(statistic, Dense):
         return _regress_on_words(pool, feature_sums.feature_map, units, n_used)
-    n_units, unit_size = units.lines[0].shape
+    n_units, unit_size = units.members[0].shape
     positive, standardised = units.positive[:n_used], feature_sums.standardised[:n_used]
     share = positive.mean()
     z = (positive - share).astype(np.float32) @ standardised * np.sqrt(n_units / n_used)
-    z += feature_sums.spares[0] * (n_used == n_units)
+    z += feature_sums.unbinned[0] * (n_used == n_units)
     # A strong difference inflates the pooled spread, the more so the larger the bins.
     within = np.maximum(1 - z**2 / n_used, 1 / (1 + unit_size)) ** 0.5
     direction = (statistic.direction(z / within) / within).astype(np.float32)
@@ -223,8 +223,8 @@ def term_scores(terms: list[Term], coordinates: CoordinateMap, table: Encoded) -
 
 def _regress_on_words(pool: Pool, feature_map: WordFeatures, units: Permuted, n_used: int) -> Term:
     """Weigh words jointly. One at a time, those that occur together would count several times."""
-    rows = units.lines[0][:n_used].ravel()[:_MAX_WORD_ROWS]
-    positive = units.positive[:n_used].repeat(units.lines[0].shape[1])[:_MAX_WORD_ROWS]
+    rows = units.members[0][:n_used].ravel()[:_MAX_WORD_ROWS]
+    positive = units.positive[:n_used].repeat(units.members[0].shape[1])[:_MAX_WORD_ROWS]
     features = feature_map.weighted(pool[rows])
     model = LogisticRegression(class_weight="balanced", solver="newton-cg", tol=1e-3)
     with ONE_MODEL_AT_A_TIME:
