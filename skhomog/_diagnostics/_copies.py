@@ -7,13 +7,13 @@ Some rows are so by chance, above all in few columns, so a's rows among themselv
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.utils import gen_batches
+from sklearn.neighbors import NearestNeighbors
 
 from skhomog._data import Column, Kind, hash_rows
 from skhomog._design import Design
 from skhomog._diagnostics._warning import ReportWarning, columns_with
 from skhomog._stats import fisher_log_pvalues
-from skhomog._utils import shorten
+from skhomog._utils import ONE_MODEL_AT_A_TIME, shorten
 
 # Of each sample: a quick look, and then enough to notice that a few in a hundred are copied.
 _N_QUERIES = (300, 3000)
@@ -29,7 +29,7 @@ _LEVEL = 0.003  # at each of the three ratios, so that false warnings stay under
 _CATEGORY_DIMENSIONS = 3  # Random points in so many are seldom close by chance.
 _MAX_Z = 10  # standard deviations. Clipping keeps infinite and wild values from ruling a distance.
 _BLANK_Z = 2.5  # Blanks lie outside the bulk, so that they match each other and few values.
-_BATCH_CELLS = 1_000_000  # distances at a time, which take 4 MB
+_MAX_TREE_DIMENSIONS = 6  # In more, a k-d tree visits most of its leaves.
 _N_NAMED = 8  # More rows would crowd the message, and to_dict() lists them all.
 
 
@@ -121,8 +121,23 @@ def _distance_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> 
     # Equal rows of a stand as one, or their next neighbour would be at no distance.
     distinct, n_equal = np.sort(a[firsts]), np.zeros(len(points), dtype=int)
     n_equal[a] = counts[places]
-    sources, near = _nearest(points, distinct, queries, queries)
-    _, far = _nearest(points, distinct, sources, queries)
+    # A tree takes longer to build than the quick look does to compare every pair.
+    has_tree = points.shape[1] <= _MAX_TREE_DIMENSIONS and len(queries) > _N_QUERIES[0]
+    # Of three neighbours, one may be the row itself and one the query.
+    search = NearestNeighbors(
+        n_neighbors=min(3, len(distinct)), algorithm="kd_tree" if has_tree else "brute"
+    )
+
+    def nearest(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        found = distinct[search.kneighbors(points[rows], return_distance=False)]
+        is_other = (found != rows[:, None]) & (found != queries[:, None])
+        others = found[np.arange(len(rows)), is_other.argmax(axis=1)]
+        return others, np.linalg.norm(points[rows] - points[others], axis=1)
+
+    with ONE_MODEL_AT_A_TIME:
+        search.fit(points[distinct])
+        sources, near = nearest(queries)
+        _, far = nearest(sources)
     ratios = np.divide(near, far, np.full(len(near), np.inf), where=far > 0)
     # Of many queries that crowd round one row, as a constant does, only the closest count.
     order = np.lexsort([ratios, sources])
@@ -130,28 +145,3 @@ def _distance_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> 
     ratios[order[ranks >= n_equal[sources[order]]]] = np.inf
     ratios[n_equal[queries] > 1] = 0
     return ratios
-
-
-def _nearest(
-    points: np.ndarray, among: np.ndarray, rows: np.ndarray, barred: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's nearest other, but for its ``barred`` one, and how far away that is.
-
-    ``NearestNeighbors`` cannot bar a row, and takes twice as long to find the three that it needs.
-    """
-    own, places = points[rows], np.arange(len(rows))
-    least, nearest = np.full(len(rows), np.inf), np.zeros(len(rows), dtype=int)
-    for batch in gen_batches(len(among), max(_BATCH_CELLS // len(rows), 1)):
-        others, block = among[batch], points[among[batch]]
-        squares = own @ (-2 * block.T)  # but for the row's own square, which changes no order
-        squares += np.einsum("ij,ij->i", block, block)
-        for skipped in rows, barred:
-            where = others.searchsorted(skipped).clip(max=len(others) - 1)
-            squares[places[others[where] == skipped], where[others[where] == skipped]] = np.inf
-        best = squares.argmin(axis=1)
-        is_nearer = squares[places, best] < least
-        least[is_nearer], nearest[is_nearer] = (
-            squares[places, best][is_nearer],
-            others[best][is_nearer],
-        )
-    return nearest, np.linalg.norm(own - points[nearest], axis=1)
