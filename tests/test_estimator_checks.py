@@ -35,7 +35,8 @@ CHECKS = [
 ]
 
 
-@pytest.mark.filterwarnings("ignore::skhomog.exceptions.SmallSampleWarning")
+# Some of scikit-learn's own tables have a handful of rows, on which no test could reject.
+@pytest.mark.filterwarnings("ignore:.too_few_rows")
 @pytest.mark.parametrize(("estimator", "check"), CHECKS)
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -7,7 +7,7 @@ import pytest
 
 from skhomog import compare_auc
 
-CASES = json.loads((Path(__file__).parents[1] / "data" / "delong.json").read_text())
+CASES = json.loads((Path(__file__).parents[1] / "oracles" / "delong.json").read_text())
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: str(len(case["y"])))
@@ -38,9 +38,9 @@ def clustered(seed, uses_groups):
     return compare_auc(y, a, b, groups=subjects if uses_groups else None).pvalue <= 0.2
 
 
-def test_groups_keep_the_level(assert_rate):
+def test_groups_keep_the_level(assert_rate, errs_too_often):
     assert_rate(lambda seed: clustered(seed, True), 0.2)
-    with pytest.raises(AssertionError):
+    with errs_too_often:
         assert_rate(lambda seed: clustered(seed, False), 0.2)
 
 

@@ -53,7 +53,7 @@ def test_equally_good_models_seldom_differ(assert_rate):
         result = compare_models([OneColumn(0), OneColumn(1)], X, y, cv=5, random_state=seed)
         return result.pairs["pvalue"][0] <= 0.2
 
-    assert_rate(differs, 0.2, 80)
+    assert_rate(differs, 0.2)
 
 
 def test_one_seed_gives_one_result_on_any_jobs_and_changes_no_model():

@@ -1,24 +1,23 @@
 """Each design holds its level, and the same check fails once the design is broken on purpose.
 
-The long runs are in benchmarks/designs. ``assert_level`` fails a doubled level 99 times in 100.
+The long runs are in benchmarks/designs.
 """
+
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy.signal import lfilter
 from scipy.special import expit
-from skhomog.report._charts import _bins
 from sklearn.linear_model import Ridge
 
 from skhomog import AdaptiveTest, ScoreBasedMWWTest, compare_samples, homogeneity_test
-from skhomog._design import _choosing, _design, _subjects, _time, _units
+from skhomog._design import _bins, _choosing, _design, _subjects, _time, _units
 from skhomog.homogeneity import _adaptive, _parts
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-ADAPTIVE, LEARNED = (
-    AdaptiveTest(n_permutations=19, alpha=0.2),
-    ScoreBasedMWWTest(Ridge(), alpha=0.2),
-)
+ADAPTIVE, LEARNED = AdaptiveTest(n_permutations=19), ScoreBasedMWWTest(Ridge())
+# These samples are small, so that the runs are quick.
+SMALL = ["few_blocks", "small_effective_size", "too_few_rows"]
 
 
 def two(X, is_b, **design):
@@ -112,27 +111,19 @@ def by_name(value):
     return getattr(value, "__name__", type(value).__name__)
 
 
-@pytest.mark.parametrize("null", FAULTS, ids=by_name)
 @pytest.mark.parametrize("test", [ADAPTIVE, LEARNED], ids=by_name)
-def test_a_design_holds_its_level(test, null, assert_level):
-    assert_level(test, null)
+def test_each_design_holds_its_level(test, assert_level):
+    assert_level(test, [*FAULTS], warns=SMALL)
 
 
 @pytest.mark.parametrize("null", FAULTS, ids=by_name)
 @pytest.mark.parametrize("test", [ADAPTIVE, LEARNED], ids=by_name)
-def test_the_check_fails_a_broken_design(test, null, assert_level, monkeypatch):
+def test_the_check_fails_a_broken_design(test, null, assert_level, errs_too_often, monkeypatch):
     # Means of scores are blind to uncut rows, so the learned test needs another fault.
     fault = repeat_one_labelling if (test, null) == (LEARNED, uneven_pairs) else FAULTS[null]
     fault(monkeypatch)
-    with pytest.raises(AssertionError):
-        assert_level(test, null)
-
-
-def test_the_check_fails_a_doubled_level(assert_level, monkeypatch):
-    honest = _adaptive.permutation_pvalue
-    monkeypatch.setattr(_adaptive, "permutation_pvalue", lambda x: honest(x) / 2)
-    with pytest.raises(AssertionError):
-        assert_level(ADAPTIVE, lambda rng: (*rng.normal(size=(2, 20, 2)), {}))
+    with errs_too_often:  # It comes first in a pool as large, and so gets no more runs.
+        assert_level(test, [null] * len(FAULTS), warns=SMALL)
 
 
 @pytest.fixture
@@ -151,19 +142,24 @@ def skewed(rng):
     return rng.exponential(size=(150, 2)), rng.exponential(size=(64, 2)), {}
 
 
+def rejects_in_three_parts(null, seed):
+    a, b, design = null(np.random.default_rng(seed))
+    result = AdaptiveTest(n_permutations=29, alpha=0.2, random_state=seed).test(a, b, **design)
+    assert len(result.parts) == 3
+    return result.reject
+
+
 @pytest.mark.usefixtures("small_limits")
 @pytest.mark.parametrize("null", [skewed, strata], ids=by_name)
-def test_bins_and_bonferroni(null, assert_level, rng):
-    a, b, design = null(rng)
-    assert len(ADAPTIVE.test(a, b, **design).parts) == 3
-    assert_level(ADAPTIVE, null)
+def test_bins_and_bonferroni(null, assert_rate):
+    assert_rate(partial(rejects_in_three_parts, null), 0.2)
 
 
 @pytest.mark.usefixtures("small_limits")
-def test_the_check_fails_trees_that_saw_their_rows(assert_level, monkeypatch):
+def test_the_check_fails_trees_that_saw_their_rows(assert_rate, errs_too_often, monkeypatch):
     monkeypatch.setattr(_parts, "balanced_rows", lambda design, *_: np.arange(len(design)))
-    with pytest.raises(AssertionError):
-        assert_level(ADAPTIVE, skewed)
+    with errs_too_often:
+        assert_rate(partial(rejects_in_three_parts, skewed), 0.2)
 
 
 def four_samples(seed):
@@ -171,10 +167,10 @@ def four_samples(seed):
     return AdaptiveTest(n_permutations=19, alpha=0.2, random_state=seed).fit(X, y).reject_
 
 
-def test_many_samples(assert_rate, monkeypatch):
+def test_many_samples(assert_rate, errs_too_often, monkeypatch):
     assert_rate(four_samples, 0.2)
     repeat_one_labelling(monkeypatch)
-    with pytest.raises(AssertionError):
+    with errs_too_often:
         assert_rate(four_samples, 0.2)
 
 
@@ -192,7 +188,7 @@ def test_pairs_that_are_alike_beside_one_that_is_not(assert_rate):
 def test_column_findings_hold_their_level(null, assert_rate):
     def names_a_column(seed):
         a, b, design = null(np.random.default_rng(seed))
-        report = homogeneity_test(a, b, test=LEARNED, random_state=seed, **design)
+        report = homogeneity_test(a, b, test=LEARNED, alpha=0.2, random_state=seed, **design)
         return report.columns["differs"].any()
 
     assert_rate(names_a_column, 0.2)

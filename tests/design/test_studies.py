@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -234,7 +235,6 @@ def test_refusals(design, words, rng):
         homogeneity_test(table[:40], table[40:], **design)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     "design",
     [{"groups": "id"}, {"given": "site"}, {"given": "z"}, {"time": "id"}, {"weights": "w"}],
@@ -260,17 +260,16 @@ def test_simulations_run_every_design(design, n_samples):
     assert estimate_level(test, draw, **options).rate <= 0.5
 
 
-@pytest.mark.parametrize("write", [int, str])
-def test_many_sites_beside_a_continuous_column(write):
-    def rejects(seed):
+def test_many_sites_beside_a_continuous_column(assert_rate):
+    def rejects(write, seed):
         rng = np.random.default_rng(seed)
         site = rng.integers(40, size=600)
         effect = rng.normal(size=40)[site]
         given = pd.DataFrame({"site": [*map(write, site)], "age": rng.normal(size=600)})
         X, y = rng.normal(effect)[:, None], rng.logistic(effect) > 0
-        return AdaptiveTest(random_state=seed).fit(X, y, given=given).reject_
+        return AdaptiveTest(alpha=0.2, random_state=seed).fit(X, y, given=given).reject_
 
-    assert sum(map(rejects, range(10))) <= 3
+    assert_rate([partial(rejects, write) for write in (int, str)], 0.2)
 
 
 def test_values_that_recur_in_one_sample_alone_are_no_strata(rng):

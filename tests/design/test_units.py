@@ -1,4 +1,4 @@
-"""What a design deals: units, labellings and splits."""
+"""What a design gives: units, labellings and splits."""
 
 from itertools import product
 
@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from skhomog._data import Arguments
-from skhomog._design import choose_design, forward_splits, permute_labels, tail_bound
+from skhomog._design import choose_design, forward_splits, tail_bound
 from skhomog._stats import shaffer, stratified_auc, weighted_auc
 from skhomog.homogeneity._held_out import judge_block
 
@@ -29,9 +29,9 @@ def random_study(seed):
 def test_every_row_is_in_one_unit_of_its_own_sample_or_spare(n, m, rng):
     labels = np.arange(n + m) < n
     units = design_of(labels, rng).units(rng)
-    assert sorted(np.concatenate([units.rows, *units.spares])) == list(range(n + m))
-    assert (labels[units.lines[0]] == units.positive[:, None]).all()
-    assert [set(labels[spare]) - {k} for k, spare in enumerate(units.spares)] == [set(), set()]
+    assert sorted(np.concatenate([units.rows, *units.unbinned])) == list(range(n + m))
+    assert (labels[units.members[0]] == units.positive[:, None]).all()
+    assert [set(labels[spare]) - {k} for k, spare in enumerate(units.unbinned)] == [set(), set()]
 
 
 @pytest.mark.parametrize("limit", [None, 40])
@@ -76,10 +76,10 @@ def test_sizes_that_part_the_samples_are_cut_to_one(rng):
 def test_dealing_keeps_strata_and_subjects(rng):
     subjects = np.arange(60).repeat(2)
     labels, given = subjects % 4 == 0, subjects // 20
-    dealt = permute_labels(design_of(labels, rng, groups=subjects, given=given), rng)
-    assert (dealt != labels).any()
-    assert (dealt[::2] == dealt[1::2]).all()
-    assert (np.bincount(given, dealt) == np.bincount(given, labels)).all()
+    permuted = design_of(labels, rng, groups=subjects, given=given).permute_labels(rng)
+    assert (permuted != labels).any()
+    assert (permuted[::2] == permuted[1::2]).all()
+    assert (np.bincount(given, permuted) == np.bincount(given, labels)).all()
 
 
 def test_the_bound_is_above_the_exact_tail_of_pairs(rng):

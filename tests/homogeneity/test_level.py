@@ -1,7 +1,4 @@
-"""Quick checks of the level. The long ones are in benchmarks/level.py.
-
-They run at level 0.2, where few runs are enough to show an excess.
-"""
+"""Quick checks of the level. The long ones are in benchmarks/level.py."""
 
 import numpy as np
 import pandas as pd
@@ -12,6 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeClassifier
 
 from skhomog import AdaptiveTest, ScoreBasedMWWTest
+from skhomog._stats import permutation_pvalue
 
 STUMP = DecisionTreeClassifier(max_depth=1)
 
@@ -53,33 +51,40 @@ def rare_flag(rng):
     return 1.0 * (rng.random((20, 1)) < 0.05), 1.0 * (rng.random((100, 1)) < 0.05), None
 
 
-@pytest.mark.parametrize("null", [balanced, unbalanced, subjects])
+def by_name(value):
+    return type(value).__name__
+
+
+@pytest.mark.parametrize("scorer", [Ridge(), STUMP, RandomForestClassifier(2)], ids=by_name)
+def test_one_split(scorer, assert_level):
+    assert_level(ScoreBasedMWWTest(scorer), [balanced, unbalanced, subjects])
+
+
+def test_constant_scores_never_reject(rng):
+    assert ScoreBasedMWWTest(DummyClassifier()).test(*balanced(rng)[:2]).pvalue == 1
+
+
 @pytest.mark.parametrize(
-    "scorer",
-    [Ridge(), STUMP, RandomForestClassifier(2), DummyClassifier()],
-    ids=lambda x: type(x).__name__,
+    "test", [ScoreBasedMWWTest(STUMP, n_splits=3), AdaptiveTest(n_permutations=19)], ids=by_name
 )
-def test_one_split(scorer, null, assert_level):
-    assert_level(ScoreBasedMWWTest(scorer, alpha=0.2), null)
+def test_forward_splits_and_permutations(test, assert_level):
+    assert_level(test, [balanced, subjects, sorted_rows, identical_rows, rare_flag])
 
 
-@pytest.mark.parametrize("null", [balanced, subjects, sorted_rows, identical_rows, rare_flag])
-@pytest.mark.parametrize(
-    "test",
-    [ScoreBasedMWWTest(STUMP, n_splits=3, alpha=0.2), AdaptiveTest(n_permutations=19, alpha=0.2)],
-    ids=lambda x: type(x).__name__,
-)
-def test_forward_splits_and_permutations(test, null, assert_level):
-    assert_level(test, null)
+def test_reading_gives_no_sample_away(assert_level):
+    assert_level(AdaptiveTest(n_permutations=19), [round_off, free_text])
 
 
-@pytest.mark.parametrize("null", [round_off, free_text])
-def test_reading_gives_no_sample_away(null, assert_level):
-    assert_level(AdaptiveTest(n_permutations=19, alpha=0.2), null)
+def test_the_check_sees_subjects_split_by_row(assert_level, errs_too_often):
+    with errs_too_often:
+        assert_level(ScoreBasedMWWTest(STUMP), [lambda rng: (*subjects(rng)[:2], {"time": False})])
 
 
-def test_the_check_sees_subjects_split_by_row(assert_level):
-    with pytest.raises(AssertionError):
-        assert_level(
-            ScoreBasedMWWTest(STUMP, alpha=0.2), lambda rng: (*subjects(rng)[:2], {"time": False})
-        )
+def test_the_check_sees_a_rate_of_a_tenth_that_is_right_at_a_fifth(assert_level, monkeypatch):
+    def too_bold(statistics):
+        pvalue = permutation_pvalue(statistics)
+        return pvalue / 2 if pvalue <= 0.1 else pvalue
+
+    monkeypatch.setattr("skhomog.homogeneity._adaptive.permutation_pvalue", too_bold)
+    with pytest.raises(AssertionError, match="The pool errs too often"):
+        assert_level(AdaptiveTest(n_permutations=19), [balanced])

@@ -143,7 +143,7 @@ def test_a_supervised_step_before_a_detector_gets_both_samples():
 
 def test_a_detector_holds_the_level(assert_level):
     test = ScoreBasedMWWTest(LocalOutlierFactor(5), n_splits=2)
-    assert_level(test, lambda rng: (*rng.normal(size=(2, 45, 3)), None), 150)
+    assert_level(test, [lambda rng: (*rng.normal(size=(2, 45, 3)), None)])
 
 
 def test_a_detector_stored_by_the_first_release_keeps_its_scores():

@@ -76,10 +76,14 @@ def test_forward_splits_learn_from_earlier_blocks_only():
     assert plain / 2 < test.pvalue_ <= plain
 
 
-@pytest.mark.parametrize(("train_size", "expected"), [(0.25, 30), (80, 80), (0.999, 118)])
-@pytest.mark.filterwarnings("ignore::skhomog.exceptions.SmallSampleWarning")
+@pytest.mark.parametrize(("train_size", "expected"), [(0.25, 30), (80, 80)])
 def test_train_size(train_size, expected):
     assert len(seeded(Spy(), train_size=train_size).fit(IDS, Y).estimator_.trained_) == expected
+
+
+def test_one_row_of_each_sample_is_always_held_out():
+    with pytest.warns(UserWarning, match="too_few_rows"):
+        assert len(seeded(Spy(), train_size=0.999).fit(IDS, Y).estimator_.trained_) == 118
 
 
 @pytest.mark.parametrize(

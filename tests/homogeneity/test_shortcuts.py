@@ -66,7 +66,7 @@ def test_a_vast_sparse_matrix_holds_its_level(assert_level):
     def draw(rng):
         return entries(rng, 20).astype(np.float32), entries(rng, 30), None
 
-    assert_level(AdaptiveTest(alpha=0.2, n_permutations=19), draw, 80)
+    assert_level(AdaptiveTest(n_permutations=19), [draw])
 
 
 @pytest.mark.parametrize(
@@ -76,5 +76,5 @@ def test_a_vast_sparse_matrix_holds_its_level(assert_level):
 )
 def test_a_vast_sparse_matrix_is_never_made_dense(rng, change, monkeypatch):
     a, b = entries(rng), change(entries(rng))
-    monkeypatch.setattr(_adaptive, "read_table", None)
+    monkeypatch.setattr("skhomog._data._samples.read_table", None)
     assert AdaptiveTest(random_state=0).test(a, b).pvalue <= 0.01

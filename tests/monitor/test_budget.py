@@ -13,7 +13,7 @@ from skhomog.monitor._channels import measure_channels
 from skhomog.monitor._extremes import Scores
 from skhomog.monitor._periods import share_budget
 
-ALPHA, HORIZON, N_REFERENCE, N_RUNS = 0.2, 6, 10, 50
+ALPHA, HORIZON, N_REFERENCE = 0.2, 6, 10
 
 
 def wild_period(rng, number):
@@ -56,16 +56,14 @@ def alarms(draw, has_periods, **options):
 @pytest.mark.parametrize(
     "happens",
     [
-        alarms(wild_period, True),
-        alarms(late_outcomes, True, outcome="y"),
+        [alarms(wild_period, True), alarms(late_outcomes, True, outcome="y")],
         alarms(tied_rows, False),
-        alarms(season, True, tolerance=0.15),
-        alarms(season, False, tolerance=0.15),
+        [alarms(season, True, tolerance=0.15), alarms(season, False, tolerance=0.15)],
     ],
-    ids=["periods", "late outcomes", "rows", "periods in a tolerance", "rows in a tolerance"],
+    ids=["periods", "rows", "in a tolerance"],
 )
 def test_the_budget_holds(happens, assert_rate):
-    assert_rate(happens, ALPHA, N_RUNS)
+    assert_rate(happens, ALPHA)
 
 
 @pytest.mark.parametrize(
@@ -73,9 +71,9 @@ def test_the_budget_holds(happens, assert_rate):
     [alarms(wild_period, False), alarms(season, True), alarms(season, False, tolerance=0.05)],
     ids=["no periods", "no tolerance", "too small a tolerance"],
 )
-def test_that_check_fails_where_an_assumption_does(happens, assert_rate):
-    with pytest.raises(AssertionError):
-        assert_rate(happens, ALPHA, N_RUNS)
+def test_that_check_fails_where_an_assumption_does(happens, assert_rate, errs_too_often):
+    with errs_too_often:
+        assert_rate(happens, ALPHA)
 
 
 @pytest.mark.parametrize("length", [1, 2, 3])

@@ -1,19 +1,12 @@
 from functools import partial
 
 import numpy as np
-import pytest
-from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skhomog import LDAStudentTest
 from skhomog.datasets import sample_shifted_gaussians
 from skhomog.plot import PowerCurveDisplay
 from skhomog.simulation import PowerCurveResult
-
-
-@pytest.fixture
-def ax():
-    return Figure().subplots()
 
 
 def test_the_curve_and_its_band_are_drawn_in_order(ax):

@@ -2,18 +2,12 @@ import sys
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 
 from skhomog.plot import ScoreDistributionDisplay
 
 NORMAL = np.random.default_rng(0).normal(size=2000)
-
-
-@pytest.fixture
-def ax():
-    return Figure().subplots()
 
 
 def draw(ax, negative, positive, **arguments):

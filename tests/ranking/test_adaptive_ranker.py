@@ -27,7 +27,7 @@ def test_keeps_up_with_boosting_on_interactions():
     assert held_out_auc(AdaptiveRanker(random_state=0), X, y) > boosted - 0.01
 
 
-def test_scores_unseen_levels_and_missing_values():
+def test_scores_unseen_categories_and_missing_values():
     table = pd.DataFrame({"shop": ["north", "south"] * 20, "empty": np.nan})
     ranker = AdaptiveRanker(random_state=0).fit(table, table.shop == "south")
     new = pd.DataFrame({"shop": ["north", "west", None, "south"], "empty": 1.0})

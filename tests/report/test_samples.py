@@ -43,7 +43,7 @@ def test_baseline_of_the_colon_trial():
     assert age.std_diff == pytest.approx((gaps / spreads).max())
 
 
-def test_standardised_differences_of_levels():
+def test_standardised_differences_of_categories():
     a = pd.DataFrame({"flag": [True] * 30 + [False] * 70, "s": [*"u" * 50, *"v" * 30, *"w" * 20]})
     b = pd.DataFrame({"flag": [True] * 50 + [False] * 50, "s": [*"u" * 20, *"v" * 30, *"w" * 50]})
     columns = homogeneity_test(a, b, random_state=0).columns.set_index("column")

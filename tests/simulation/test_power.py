@@ -63,11 +63,11 @@ def test_the_level_ignores_the_difference_between_the_samples():
 
 
 def test_the_level_deals_out_fixed_frames_and_keeps_their_sizes():
-    table, dealt = pd.DataFrame({"id": range(10), "name": list("abcdefghij")}), []
-    probe = Probe(lambda a, b: dealt.append((tuple(a["id"]), tuple(b["id"]))) or 1.0)
+    table, permuted = pd.DataFrame({"id": range(10), "name": list("abcdefghij")}), []
+    probe = Probe(lambda a, b: permuted.append((tuple(a["id"]), tuple(b["id"]))) or 1.0)
     estimate_level(probe, lambda random_state: (table[:7], table[7:]), n_runs=5, random_state=0)
-    assert len(set(dealt)) == 5
-    assert all(len(a) == 7 and sorted(a + b) == list(range(10)) for a, b in dealt)
+    assert len(set(permuted)) == 5
+    assert all(len(a) == 7 and sorted(a + b) == list(range(10)) for a, b in permuted)
 
 
 def test_each_point_of_a_curve_is_an_estimate_of_power():

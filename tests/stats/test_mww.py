@@ -10,7 +10,7 @@ from scipy import stats
 
 from skhomog.stats import mww_test
 
-REFERENCE = json.loads((Path(__file__).parents[1] / "data" / "mww_pvalues.json").read_text())
+REFERENCE = json.loads((Path(__file__).parents[1] / "oracles" / "mww_pvalues.json").read_text())
 
 
 def from_counts(counts):

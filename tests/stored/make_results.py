@@ -50,7 +50,7 @@ def observe(stored):
     }
     if hasattr(stored, "to_dict"):
         values["dict"] = stored.to_dict()
-    elif hasattr(stored, "pairs"):
+    if type(stored).__name__ == "ModelComparison":
         values["pairs"] = {
             x: np.asarray(stored.pairs[x]).tolist() for x in ("difference", "pvalue")
         }

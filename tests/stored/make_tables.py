@@ -1,4 +1,4 @@
-"""Store objects that were fitted on untidy tables, and that hold every view.
+"""Store objects that were fitted on untidy tables, and that hold every feature map.
 
 Run it on a release, with the folder to create as its argument. With ``--trees`` it stores
 scikit-learn's models instead, which open only in the version that pickled them.
@@ -51,7 +51,7 @@ def read_rows(columns):
 
 
 def numeric_pairs(rng, n):
-    """Yield a change for each family of views."""
+    """Yield a change for each family of feature maps."""
     changes = {
         "shift": lambda x: x + 0.5,
         "spread": lambda x: x * 1.5,

@@ -12,6 +12,7 @@ import pytest
 from scipy import sparse
 
 from skhomog import AdaptiveTest, homogeneity_test
+from skhomog.exceptions import DataWarning
 
 
 def days(first, *more):
@@ -119,11 +120,10 @@ def test_reports_from_two_threads(rng):
     assert warnings.filters == filters
 
 
-@pytest.mark.filterwarnings("ignore:.*spelling_mismatch")
 def test_results_from_two_threads():
     frames = [pd.DataFrame({"c": [level, "blue"] * 15}) for level in ("red", "Red")]
     test = AdaptiveTest(n_permutations=99)
-    with ThreadPoolExecutor(2) as pool:
+    with pytest.warns(DataWarning, match="spelling_mismatch"), ThreadPoolExecutor(2) as pool:
         results = pool.map(lambda b: test.test(frames[0], b), frames * 10)
     assert [len(result.warnings) for result in results] == [0, 1] * 10
 

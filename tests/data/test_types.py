@@ -19,8 +19,6 @@ from skhomog import (
     importance_weights,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:.date_column")
-
 FIRST, LAST = [0.7, 0.1, 0.1, 0.1], [0.1, 0.1, 0.1, 0.7]
 WIDE = {
     "pandas": lambda x: pd.DataFrame({"c": x}),

@@ -9,7 +9,7 @@ from skhomog._features._evidence import SHARPNESS, _weigh
 
 
 def sources(*prior_weights):
-    """Stand-ins for views, whose bets are their own stakes."""
+    """Stand-ins for feature maps, whose statistics are their own prior weights."""
     return [
         (SimpleNamespace(feature_map=SimpleNamespace(prior_weight_of=float)), prior_weight)
         for prior_weight in prior_weights

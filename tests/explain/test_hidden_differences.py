@@ -1,5 +1,7 @@
 """Differences that hide in text, or in a handful of rows."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -149,16 +151,20 @@ def test_text_that_is_half_unique_is_not_ignored_in_silence(compare_column):
     assert "id_column" in compare_column(a, b).messages
 
 
-@pytest.mark.parametrize(("n_levels", "n_rows"), [(300, 400), (100, 1000), (1500, 600)])
-def test_many_levels_that_each_move_a_little(compare_column, assert_rate, n_levels, n_rows):
-    shares = np.resize([1.3, 0.7], n_levels) / n_levels  # a gap of 15%
+def test_many_categories_that_each_move_a_little(explain, assert_rate):
+    def is_within(n_categories, n_rows, seed):
+        rng, shares = (
+            np.random.default_rng(seed),
+            np.resize([1.3, 0.7], n_categories) / n_categories,
+        )
+        a, b = (
+            pd.DataFrame(rng.choice(n_categories, n_rows, p=p)).map("c{}".format)
+            for p in (None, shares)
+        )
+        return explain(a, b, tolerance=0.15).verdict == "within"  # The true gap is 15%.
 
-    def is_within(seed):
-        rng = np.random.default_rng(seed)
-        a, b = ([f"c{j}" for j in rng.choice(n_levels, n_rows, p=p)] for p in (None, shares))
-        return compare_column(a, b, tolerance=0.15).report.verdict == "within"
-
-    assert_rate(is_within, 0.025, n_runs=20)
+    sizes = (300, 400), (100, 1000), (1500, 600)
+    assert_rate([partial(is_within, *each) for each in sizes], 0.025)
 
 
 @pytest.mark.parametrize(("n_rows", "n_columns"), [(1000, 8), (4000, 5)])
@@ -172,7 +178,7 @@ def test_a_few_noisy_copies_are_found_with_their_rows(compare, rng, n_rows, n_co
     assert f"rows {listed[0]}, {listed[1]}" in read.messages["near_copies"]
 
 
-def test_a_tail_of_levels_seen_once_is_not_signed_off(compare_column, rng):
+def test_a_tail_of_categories_seen_once_is_not_signed_off(compare_column, rng):
     def draw(prefix):
         tail = [f"{prefix}{j}" for j in rng.integers(20_000, size=750)]
         return rng.permutation([*rng.choice([*"abcdefgh"], 4250), *tail])

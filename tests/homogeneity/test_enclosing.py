@@ -1,12 +1,9 @@
-"""A test inside other people's estimators, and their estimators inside our calls."""
+"""A test inside other people's estimators, and their steps inside a test."""
 
 import pickle
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 import pytest
-from lightgbm import LGBMRegressor
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.cross_decomposition import PLSSVD
@@ -14,22 +11,17 @@ from sklearn.decomposition import PCA
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.feature_selection import SelectFromModel, SelectKBest, VarianceThreshold
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import (
     GridSearchCV,
-    GroupKFold,
     HalvingGridSearchCV,
     RandomizedSearchCV,
-    StratifiedKFold,
     cross_val_score,
 )
-from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
-from sklearn.svm import SVC
 
-from skhomog import AdaptiveTest, DriftMonitor, MMDTest, ScoreBasedMWWTest, compare_models
-from skhomog.monitor._history import History
+from skhomog import AdaptiveTest, MMDTest, ScoreBasedMWWTest
 
 Y = np.repeat([0, 1], 60)
 X = np.random.default_rng(0).normal(0.3 * Y[:, None], size=(120, 12))
@@ -145,7 +137,7 @@ def test_the_level_holds_under_a_search(assert_rate):
         noise = np.random.default_rng(seed).normal(size=(120, 5))
         return search.fit(noise, Y).best_estimator_.reject_
 
-    assert_rate(rejects, 0.2, n_runs=80)
+    assert_rate(rejects, 0.2)
 
 
 def test_a_frozen_step_that_needs_labels_is_refused():
@@ -161,78 +153,3 @@ class TakesWeights(Ridge):
 def test_weights_describe_the_design_whatever_the_scorer_takes(rng):
     X, y, weights = rng.normal(size=(600, 2)), np.repeat([0, 1], 300), rng.uniform(1, 2, 600)
     assert not ScoreBasedMWWTest(TakesWeights()).fit(X, y, weights=weights).is_exact_
-
-
-@pytest.fixture
-def sales(rng):
-    def draw(n=400):
-        table = pd.DataFrame(rng.normal(size=(n, 3)), columns=["other", "unit price", "n sold"])
-        return table.assign(y=table["unit price"] * 3)
-
-    return draw
-
-
-def test_lightgbm_gets_its_own_columns(sales):
-    table, inputs = sales(1000), ["n sold", "unit price"]
-    model = LGBMRegressor(n_estimators=20, verbose=-1).fit(table[inputs], table.y)
-    monitor = DriftMonitor(estimator=model, random_state=0).fit(table)
-    assert clone(monitor).fit(table).update(sales().eval("other = other + 2")).columns == ["other"]
-    assert "model score" in monitor.update(sales().assign(**{"unit price": 2})).columns
-    with pytest.raises(ValueError, match="lacks 'n_sold'"):
-        monitor.fit(table.drop(columns="n sold"))
-
-
-def test_a_failing_model_leaves_the_columns_watched(sales):
-    table = sales(1000)
-    model = LinearRegression().fit(table[["other"]], table.y)
-    monitor = DriftMonitor(estimator=model, outcome="y", random_state=0).fit(table)
-    statuses = []
-    for shift in 0, 2:
-        batch = sales().add([0, 0, shift, 0])
-        batch.loc[0, "other"] = np.inf
-        with pytest.warns(UserWarning, match=r"\[model_failed\].*contains infinity"):
-            statuses.append(monitor.update(batch))
-    assert [each.columns for each in statuses] == [[], ["n sold"]]
-    assert "contains infinity" in statuses[0].note
-    with pytest.raises(ValueError, match="contains infinity"):
-        monitor.fit(batch)
-
-
-def test_an_interrupted_update_leaves_no_trace(sales, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    monitor = DriftMonitor(random_state=0).fit(sales())
-    before = pickle.dumps(monitor)
-    monkeypatch.setattr(History, "add", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        monitor.update(sales())
-    assert pickle.dumps(monitor) == before
-
-
-MODELS = [LogisticRegression(), GaussianNB()]
-
-
-def pvalues(models, X, **options):
-    return list(compare_models(models, X, Y, random_state=0, **options).pairs["pvalue"])
-
-
-def test_splits_as_masks():
-    splits = list(StratifiedKFold(5).split(X, Y))
-    masks = [[np.isin(np.arange(120), rows) for rows in split] for split in splits]
-    assert pvalues(MODELS, X, cv=masks) == pvalues(MODELS, X, cv=splits)
-
-
-def test_an_arrow_table_and_a_precomputed_kernel():
-    frame = pd.DataFrame(X).add_prefix("x")
-    assert pvalues(MODELS, pa.table(frame)) == pytest.approx(pvalues(MODELS, frame))
-    linear, precomputed = (
-        [SVC(kernel=k, C=c) for c in (0.01, 9)] for k in ("linear", "precomputed")
-    )
-    np.testing.assert_allclose(pvalues(precomputed, X @ X.T), pvalues(linear, X))
-
-
-def test_groups_keep_folds_stratified_and_reach_an_inner_search():
-    search = GridSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=GroupKFold(2))
-    models = [search, make_pipeline(StandardScaler(), search)]
-    assert len(pvalues(models, X, groups=np.arange(120) // 6)) == 3

@@ -67,10 +67,10 @@ def sorted_null(seed):
 
 
 def test_the_level_holds_on_sorted_files_cut_differently(assert_rate):
-    assert_rate(sorted_null, 0.2, 50)
+    assert_rate(sorted_null, 0.2)
 
 
-def test_that_check_fails_if_rows_are_dealt_to_bundles_in_turn(assert_rate, monkeypatch):
+def test_that_check_fails_if_rows_go_to_bins_in_turn(assert_rate, errs_too_often, monkeypatch):
     class InTurn(Shuffle):
         def places(self, start, count):
             order = np.arange(self.size).reshape(10, -1).T.ravel()
@@ -78,8 +78,8 @@ def test_that_check_fails_if_rows_are_dealt_to_bundles_in_turn(assert_rate, monk
 
     monkeypatch.setattr(_totals, "Shuffle", InTurn)
     monkeypatch.setattr(_totals, "_N_BINS", 50)
-    with pytest.raises(AssertionError):
-        assert_rate(sorted_null, 0.2, 50)
+    with errs_too_often:
+        assert_rate(sorted_null, 0.2)
 
 
 FAULTS = {

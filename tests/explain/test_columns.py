@@ -102,16 +102,16 @@ def test_kinds_of_change(explain, rng, change, words):
 @pytest.mark.parametrize(
     ("a", "b", "words"),
     [
-        (list("uv") * 60, list("uvw") * 40, "levels: 'w' (new) 0% -> 33%, 'u' 50% -> 33%"),
-        ([True, False] * 60, [True] * 120, "levels: 'True' 50% -> 100%"),
+        (list("uv") * 60, list("uvw") * 40, "categories: 'w' (new) 0% -> 33%, 'u' 50% -> 33%"),
+        ([True, False] * 60, [True] * 120, "categories: 'True' 50% -> 100%"),
         (
             [f"u{j % 60}" for j in range(180)],
             [f"v{j % 60}" for j in range(180)],
-            "levels: 60 new ones make up 100% of b",
+            "categories: 60 new ones make up 100% of b",
         ),
     ],
 )
-def test_changes_of_levels(explain, a, b, words):
+def test_changes_of_categories(explain, a, b, words):
     assert explain(pd.DataFrame({"c": a}), pd.DataFrame({"c": b})).columns["change"][0] == words
 
 

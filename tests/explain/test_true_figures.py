@@ -85,13 +85,13 @@ def check_clause(clause, sides):
     elif found := re.fullmatch(r"distinct values: (.+) in (.+) rows -> (.+) in (.+) rows", clause):
         counts = [count for side in present for count in (side.nunique(), len(side))]
         assert [f"{count:,}" for count in counts] == list(found.groups())
-    elif found := re.fullmatch(r"levels: (\d+) new ones make up (\d+)% of b", clause):
+    elif found := re.fullmatch(r"categories: (\d+) new ones make up (\d+)% of b", clause):
         is_new = sides[1].notna() & ~sides[1].isin(sides[0])
         assert int(found[1]) == sides[1][is_new].nunique()
         assert_rounded(found[2], 100 * is_new.mean())
     else:
         levels = list(re.finditer(rf"(?P<level>'.+?'|\S+) (\(new\) )?(at )?{SHARES}", clause))
-        assert clause.startswith("levels: ")
+        assert clause.startswith("categories: ")
         assert levels
         for found in levels:
             level = (ast.literal_eval if found["level"][0] == "'" else read)(found["level"])

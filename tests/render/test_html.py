@@ -58,7 +58,7 @@ def test_a_page_stands_alone_and_keeps_text_as_text(call, rng, monkeypatch):
     assert "url(" not in html
 
 
-def test_bars_of_levels_show_each_samples_shares():
+def test_bars_of_categories_show_each_samples_shares():
     a, b = (pd.DataFrame({"x": ["<u>"] * n + ["v"] * (200 - n)}) for n in (20, 120))
     (figure,) = figures(a, b)
     assert "<u> a 10% b 60%v a 90% b 40%" in Page(figure).text

@@ -63,7 +63,7 @@ def test_differences_count_the_spare_rows(rng):
         Pool(Encoded(X, np.array([False])), rng),
         plain_design(positive).units(rng),
     )
-    assert min(map(len, units.spares)) > 0
+    assert min(map(len, units.unbinned)) > 0
     (feature_sums,) = sum_features(pool, build_feature_maps(pool, rng)[:1], units, n_jobs=None)
     scores = pool.coordinates(pool.table).normal[:, 0]
     z = feature_sums.differences(units.positive[:, None].astype(np.float32))

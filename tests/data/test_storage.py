@@ -100,11 +100,13 @@ def test_close_timestamps_stay_distinct(compare_column, step):
         ("red", '"red"'),
     ],
 )
-def test_levels_that_match_but_for_spelling(compare_column, first, second):
+def test_categories_that_match_but_for_spelling(compare_column, first, second):
     a, b = (pd.Series([level, "blue", "green"] * 30, dtype=object) for level in (first, second))
     read = compare_column(a, b, tolerance=0.5)
     assert (read.reject, read.report.verdict) == (False, "undecided")
-    assert "'c' has levels that match but for their spelling" in read.messages["spelling_mismatch"]
+    assert (
+        "'c' has categories that match but for their spelling" in read.messages["spelling_mismatch"]
+    )
 
 
 def test_different_levels_are_not_called_spellings(compare_column):

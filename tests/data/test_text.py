@@ -1,5 +1,7 @@
 """Numbers and dates that come as text are read where one reading fits, and refused where two do."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -191,12 +193,12 @@ def test_a_monitor_and_a_lazy_table_read_amounts(rng):
     assert AdaptiveTest(random_state=0).test(*lazy).reject
 
 
-@pytest.mark.parametrize("form", ["%d/%m/%Y %H:%M", "%d %b %Y"])
-def test_the_level_holds(assert_level, form):
-    def draw(rng):
+def test_the_level_holds(assert_level):
+    def draw(form, rng):
         when = pd.to_datetime(rng.integers(28_000_000, 28_500_000, 80), unit="m")
         when, paid = when if "%H" in form else when.floor("D"), rng.lognormal(7, 1, 80).round(2)
         b = {"when": when[40:].strftime(form), "paid": [f"${x:,.2f}" for x in paid[40:]]}
         return pd.DataFrame({"when": when[:40], "paid": paid[:40]}), pd.DataFrame(b), None
 
-    assert_level(AdaptiveTest(alpha=0.2, n_permutations=49), draw)
+    nulls = [partial(draw, form) for form in ("%d/%m/%Y %H:%M", "%d %b %Y")]
+    assert_level(AdaptiveTest(n_permutations=19), nulls)

@@ -1,5 +1,7 @@
 """A series gets the test for series, and a table that was only sorted keeps its p-value."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,8 +11,6 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 from skhomog import AdaptiveTest, LDAStudentTest, MMDTest, ScoreBasedMWWTest, compare_samples
-
-pytestmark = pytest.mark.filterwarnings("ignore::skhomog.exceptions.SmallSampleWarning")
 
 TESTS = [AdaptiveTest(n_permutations=49), ScoreBasedMWWTest(Ridge()), MMDTest(), LDAStudentTest()]
 
@@ -39,13 +39,12 @@ BESIDE = {
 
 
 @pytest.mark.parametrize("memory", [0.3, 0.8])
-@pytest.mark.parametrize("add", BESIDE.values(), ids=BESIDE)
-def test_the_level_nearly_holds(assert_rate, memory, add):
-    def rejects(seed):
+def test_the_level_nearly_holds(assert_rate, memory):
+    def rejects(add, seed):
         rng, test = np.random.default_rng(seed), AdaptiveTest(n_permutations=39, random_state=seed)
         return test.test(add(series(rng, memory)), add(series(rng, memory))).reject
 
-    assert_rate(rejects, 0.1, n_runs=60)
+    assert_rate([partial(rejects, add) for add in BESIDE.values()], 0.1, warns=["dependent_rows"])
 
 
 def sticky(rng, n):

@@ -81,7 +81,7 @@ def test_dates_that_do_not_overlap(compare_column, start, word):
 )
 def test_text_and_plot_agree_beside_missing_values(compare_column, b, clause):
     read = compare_column(["u", "v"] * 100, b)
-    assert f"levels: {clause}" in read.changes["c"]
+    assert f"categories: {clause}" in read.changes["c"]
     panel = read.report.plot().axes[-1]
     labels = [label.get_text() for label in panel.get_yticklabels()]
     in_a, in_b = (bars.datavalues[labels.index(clause[1])] for bars in panel.containers)
