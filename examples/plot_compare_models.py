@@ -28,7 +28,7 @@ _ = comparison.plot()
 
 # %%
 # The folds' own values, in grey, overlap for every model. But a hard fold is hard for all, so the
-# differences are steadier than the values, and it is the differences that the bars show. Each bar
+# differences vary less than the values, and it is the differences that the bars show. Each bar
 # stands alone, while the printed list allows for all ten pairs, and so is shorter.
 #
 # The AUC judges only the order of the scores. The Brier loss also judges their size, so it marks

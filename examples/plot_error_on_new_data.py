@@ -30,7 +30,8 @@ errors = (model.predict(X) - price).abs()
 
 print(homogeneity_test(checked, new, random_state=0).drivers)
 result = importance_weights(checked, new, random_state=0)
-print(f"Worth {result.effective_size:,.0f} rows; {result.uncovered:.1%} of the new is uncovered.")
+print(f"The effective sample size is {result.effective_size:,.0f} rows.")
+print(f"{result.uncovered:.1%} of the new stock is uncovered.")
 
 # %%
 # The size of the stones drives the shift, and the checked rows cover the new ones. Here we do know

@@ -2,7 +2,7 @@
 Can a few bad rows be found in files too large to load?
 =======================================================
 
-A year of flights is dealt at random into two folders of Parquet files, each sorted by date. In the
+A year of flights is split at random into two folders of Parquet files, each sorted by date. In the
 second, forty flights get an air time of -1. These files are small, so that the example is quick,
 but no step holds more than a partition and a sample.
 """

@@ -43,7 +43,7 @@ def varied(table):
 
 
 def effect(column, rng):
-    """Return log odds of unit spread: by level, rising with the rank, stepped, or U-shaped."""
+    """Return log odds of unit spread: by category, rising with the rank, stepped, or U-shaped."""
     if not pd.api.types.is_numeric_dtype(column):
         codes = pd.factorize(column, use_na_sentinel=False)[0]
         values = rng.normal(size=codes.max() + 1)[codes]
@@ -56,7 +56,7 @@ def effect(column, rng):
 
 
 def split_by(table, names, rng):
-    """Deal up to 4,000 rows to a and b, with a bias on some columns."""
+    """Assign up to 4,000 rows to a and b, with a bias on some columns."""
     rows = rng.permutation(len(table))[:4000]
     log_odds = sum(0.8 * effect(table[name].iloc[rows], rng) for name in names)
     is_b = rng.random(len(rows)) < special.expit(log_odds)
@@ -95,7 +95,7 @@ def draw_subgroup(table, rng):
 
 
 def finds_subgroup(rng, table, n, factor):
-    """Tell whether any rule came back, and whether the first has about the planted rows."""
+    """Tell whether any subgroup came back, and whether the first has about the planted rows."""
     planted = draw_subgroup(table, rng)
     chances = np.where(planted, factor * planted.mean(), 1 - factor * planted.mean())
     chances /= np.where(planted, planted.sum(), (~planted).sum())

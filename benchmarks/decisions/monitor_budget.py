@@ -18,7 +18,7 @@ PEAK = 2 * ndtri(0.5 + TOLERANCE / 2)  # the shift of a normal law whose gap is 
 
 
 def wild_period(rng, number):
-    """Cauchy effects on the level and the spread, a tour group now and then, and rare levels."""
+    """Cauchy effects on location and spread, a tour group now and then, and rare categories."""
     n, effects = rng.integers(100, 400), rng.standard_cauchy(3)
     shop = rng.zipf(1.5, n).astype(str)
     is_group = rng.random(n) < rng.beta(0.2, 4)

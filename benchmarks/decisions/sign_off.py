@@ -1,4 +1,4 @@
-"""Measure the verdict at the tolerance's boundary, the advice on rows, and the AUC's steadiness.
+"""Measure the verdict at the tolerance's boundary, the advice on rows, and the AUC's stability.
 
     python benchmarks/decisions/sign_off.py [part ...]
 
@@ -35,7 +35,7 @@ def flag(rng, n):
 
 
 def levels(rng, n, n_levels, n_moved):
-    """Some levels gain, as many lose, and the others stay."""
+    """Some categories gain, as many lose, and the others stay."""
     chances = np.repeat([0.25, 0.25, 0.5], [n_moved, n_moved, n_levels - 2 * n_moved])
     chances /= np.repeat(*[[n_moved, n_moved, n_levels - 2 * n_moved]] * 2)
     moves = np.zeros(n_levels)

@@ -73,7 +73,7 @@ def real_tables(rng):
 
 
 def sorted_tables(n_tables, seed):
-    """Deal each table into random halves, and sort both by the same random columns."""
+    """Split each table into random halves, and sort both by the same random columns."""
     rng, kept = np.random.default_rng(seed), {1: 0, 2: 0}
     for _, (name, table) in zip(range(n_tables), real_tables(rng), strict=False):
         for n_keys in kept:

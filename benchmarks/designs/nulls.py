@@ -99,7 +99,7 @@ def weighted_households(rng):
 
 
 def given_some(table, names, log_odds, rng, **design):
-    """Deal rows by a function of the given columns alone."""
+    """Assign rows by a function of the given columns alone."""
     return table, rng.random(len(table)) < expit(log_odds), {"given": table[names], **design}
 
 
@@ -145,7 +145,7 @@ def stretches(X, time=None):
 
 
 def slow_regimes(rng):
-    """A level that jumps now and then, under noise three times its size."""
+    """A mean that jumps now and then, under noise three times its size."""
     regimes = np.cumsum(rng.random(4000) < 1 / 30)
     return stretches(
         rng.normal(size=(regimes[-1] + 1, 2))[regimes] / 3 + rng.normal(size=(4000, 2))
@@ -171,7 +171,7 @@ def two_sensors(rng):
 
 
 def weather_by_days(rng):
-    """Hourly readings over ten weeks, dealt two days at a time."""
+    """Hourly readings over ten weeks, assigned two days at a time."""
     table = load("nycflights13/weather").query("origin == 'JFK'")
     table = table.iloc[(start := rng.integers(len(table) - 1680)) : start + 1680]
     time = pd.to_datetime(table.time_hour)
@@ -181,7 +181,7 @@ def weather_by_days(rng):
 
 
 def flights_by_weeks(rng):
-    """Flights of forty weeks, dealt a week at a time. Those of one day share its date."""
+    """Flights of forty weeks, assigned a week at a time. Those of one day share its date."""
     table = load("nycflights13/flights").sample(3000, random_state=rng)
     day = pd.to_datetime(table[["year", "month", "day"]]).dt.day_of_year.to_numpy()
     day = day - rng.integers(1, 86)

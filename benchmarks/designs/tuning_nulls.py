@@ -9,7 +9,7 @@ from scipy.special import expit
 
 
 def autoregression(rng, n_rows, n_columns, r):
-    """A steady series of variance 1."""
+    """A stationary series of variance 1."""
     noise = rng.normal(size=(n_rows + 500, n_columns))
     return lfilter([np.sqrt(1 - r**2)], [1, -r], noise, axis=0)[500:]
 

@@ -1,4 +1,4 @@
-"""Print the power of AdaptiveTest on each side of 2,500 rows, where it starts to bundle them.
+"""Print the power of AdaptiveTest on each side of 2,500 rows, where it starts to bin them.
 
 The smaller data set is the larger less one row of each sample, so the comparison is paired.
 """
