@@ -75,7 +75,7 @@ def seasons(rng, number):
 
 # Each with whether it has periods, and its tolerance.
 STREAMS = {
-    "Periods with Cauchy effects and rare levels": (wild_period, True, None),
+    "Periods with Cauchy effects and rare categories": (wild_period, True, None),
     "Periods whose size changes": (resized, True, None),
     "Periods of which some have the outcome": (late_outcomes, True, None),
     "Rows with ties, in batches of 5 to 150": (tied_rows, False, None),

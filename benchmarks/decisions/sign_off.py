@@ -34,13 +34,13 @@ def flag(rng, n):
     return *(1.0 * (rng.random(n) < 0.5 + side * TOLERANCE / 2) for side in (-1, 1)), {}
 
 
-def levels(rng, n, n_levels, n_moved):
+def categories(rng, n, n_categories, n_moved):
     """Some categories gain, as many lose, and the others stay."""
-    chances = np.repeat([0.25, 0.25, 0.5], [n_moved, n_moved, n_levels - 2 * n_moved])
-    chances /= np.repeat(*[[n_moved, n_moved, n_levels - 2 * n_moved]] * 2)
-    moves = np.zeros(n_levels)
+    chances = np.repeat([0.25, 0.25, 0.5], [n_moved, n_moved, n_categories - 2 * n_moved])
+    chances /= np.repeat(*[[n_moved, n_moved, n_categories - 2 * n_moved]] * 2)
+    moves = np.zeros(n_categories)
     moves[:n_moved], moves[n_moved : 2 * n_moved] = TOLERANCE / n_moved, -TOLERANCE / n_moved
-    names = np.array([f"level{j}" for j in range(n_levels)])
+    names = np.array([f"level{j}" for j in range(n_categories)])
     return *(pd.DataFrame({"x": rng.choice(names, n, p=p)}) for p in (chances, chances + moves)), {}
 
 
@@ -75,9 +75,9 @@ CHANGES = {
     "One of three normal columns shifts": shifted,
     "A share moves past the maximum": far_tail,
     "A flag's rate": flag,
-    "Half of 24 levels": partial(levels, n_levels=24, n_moved=6),
-    "Two of 300 levels": partial(levels, n_levels=300, n_moved=1),
-    "Half of 300 levels": partial(levels, n_levels=300, n_moved=75),
+    "Half of 24 categories": partial(categories, n_categories=24, n_moved=6),
+    "Two of 300 categories": partial(categories, n_categories=300, n_moved=1),
+    "Half of 300 categories": partial(categories, n_categories=300, n_moved=75),
     "Two flags together": joint,
     "Subjects with several rows": subjects,
     "Pairs, of which a share changes": pairs,
