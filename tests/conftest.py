@@ -3,7 +3,7 @@
 import itertools
 import math
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache, partial
 
 import numpy as np
@@ -18,16 +18,29 @@ from sklearn.base import BaseEstimator, clone
 from skhomog import ScoreBasedMWWTest, homogeneity_test
 from skhomog.exceptions import SkhomogWarning
 
-FALSE_FAILURE = 0.005  # The runs are seeded, but another version of NumPy may draw them afresh.
+FALSE_FAILURE = 0.001  # The runs are seeded, but another version of NumPy may draw them afresh.
 POWER = 0.95  # against twice a level, or against 10% if that is more
 # A test looks at every table's order, and takes independent rows for a series about this often.
 CHANCE_WARNINGS = {"dependent_rows": 0.005}
+# Most of the time goes to many cases of a few tests here, of which --quick runs one in so many.
+THINNED_FOLDERS, THINNING = ("data", "explain", "report"), 5
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     for item in items:
         if {"assert_rate", "assert_level"} & set(getattr(item, "fixturenames", ())):
             item.add_marker("simulation")
+    if config.getoption("--quick"):
+        places = defaultdict(itertools.count)
+        items[:] = [
+            item
+            for item in items
+            if not item.get_closest_marker("simulation")
+            and (
+                item.path.parent.name not in THINNED_FOLDERS
+                or next(places[item.path, item.originalname]) % THINNING == 0
+            )
+        ]
 
 
 @pytest.fixture

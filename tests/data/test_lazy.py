@@ -245,6 +245,7 @@ def test_an_empty_or_a_changing_table_is_refused(rng):
 
 
 @pytest.mark.simulation
+# Dask leaves a dead worker's sockets open, and calls what Python and Tornado have deprecated.
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
 def test_a_worker_that_dies_leaves_the_result_unchanged(rng, tmp_path):
     for name, n_files in ("a", 6), ("b", 4):

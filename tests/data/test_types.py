@@ -101,6 +101,11 @@ def test_short_durations(compare, rng, library):
     assert DriftMonitor(random_state=0).fit(a).update(b).alarm
 
 
+def watch_dates(reference):
+    with pytest.warns(UserWarning, match="date_column"):
+        return DriftMonitor(random_state=0).fit(reference)
+
+
 def stamps(rng, hour=12, weekdays=range(7), n=300):
     days = 7 * rng.integers(52, size=n) + rng.choice(weekdays, n)
     seconds = (86_400 * days + rng.normal(3600 * hour, 1800, n)).round()
@@ -119,7 +124,7 @@ def test_the_hour_and_the_weekday(compare, rng, change, words):
     assert read.result["drivers"][0]["explained"] > 0.7
     plt.close(read.report.plot())
     assert ScoreBasedMWWTest(random_state=0).test(a, b).reject
-    monitor = DriftMonitor(random_state=0).fit(stamps(rng, n=2000))
+    monitor = watch_dates(stamps(rng, n=2000))
     assert not monitor.update(a).unusual
     assert monitor.update(b).columns == [f"c ({words.split(':')[0]})"]
 
@@ -127,7 +132,7 @@ def test_the_hour_and_the_weekday(compare, rng, change, words):
 def test_a_monitor_does_not_judge_the_hours_of_one_morning(rng):
     seconds = np.sort(rng.uniform(0, 40 * 86_400, 20_000))
     stream = pd.DataFrame({"c": pd.to_datetime(1.7e9 + seconds, unit="s")})
-    monitor = DriftMonitor(random_state=0).fit(stream[:15_000])
+    monitor = watch_dates(stream[:15_000])
     assert not any(monitor.update(stream[j : j + 200]).alarm for j in range(15_000, 19_000, 200))
 
 
@@ -146,7 +151,7 @@ def test_a_monitor_is_calm_about_late_rows_and_summer_time(rng):
         wall = pd.Timestamp("2024-01-01") + pd.to_timedelta(seconds, "s")
         return pd.DataFrame({"c": wall.tz_localize("America/New_York")})
 
-    monitor = DriftMonitor(random_state=0).fit(office(0, 56, 3000))
+    monitor = watch_dates(office(0, 56, 3000))
     assert "c (hour)" in monitor.columns_
     batches = [pd.concat([office(j, 1, 300), office(j - 50, 9, 2)]) for j in range(56, 62)]
     batches += [office(j, 7, 500) for j in range(63, 105, 7)]

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 from skhomog import AdaptiveTest, LDAStudentTest, MMDTest, ScoreBasedMWWTest, compare_samples
+from skhomog.exceptions import DesignWarning
 
 TESTS = [AdaptiveTest(n_permutations=49), ScoreBasedMWWTest(Ridge()), MMDTest(), LDAStudentTest()]
 
@@ -24,7 +25,8 @@ def test_a_series_is_not_called_exact(rng, test):
     a, b, test = series(rng), series(rng), clone(test).set_params(random_state=0)
     with pytest.warns(UserWarning, match=r"\[dependent_rows\].*in blocks.*time=False"):
         assert not test.test(a, b).is_exact
-    assert test.test(a, b + 5).reject
+    with pytest.warns(DesignWarning, match="dependent_rows"):
+        assert test.test(a, b + 5).reject
     assert not test.test(a, b, time=False).warnings
     test.fit(pd.concat([a, b]), np.repeat([0, 1], 500), time=False)
     assert test.is_exact_ != isinstance(test, LDAStudentTest)
@@ -65,7 +67,8 @@ KINDS = {
 @pytest.mark.parametrize("sizes", [(500, 500), (3000, 40)])
 def test_other_kinds_of_series_are_noticed(rng, draw, sizes):
     test = AdaptiveTest(n_permutations=19, random_state=0)
-    assert not test.test(*(draw(rng, n) for n in sizes)).is_exact
+    with pytest.warns(DesignWarning, match="dependent_rows"):
+        assert not test.test(*(draw(rng, n) for n in sizes)).is_exact
 
 
 def test_every_call_falls_back(compare, rng):
@@ -82,7 +85,8 @@ def test_every_call_falls_back(compare, rng):
 
 def test_a_large_lazy_series(rng):
     a, b = (pl.from_pandas(series(rng, 0.9, 150_000)).lazy() for _ in "ab")
-    assert not AdaptiveTest(random_state=0).test(a, b).is_exact
+    with pytest.warns(DesignWarning, match="dependent_rows"):
+        assert not AdaptiveTest(random_state=0).test(a, b).is_exact
     assert AdaptiveTest(random_state=0).test(a, b, time=False).is_exact
 
 

@@ -62,7 +62,9 @@ def check_clause(clause, sides):
     read = pd.Timestamp if is_date else float
     present = [side.dropna() for side in sides]
     if clause.startswith("weekday: "):
-        check_clause(clause.replace("weekday", "levels"), [side.dt.day_name() for side in sides])
+        check_clause(
+            clause.replace("weekday", "categories"), [side.dt.day_name() for side in sides]
+        )
     elif clause.startswith("hour: "):
         on_one_day = re.sub(r"(\d\d:\d\d(:\d\d)?)", r"1970-01-01T\1", clause.removeprefix("hour: "))
         check_clause(on_one_day, [x - x.dt.normalize() + pd.Timestamp(0) for x in sides])
