@@ -118,10 +118,10 @@ def most_events(n_runs, level):
 @cache
 def runs_needed(level):
     """Return the fewest runs in which a rate that is too high would very likely be caught."""
-    too_high = max(2 * level, 0.1)
-    return next(
-        n for n in itertools.count(1) if binom.sf(most_events(n, level), n, too_high) >= POWER
-    )
+    n_runs = np.arange(1, 2000)
+    is_enough = binom.sf(most_events(n_runs, level), n_runs, max(2 * level, 0.1)) >= POWER
+    # The power is jagged, and a pool may have a few runs more.
+    return int(n_runs[~is_enough].max()) + 1
 
 
 def collect(runs, n_each, level, warns):
@@ -149,7 +149,7 @@ def collect(runs, n_each, level, warns):
 def assert_rate():
     """Fail when any of some events, or all of them pooled, is more common than a level explains.
 
-    The runs are always enough to catch twice that rate in the pool.
+    The runs are enough to catch twice that rate in the pool, or 10% if that is more.
     """
 
     def check(events, level, warns=()):
@@ -165,7 +165,7 @@ def assert_rate():
 def assert_level():
     """Check a test's p-values on some nulls, which each draw two samples and their design.
 
-    Each null is checked alone at 0.2, where few runs show an excess, and all are pooled at 0.05.
+    Each null alone has the runs to show a doubled level at 0.2, and the pool of all has at 0.05.
     """
 
     def check(test, nulls, warns=()):
@@ -173,10 +173,13 @@ def assert_level():
             a, b, design = null(np.random.default_rng(seed))
             result = clone(test).set_params(random_state=seed).test(a, b, **design or {})
             assert result.pvalue_floor <= 0.05, "Too few permutations for this check to fail."
+            assert 0 <= result.pvalue <= 1
             return result.pvalue
 
         n_each = max(runs_needed(0.2), math.ceil(runs_needed(0.05) / len(nulls)))
         pvalues = collect([partial(pvalue, null) for null in nulls], n_each, 0.2, warns)
+        counts = np.sum(pvalues.reshape(len(nulls), -1) <= 0.05, axis=1)
+        assert len(nulls) == 1 or counts.max() <= most_events(n_each, 0.05), "One errs too often."
         assert np.sum(pvalues <= 0.05) <= most_events(len(pvalues), 0.05), (
             "The pool errs too often."
         )

@@ -49,6 +49,9 @@ def store_as(class_id: str) -> Callable[[type[T]], type[T]]:
     """Give an id to an enumeration or a named tuple, which cannot subclass ``Stored``."""
 
     def register(cls: type[T]) -> type[T]:
+        # By name, since a module that is reloaded defines its classes again.
+        if (owner := CLASSES.get(class_id, cls)).__name__ != cls.__name__:
+            raise TypeError(f"{owner.__name__} has the id {class_id!r}. Give each class its own.")
         CLASSES[class_id], _IDS[cls] = cls, class_id
         copyreg.pickle(cls, _reduce)
         return cls
@@ -75,12 +78,12 @@ def _reduce(stored: Any) -> Any:
 def _upgrade(state: State, cls: type, version: int) -> None:
     class_id = _IDS[cls]
     for later in range(version + 1, STATE_VERSION + 1):
-        for old, new in RENAMED[later].get(class_id, {}).items():
+        for old, new in RENAMED.get(later, {}).get(class_id, {}).items():
             if old in state:  # An estimator gains most of its attributes when it is fitted.
                 state[new] = state.pop(old)
-        for name, value in ADDED[later].get(class_id, {}).items():
+        for name, value in ADDED.get(later, {}).get(class_id, {}).items():
             state.setdefault(name, deepcopy(value))
-        if rewrite := REWRITTEN[later].get(class_id):
+        if rewrite := REWRITTEN.get(later, {}).get(class_id):
             rewrite(state)
     # An estimator keeps each constructor argument as an attribute of the same name.
     if hasattr(cls, "get_params") and "__init__" in vars(cls):

@@ -179,7 +179,7 @@ def _draw_dots(ax: Any, chart: DotPlot) -> None:
     color = None if chart.names else _COLORS[0]
     dots = [ax.scatter(own.clip(max=end), places, color=color, alpha=0.8) for own in values.T]
     if (is_infinite := np.isinf(values).any(axis=1)).any():
-        ax.scatter([end] * is_infinite.sum(), places[is_infinite], 120, "black", ">")
+        ax.scatter([end] * is_infinite.sum(), places[is_infinite], s=120, c="black", marker=">")
     if chart.names:
         ax.figure.legend(dots, list(map(plain_text, chart.names)), loc="outside right center")
     ax.axvline(chart.guide, **_GUIDE)

@@ -182,4 +182,6 @@ def configure_test(
     own = test.get_params(deep=False)
     given = {"alpha": alpha, "n_jobs": n_jobs}
     test.set_params(**{k: value for k, value in given.items() if value is not None and k in own})
-    return test.set_params(random_state=random_state) if own["random_state"] is None else test
+    return (
+        test.set_params(random_state=random_state) if own.get("random_state", 0) is None else test
+    )

@@ -2,6 +2,7 @@ import io
 import json
 import pickle
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -112,3 +113,10 @@ def test_pairs_that_cannot_be_compared_draw_a_warning(trial):
     assert "poor_overlap" in [each.code for each in apart.warnings]
     (warning,) = compare_samples(np.arange(40.0), by=np.arange(40) // 5).warnings
     assert warning.message.startswith("No pair of samples could be named")
+
+
+def test_an_infinite_difference_is_drawn_as_an_arrow():
+    report = compare_samples([[1.0]] * 20 + [[2.0]] * 20, by=[0] * 20 + [1] * 20, random_state=0)
+    figure = report.plot()
+    assert "an arrow is infinite" in figure.axes[0].get_xlabel()
+    plt.close(figure)

@@ -6,8 +6,7 @@ import pytest
 
 from skhomog import homogeneity_test
 from skhomog._data import list_columns, read_table
-from skhomog._rules import _families, list_conditions
-from skhomog.ranking._leaf_rank import _conditions
+from skhomog._rules import _conditions, _families, list_conditions
 
 
 def test_the_words_pick_the_same_rows(rng):

@@ -88,13 +88,24 @@ def test_a_later_state_is_refused(monkeypatch):
 
 def test_a_class_can_move_and_be_renamed_with_no_entry_anywhere(monkeypatch):
     pickled = pickle.dumps(skhomog.TreeRank(max_depth=2))
-    monkeypatch.setattr(_stored, "CLASSES", dict(_stored.CLASSES))
+    monkeypatch.delitem(_stored.CLASSES, "TreeRank")
 
     class Elsewhere(Stored, stored_as="TreeRank"):
         pass
 
     moved = pickle.loads(pickled)
     assert (type(moved), moved.max_depth) == (Elsewhere, 2)
+
+
+def test_an_id_cannot_be_taken_twice():
+    with pytest.raises(TypeError, match="TreeRank has the id"):
+        type("Copied", (Stored,), {}, stored_as="TreeRank")
+
+
+def test_a_version_needs_no_entries(monkeypatch):
+    pickled = pickle.dumps(skhomog.TreeRank(max_depth=2))
+    monkeypatch.setattr(_stored, "STATE_VERSION", _history.STATE_VERSION + 1)
+    assert pickle.loads(pickled).max_depth == 2
 
 
 def test_an_unknown_class_is_from_a_later_release():
