@@ -202,24 +202,28 @@ def flatten(value, path=""):
         yield path, value.item() if isinstance(value, np.generic) else value
 
 
-def record(only):
+def serve():
+    """Run each call that is named on the input, and print its time and its outputs."""
     warnings.simplefilter("ignore")
-    recorded = {}
-    for name, call in calls():
-        if re.search(only, name):
-            outputs, seconds = None, []
-            while sum(seconds) < 0.2:  # One short call is too few to time.
-                start = time.process_time()
-                outputs = call()
-                seconds.append(time.process_time() - start)
-            recorded[name] = min(seconds), dict(flatten(outputs))
-    return recorded
+    known = dict(calls())
+    for name in sys.stdin:
+        outputs, seconds = None, []
+        while sum(seconds) < 0.2:  # One short call is too few to time.
+            start = time.process_time()
+            outputs = known[name.strip()]()
+            seconds.append(time.process_time() - start)
+        print(json.dumps([min(seconds), dict(flatten(outputs))]), flush=True)
 
 
-def record_from(root, only):
+def start_worker(root):
     settings = os.environ | {"PYTHONPATH": str(root), "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, __file__, "--worker", "--only", only]
-    return json.loads(subprocess.check_output(command, env=settings))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, __file__, "--worker"], env=settings, **pipes)
+
+
+def record(worker, name):
+    print(name, file=worker.stdin, flush=True)
+    return json.loads(worker.stdout.readline())
 
 
 def agree(old, new):
@@ -231,21 +235,18 @@ def agree(old, new):
     return old == new
 
 
-def compare(rounds, shows_wording):
-    """Print each call's time as a ratio and its differences, and count those."""
-    n_different = 0
-    for name, (_, old) in rounds[0][0].items():
-        before, now = np.min([[side[name][0] for side in each] for each in rounds], axis=0)
-        new = rounds[0][1][name][1]
-        different = [path for path in old if not agree(old[path], new.get(path, "absent"))]
-        n_different += len(different)
-        print(f"{name:<40} {now / before:5.2f}  {len(old):5} outputs, {len(different)} differ")
-        reworded = [
-            path for path in old if isinstance(old[path], str) and old[path] != new.get(path)
-        ]
-        for path in different[:4] + reworded * shows_wording:
-            print(f"    {path}\n      - {old[path]}\n      + {new.get(path)}")
-    return n_different
+def compare(name, workers, n_rounds, shows_wording):
+    """Print a call's time as a ratio and its differences, and count those."""
+    # The two take turns at each call, since a machine's speed wanders from minute to minute.
+    rounds = [[record(worker, name) for worker in workers] for _ in range(n_rounds)]
+    before, now = np.min([[seconds for seconds, _ in each] for each in rounds], axis=0)
+    old, new = (outputs for _, outputs in rounds[0])
+    different = [path for path in old if not agree(old[path], new.get(path, "absent"))]
+    print(f"{name:<40} {now / before:5.2f}  {len(old):5} outputs, {len(different)} differ")
+    reworded = [path for path in old if isinstance(old[path], str) and old[path] != new.get(path)]
+    for path in different[:4] + reworded * shows_wording:
+        print(f"    {path}\n      - {old[path]}\n      + {new.get(path)}")
+    return len(different)
 
 
 if __name__ == "__main__":
@@ -257,10 +258,11 @@ if __name__ == "__main__":
     parser.add_argument("--worker", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.worker:
-        print(json.dumps(record(args.only)))
-        sys.exit()
+        sys.exit(serve())
     with tempfile.TemporaryDirectory() as old:
         archive = subprocess.check_output(["git", "archive", args.commit, "skhomog"], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
-        rounds = [[record_from(x, args.only) for x in (old, ROOT)] for _ in range(args.rounds)]
-    sys.exit(compare(rounds, args.wording) > 0)
+        names = [name for name, _ in calls() if re.search(args.only, name)]
+        with start_worker(old) as before, start_worker(ROOT) as now:
+            counts = [compare(name, (before, now), args.rounds, args.wording) for name in names]
+    sys.exit(any(counts))

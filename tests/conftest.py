@@ -22,8 +22,8 @@ FALSE_FAILURE = 0.001  # The runs are seeded, but another version of NumPy may d
 POWER = 0.95  # against twice a level, or against 10% if that is more
 # A test looks at every table's order, and takes independent rows for a series about this often.
 CHANCE_WARNINGS = {"dependent_rows": 0.005}
-# Most of the time goes to many cases of a few tests here, of which --quick runs one in so many.
-THINNED_FOLDERS, THINNING = ("data", "explain", "report"), 5
+# Most of the time goes to the many cases in these folders, of which --quick runs one in so many.
+THINNED_FOLDERS, THINNING = ("data", "explain", "report", "rules", "diagnostics", "monitor"), 7
 
 
 def pytest_collection_modifyitems(config, items):
@@ -38,7 +38,7 @@ def pytest_collection_modifyitems(config, items):
             if not item.get_closest_marker("simulation")
             and (
                 item.path.parent.name not in THINNED_FOLDERS
-                or next(places[item.path, item.originalname]) % THINNING == 0
+                or next(places[item.path]) % THINNING == 0
             )
         ]
 

@@ -121,7 +121,8 @@ def calendar_part(seconds: np.ndarray, part: str, zone: str) -> np.ndarray:
     """Return seconds since midnight, or weekdays that count from Monday, on a zone's clocks."""
     # In milliseconds, since a float's last bits depend on the date and would split equal times.
     moments = np.rint(seconds * 1000).astype("datetime64[ms]")
-    moments += _offsets(moments, zone) if zone else 0
+    if zone:
+        moments += _offsets(moments, zone)
     days = moments.astype("datetime64[D]")
     if part == HOUR:
         return (moments - days) / np.timedelta64(1, "s")

@@ -43,6 +43,6 @@ def test_an_arrow_table_and_a_precomputed_kernel():
 
 
 def test_groups_keep_folds_stratified_and_reach_an_inner_search():
-    search = GridSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=GroupKFold(2))
+    search = GridSearchCV(LogisticRegression(), {"tol": [0.1, 1e-4]}, cv=GroupKFold(2))
     models = [search, make_pipeline(StandardScaler(), search)]
     assert len(pvalues(models, X, groups=np.arange(120) // 6)) == 3
