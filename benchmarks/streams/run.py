@@ -11,13 +11,17 @@ With seed 0 it writes results/monitor_streams.csv.
 import argparse
 import copy
 import csv
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from rules import RULES, Monitor
-from streams import FAULTS, MORE_STREAMS, STREAMS, Stream
+from streams import FAULTS, STREAMS, Stream
+
+from skhomog import DriftMonitor
+from skhomog.exceptions import DataWarning
 
 N_REFERENCE, N_CLEAN, N_FAULTY = 26, 26, 3
 RESULTS = Path(__file__).parents[1] / "results"
@@ -26,25 +30,39 @@ RESULTS = Path(__file__).parents[1] / "results"
 class Library:
     """The library's monitor, with its defaults."""
 
-    def __init__(self, periods: list[pd.DataFrame]) -> None:
-        from skhomog import DriftMonitor
+    has_periods = True
 
+    def __init__(self, periods: list[pd.DataFrame]) -> None:
         labels = np.repeat(np.arange(len(periods)), [len(each) for each in periods])
         reference = pd.concat(periods, ignore_index=True)
-        self.monitor = DriftMonitor(random_state=0).fit(reference, periods=labels)
+        self.monitor, self.reason = DriftMonitor(random_state=0), None
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            self.monitor.fit(reference, periods=labels if self.has_periods else None)
 
     def __call__(self, batch: pd.DataFrame) -> list[str]:
-        """Return the columns in alarm."""
+        """Return the columns in alarm, or a stand-in if the whole batch is."""
         status = self.monitor.update(batch)
-        return list(status.columns) if status.alarm else []
+        self.reason = status.reason
+        return (list(status.columns) or ["(the batch)"]) if status.alarm else []
+
+    def __deepcopy__(self, memo: dict) -> "Library":
+        # A monitor replaces its state and never edits it, so a shallow copy goes its own way.
+        twin = copy.copy(self)
+        twin.monitor = copy.copy(self.monitor)
+        return twin
+
+    def accept(self) -> None:
+        """Take the present alarm's batches as normal."""
+        self.monitor.accept()
 
 
 def one_run(stream: Stream, make: Callable[..., Monitor], rng: np.random.Generator) -> list[float]:
-    """Return whether any clean period alarmed, whether each fault did, and the innocents named."""
+    """Return the clean periods' alarms, whether each fault alarmed, and the innocents named."""
     periods = [stream.periods[k] for k in rng.permutation(len(stream.periods))]
     reference, rest = periods[:N_REFERENCE], periods[N_REFERENCE:]
     monitor = make(reference)
-    alarms = [bool(monitor(batch)) for batch in rest[:N_CLEAN]]
+    # All of a rival's alarms count as drift.
+    reasons = [monitor(x) and getattr(monitor, "reason", "drift") for x in rest[:N_CLEAN]]
     last = rest[N_CLEAN : N_CLEAN + N_FAULTY]
 
     def flagged(batches: list[pd.DataFrame]) -> set[str]:
@@ -58,36 +76,48 @@ def one_run(stream: Stream, make: Callable[..., Monitor], rng: np.random.Generat
         found = flagged(faulty)
         caught.append(name in found - anyway)
         innocents += [len(found - {name})] * bool(found)
-    return [any(alarms), *caught, np.mean(innocents or [np.nan])]
+    return [
+        "drift" in reasons,
+        np.mean(list(map(bool, reasons))),
+        *caught,
+        np.mean(innocents or [np.nan]),
+    ]
 
 
 def table(streams: Mapping, monitors: Mapping, runs: int, seed: int) -> Iterator[tuple]:
     """Yield a line for each monitor and stream."""
     faults = (x.replace("_", " ").capitalize() for x in FAULTS)
-    yield "Monitor", "Stream", "Any false alarm", *faults, "Caught", "Innocent columns"
+    yield (
+        "Monitor",
+        "Stream",
+        "Any false drift",
+        "Clean periods in alarm",
+        *faults,
+        "Caught",
+        "Innocent columns",
+    )
     for label, make in monitors.items():
         rows = []
         for name, load in streams.items():
             rngs = (np.random.default_rng([seed, run]) for run in range(runs))
             *row, innocents = np.nanmean([one_run(load(), make, rng) for rng in rngs], axis=0)
-            rows.append([*row, np.mean(row[1:]), innocents])
+            rows.append([*row, np.mean(row[2:]), innocents])
             if make is Library:
-                yield label, name.replace("_", " "), *(f"{x:.2f}" for x in rows[-1])
-        yield label, "mean", *(f"{x:.2f}" for x in np.mean(rows, axis=0))
+                yield label, name.replace("_", " "), *(f"{x:.3f}" for x in rows[-1])
+        yield label, "mean", *(f"{x:.3f}" for x in np.mean(rows, axis=0))
 
 
 if __name__ == "__main__":
     known = {"DriftMonitor": Library, **RULES}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--more", action="store_true", help="run the four further streams")
     parser.add_argument("--monitors", nargs="+", choices=known, default=list(known))
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     monitors, lines = {name: known[name] for name in args.monitors}, []
-    for line in table(MORE_STREAMS if args.more else STREAMS, monitors, args.runs, args.seed):
+    for line in table(STREAMS, monitors, args.runs, args.seed):
         lines.append(line)
         print(*line, sep=" | ", flush=True)
     if not args.seed:
-        with (RESULTS / f"monitor_{'more_' * args.more}streams.csv").open("w") as file:
+        with (RESULTS / "monitor_streams.csv").open("w") as file:
             csv.writer(file, lineterminator="\n").writerows(lines)

@@ -23,12 +23,6 @@ RENAMED: dict[int, dict[str, dict[str, str]]] = {
         "FeatureMap": {"bets": "statistics", "traits": "properties"},
         "Grouped": {"trust": "shrinkage"},
         "RoundOff": {"twins": "near_duplicates"},
-        "RowWatch": {
-            "bets": "slopes",
-            "doubt": "recovery",
-            "stakes": "prior_weights",
-            "winnings": "wealth",
-        },
         "Sparse": {"emphasis": "weights"},
         "TableEncoder": {"levels": "categories", "stray_words": "special_values"},
         "Term": {"view": "feature_map"},
@@ -87,8 +81,13 @@ ADDED: dict[int, dict[str, State]] = {
         "Tails": {"cap": 1.5},
     },
     3: {
-        "DriftMonitor": {"_calendar": []},
-        "DriftStatus": {"warnings": ()},
+        "DriftStatus": {
+            "warnings": (),
+            "batch_change": "",
+            "drifted": [],
+            "loss": None,
+            "loss_change": None,
+        },
         "Gap": {"chi_square": None},
         "Summary": {"near_copies": None, "has_sought_subgroups": None},
         "Reader": {"notations": {}, "centres": {}, "private": frozenset(), "ambiguities": {}},
@@ -120,11 +119,16 @@ def _rename_form(state: State) -> None:
     state["form"] = state["form"].replace("levels", "categories")
 
 
+def _date_columns(state: State) -> None:
+    state["period"], state["reason"] = state["batch"], "drift" if state["alarm"] else None
+    state["column_since"] = dict.fromkeys(state["columns"], state["since"])
+
+
 # Functions that edit an older state in place, where a fixed value will not do.
 REWRITTEN: dict[int, dict[str, Callable[[State], None]]] = {
     2: {
         "BaseHomogeneityTest": _note_exactness,
         "Summary": _word_rows_per_subject,
     },
-    3: {"Panel": _rename_form, "Verdict": _word_unmatched_share},
+    3: {"DriftStatus": _date_columns, "Panel": _rename_form, "Verdict": _word_unmatched_share},
 }

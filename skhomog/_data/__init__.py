@@ -32,13 +32,12 @@ from skhomog._data._encoding import (
     take_rows,
     value_bits,
 )
-from skhomog._data._ids import are_ids, is_id_name, number_periods, number_subjects
+from skhomog._data._ids import are_ids, is_id_name, number_periods, number_subjects, one_per_row
 from skhomog._data._kinds import (
     DATE_KINDS,
     DAY,
     TEXT_KINDS,
     Kind,
-    Series,
     category_names,
     column_kind,
     find_missing,

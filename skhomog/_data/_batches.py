@@ -22,7 +22,6 @@ from skhomog._data._column import Column, Words
 from skhomog._data._ids import are_ids
 from skhomog._data._kinds import DATE_KINDS, TEXT_KINDS, Kind, Series, column_kind, find_missing
 from skhomog._data._text import Text, form_of, is_blank, parse_text, words_of
-from skhomog._utils import list_names
 
 # These four bound a monitor's memory, however long the stream.
 MAX_ROWS = 10_000  # in each set of rows that it keeps. More would show smaller changes.
@@ -144,31 +143,33 @@ class Reader(Stored, stored_as="Reader"):
             {j: cells.ambiguity for j, cells in enumerate(read) if cells.ambiguity},
         )
 
-    def read(self, columns: dict[Any, Any], number: int) -> Rows:
-        """Read the columns of a batch. Those that are not watched are ignored."""
-        needed = (
-            x for x, optional in zip(self.names, self.is_optional, strict=True) if not optional
-        )
-        if missing := [name for name in needed if name not in columns]:
-            raise ValueError(
-                f"The batch lacks {list_names(missing)}. Pass every watched column, with blanks "
-                "where it has no values."
-            )
+    def read(self, columns: dict[Any, Any], number: int) -> tuple[Rows, dict[int, str]]:
+        """Read a batch's watched columns. Any that cannot be read is left blank, with the cause."""
         n_rows = len(next(iter(columns.values())))
         values = np.full((n_rows, len(self.names)), np.nan, dtype=np.float32)
         labels: dict[int, np.ndarray] = {}
         names: dict[int, str] = {}
+        faults: dict[int, str] = {}
         for place, name in enumerate(self.names):
-            if columns.get(name) is None:
+            if name not in columns:
+                faults |= {} if self.is_optional[place] else {place: "missing from the batch"}
                 continue
-            numbers, text, found = self._read_column(place, columns[name])
+            try:
+                numbers, text, found = self._read_column(place, columns[name])
+            except ValueError as error:
+                faults[place] = str(error).removeprefix(f"Column {name!r} ")
+                continue
             # Single precision also ties the values that differ only by how they were stored.
             values[:, place] = (
                 np.clip(numbers - self.centres.get(place, 0), -LARGEST, LARGEST) + 0.0
             )
             if text is not None and any(found):
                 labels[place] = _hash_labels(text, found, {} if place in self.private else names)
-        return Rows(values, labels, names, np.full(n_rows, number))
+        return Rows(values, labels, names, np.full(n_rows, number)), faults
+
+    def offset(self, place: int) -> float:
+        """Return what was taken from a column's numbers before they were kept."""
+        return self.notations.get(place, Notation()).origin + self.centres.get(place, 0)
 
     def restore_digits(
         self, rows: Rows, columns: dict[Any, Series], baseline: Rows, rng: np.random.Generator

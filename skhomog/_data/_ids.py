@@ -99,10 +99,19 @@ def number_subjects(groups: Any, labels: np.ndarray) -> np.ndarray:
     return exact
 
 
-def number_periods(periods: Any, n_rows: int) -> np.ndarray:
-    """Return each row's period as a number from 0."""
+def number_periods(periods: Any, n_rows: int) -> tuple[list[Any], np.ndarray]:
+    """Return the periods' labels in the order of time, and each row's place among them.
+
+    Numbers and dates are sorted. Other text, such as "week 10", is taken in the order of the rows.
+    """
     ids = read_ids("periods", "period", one_per_row("periods", periods, n_rows))
-    return _number(ids)[1]
+    names, places = _number(ids)
+    firsts = np.unique(places, return_index=True)[1]
+    order = np.arange(len(names))
+    if names.dtype.kind in "OU":
+        dates = parse_text(list(map(str, names)), Kind.DATE).values
+        order = np.argsort(dates if np.isfinite(dates).all() else firsts, kind="stable")
+    return list(ids[firsts[order]]), np.argsort(order)[places]
 
 
 def number_samples(by: np.ndarray, limit: int, order: list[Any]) -> tuple[list[Any], np.ndarray]:

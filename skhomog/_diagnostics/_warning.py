@@ -22,6 +22,8 @@ from skhomog.exceptions import (
 CODES: dict[type[SkhomogWarning], list[str]] = {
     DataWarning: [
         "blank_rows",
+        "broken_period",
+        "changed_reference",
         "date_column",
         "dates_as_text",
         "drawn_rows",

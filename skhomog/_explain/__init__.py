@@ -12,7 +12,7 @@ from skhomog._explain._columns import (
 from skhomog._explain._counted import examine_counts
 from skhomog._explain._drivers import Driver, select_terms
 from skhomog._explain._findings import Explanation, Streams, explain
-from skhomog._explain._gap import Gaps, measure_gaps
+from skhomog._explain._gap import Gaps
 from skhomog._explain._joint import JointFinding
 from skhomog._explain._panels import Panel
 from skhomog._explain._subgroups import Subgroup

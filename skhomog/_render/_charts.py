@@ -141,8 +141,19 @@ class IntervalPlot(NamedTuple):
     guide: float
 
 
+class BandChart(NamedTuple):
+    """A measure in each period, against the band that was expected of it. Only a page draws it."""
+
+    title: str
+    ends: Sequence[str]  # the names of the first period and of the last
+    values: np.ndarray
+    band: np.ndarray  # a row of lower limits and one of upper limits, or NaN
+    is_marked: np.ndarray
+    write: Callable[[np.ndarray], list[str]]  # the values on its axis
+
+
 Chart: TypeAlias = (
-    Histogram | BarChart | ScatterPlot | RocCurves | RateCurve | DotPlot | IntervalPlot
+    BandChart | Histogram | BarChart | ScatterPlot | RocCurves | RateCurve | DotPlot | IntervalPlot
 )
 
 

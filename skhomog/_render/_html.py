@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 
-from skhomog._render._charts import BarChart, Histogram
+from skhomog._render._charts import BandChart, BarChart, Histogram
 from skhomog._render._sections import (
     ChartSection,
     Headline,
@@ -21,6 +21,7 @@ from skhomog._utils import write_shares
 _MAX_ROWS = 60  # of a table. Whoever wants more is better served by the data frame.
 # The figure's blue, orange and green. All show on white and on black.
 _COLORS, _SINGLE_COLOR = ("#2f87c8", "#ff7f0e"), "#2ca02c"
+_ALERT = "#d55e00"  # a red that the colour-blind can tell from those
 
 # Styles are inline, since a notebook may drop a style sheet.
 _SMALL, _FAINT = "font-size:0.85em", "opacity:0.75"
@@ -53,7 +54,7 @@ def write_page(box: str) -> str:
 def _parts(section: Section) -> list[str]:
     match section:
         case Headline(text, is_alert):
-            color = "#d55e00" if is_alert else "#888888"
+            color = _ALERT if is_alert else "#888888"
             style = f"font-size:1.25em;padding:0.4em 0.6em;border-left:6px solid {color}"
             return [f'<p style="{style};background:{color}22"><strong>{_escape(text)}</strong></p>']
         case Paragraph(text, is_aside) if text:
@@ -70,7 +71,7 @@ def _parts(section: Section) -> list[str]:
         case TableSection():
             return [*_heading(section.heading), *_table(section)]
         case ChartSection(charts) if section.is_on_page:
-            return _charts([x for x in charts if isinstance(x, Histogram | BarChart)])
+            return _charts([x for x in charts if isinstance(x, Histogram | BarChart | BandChart)])
     return []
 
 
@@ -106,16 +107,54 @@ def _table(table: TableSection) -> list[str]:
     return [*parts, _paragraph(table.note)] if table.note else parts
 
 
-def _charts(charts: list[Histogram | BarChart]) -> list[str]:
+def _charts(charts: list[Histogram | BarChart | BandChart]) -> list[str]:
     figures = [
         '<figure style="flex:1 1 16em;max-width:27em;min-width:0;margin:0">'
         '<figcaption style="min-height:2.8em;margin-bottom:0.4em;overflow-wrap:anywhere">'
         f"{_escape(chart.title)}</figcaption>"
-        f"{_bar_chart(chart) if isinstance(chart, BarChart) else _histogram(chart)}</figure>"
+        f"{_chart(chart)}</figure>"
         for chart in charts
     ]
     row = '<div style="display:flex;flex-wrap:wrap;gap:1em 2em;margin:1em 0">'
     return [row, *figures, "</div>"] if figures else []
+
+
+def _chart(chart: Histogram | BarChart | BandChart) -> str:
+    if isinstance(chart, BandChart):
+        return _band_chart(chart)
+    return _bar_chart(chart) if isinstance(chart, BarChart) else _histogram(chart)
+
+
+def _band_chart(chart: BandChart) -> str:
+    lines = np.vstack([chart.values, chart.band])
+    low, high = np.nanmin(lines), np.nanmax(lines)
+    # In percent of the box, from its top.
+    values, lower, upper = 97 - 94 * (lines - low) / (high - low or 1)
+    width = 100 / len(values)
+    places = width * (np.arange(len(values)) + 0.5)
+    shapes = [
+        f'<rect x="{x - width / 2:.2f}%" y="{top:.1f}%" width="{width:.2f}%" '
+        f'height="{bottom - top:.1f}%" fill="{_COLORS[0]}44" shape-rendering="crispEdges"/>'
+        for x, bottom, top in zip(places, lower, upper, strict=True)
+        if bottom >= top
+    ]
+    shapes += [
+        f'<circle cx="{x:.2f}%" cy="{y:.1f}%" r="{2 + marked}" '
+        f'fill="{_ALERT if marked else _COLORS[0]}"/>'
+        for x, y, marked in zip(places, values, chart.is_marked.tolist(), strict=True)
+        if not np.isnan(y)
+    ]
+    ticks, ends = (
+        "".join(f"<span>{_escape(text)}</span>" for text in texts)
+        for texts in (chart.write(np.array([high, low])), chart.ends)
+    )
+    spread = f"{_SMALL};display:flex;justify-content:space-between"
+    return (
+        '<div style="display:grid;grid-template-columns:auto 1fr;gap:0 0.4em">'
+        f'<div style="{spread};flex-direction:column;text-align:right">{ticks}</div>'
+        f'<svg style="width:100%;height:8em;border-bottom:1px solid #888">{"".join(shapes)}</svg>'
+        f'<div></div><div style="{spread}">{ends}</div></div>'
+    )
 
 
 def _two_bars(in_a: float, in_b: float, largest: float) -> str:

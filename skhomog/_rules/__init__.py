@@ -24,5 +24,5 @@ from skhomog._rules._families import (
     column_families,
     score_family,
 )
-from skhomog._rules._grids import KNOT_SHARES, SEARCH_SHARES, search_cuts, threshold_shares
+from skhomog._rules._grids import KNOT_SHARES, SEARCH_SHARES, search_cuts, shares_up_to
 from skhomog._rules._shares import Sampling, Shares

@@ -32,14 +32,8 @@ _N_END_DIGITS = 6  # the same near an end, where rounding past a natural bound w
 # A stream's period keeps its quantiles at these shares: closer in the tails, where a small change
 # tells more.
 KNOT_SHARES = np.sin(np.linspace(0, np.pi / 2, 129)) ** 2
-# Periods are compared at only some of the knots, since neighbouring ones say nearly the same.
-_CUT_SHARES = (0.01, 0.03, *np.linspace(0.08, 0.92, 11), 0.97, 0.99)
-# The extremes are added, to notice values outside the usual range.
-_CUT_KNOTS = [0, *KNOT_SHARES.searchsorted(_CUT_SHARES), len(KNOT_SHARES) - 1]
 # The share below a threshold, by how many knots are. It is only known to lie between two.
 _SHARE_BY_COUNT = np.concatenate([[0], (KNOT_SHARES[1:] + KNOT_SHARES[:-1]) / 2, [1]])
-# So many periods may exceed the furthest thresholds, so that a lasting fault cannot move them.
-_N_OUTLYING = 6
 
 
 def search_cuts(values: np.ndarray) -> np.ndarray:
@@ -69,12 +63,6 @@ def low_thresholds(values: np.ndarray) -> np.ndarray:
     return np.union1d(rough, fine)[::-1]
 
 
-def threshold_shares(knots: np.ndarray) -> np.ndarray:
-    """Return the shares under some thresholds, given a line of knots for each period."""
-    ordered = np.sort(knots[:, _CUT_KNOTS][~np.isnan(knots[:, 0])], axis=0)
-    usual, far = ordered[len(ordered) // 2], min(_N_OUTLYING, len(ordered) // 2)
-    # The next number down makes "at most" read as "below".
-    lowest = np.nextafter([ordered[far, 0], usual[0]], np.float32(-np.inf))
-    cuts = np.array(sorted({*lowest, *usual[1:], ordered[-1 - far, -1]}))
-    is_under = (knots.ravel() <= cuts[:, None]).reshape(len(cuts), *knots.shape)
-    return _SHARE_BY_COUNT.take(np.einsum("ijk->ij", is_under.view(np.uint8)))
+def shares_up_to(knots: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """Return the share of numbers up to each cut, given a line of knots for each period."""
+    return _SHARE_BY_COUNT[np.array([line.searchsorted(cuts, "right") for line in knots])]

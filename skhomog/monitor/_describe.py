@@ -3,38 +3,63 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.stats import chi2
 
 from skhomog._data import LARGEST, Column, Kind, Notation, Reader, Rows
 from skhomog._explain import describe_change, examine_counts
 from skhomog._rules import Aspect
 from skhomog._utils import shorten
 from skhomog.monitor._bins import discretise
+from skhomog.monitor._misses import Misses
+from skhomog.monitor._series import Measure
 
 # Any but a column's clearest change must reach this level to be described. It is strict, because
 # these tests take rows as independent and the batches were chosen for standing out.
 _LOG_SECONDARY_LEVEL = np.log(1e-6)
 _MIN_CORRELATION_MOVE = 0.1  # A smaller change would not explain an alarm, so it is not quoted.
 
+# A change is confined to some rows if, by the chi-square distance, the others show under this share
+# of it. That is a fifth of the shift, with room for ordinary movement.
+_MAX_OUTSIDE = 0.04
+_MAX_SEARCHED = 30  # columns that may confine it, since each takes a sort
+_MIN_SHARE, _MIN_ROWS = 0.02, 20  # of such a value, and on each side. Fewer rows show nothing.
+_N_COMMON = 10  # values with a bin of their own, as many as there are bins between the tenths
+_CUT_SHARES = (0, 0.02, *np.linspace(0.1, 0.9, 9), 0.98, 1)  # The tails too, where faults lie.
 
-def describe_changes(
-    named: dict[int, int | None], reader: Reader, before: Rows, now: Rows, rng: np.random.Generator
-) -> list[str]:
-    """Say what changed in each named column, or in its relation with its partner."""
+
+def describe_column(
+    place: int,
+    partner: int | None,
+    reader: Reader,
+    before: Rows,
+    now: Rows,
+    rng: np.random.Generator,
+) -> str:
+    """Say what changed in a column, or in its relation with a partner, if the rows show it."""
+    if not (len(before) and len(now)):
+        return ""
+    if partner is not None:
+        return _describe_relation(reader, (before, now), place, partner)
     rows = before.then(now)
-    is_new, texts = np.arange(len(rows)) >= len(before), []
-    for place, partner in named.items():
-        if partner is not None:
-            texts.append(_describe_relation(reader, (before, now), place, partner))
-            continue
-        column, own = read_column(reader, rows, place, is_new)
-        if reader.is_boolean[place] and column.is_flag and column.words is None:
-            column = replace(column, kind=Kind.CATEGORY, categories=["False", "True"])
-        change = _describe_column(column, own, rng) if own.any() and not own.all() else ""
-        texts.append(change or "unlike the earlier batches, though like the baseline's rows")
-    return texts
+    is_new = np.arange(len(rows)) >= len(before)
+    column, own = _read_column(reader, rows, place, is_new)
+    if own.all() or not own.any() or not (text := _describe_values(column, own, rng)):
+        return ""
+    return text + _describe_confinement(reader, rows, place, is_new)
 
 
-def read_column(
+def describe_miss(misses: Misses, place: int, names: dict[int, str]) -> str:
+    """Say how a column, or the batch as a whole, missed its forecast."""
+    line = misses.lead(place)
+    series = misses.series[line]
+    if series.measure is Measure.STALE:
+        return "the same rows as an earlier batch"
+    values = series.in_own_units(np.array([series.values[-1], misses.expected[line, -1]]))
+    found, expected = series.write(values)
+    return f"{series.title(names)}: {found}, where {expected} was expected"
+
+
+def _read_column(
     reader: Reader, rows: Rows, place: int, is_new: np.ndarray
 ) -> tuple[Column, np.ndarray]:
     """Return a column and which of its rows are new. An optional one loses its blanks."""
@@ -45,13 +70,15 @@ def read_column(
     column.values = distinct.astype(str).astype(float)[codes] + reader.centres.get(place, 0)
     column.is_private = place in reader.private
     column.origin = reader.notations.get(place, Notation()).origin
+    if reader.is_boolean[place] and column.is_flag and column.words is None:
+        column = replace(column, kind=Kind.CATEGORY, categories=["False", "True"])
     if not reader.is_optional[place]:
         return column, is_new
     known = np.flatnonzero(~rows.is_blank(place))
     return column.take(known), is_new[known]
 
 
-def _describe_column(column: Column, is_new: np.ndarray, rng: np.random.Generator) -> str:
+def _describe_values(column: Column, is_new: np.ndarray, rng: np.random.Generator) -> str:
     (column_test,) = examine_counts([column], is_new, rng)
     aspect_tests = sorted(column_test.aspect_tests, key=lambda each: each.log_pvalue)
     # Many periods repeat each other's values, so their rows repeat more than one period's do.
@@ -70,3 +97,61 @@ def _describe_relation(reader: Reader, sides: tuple[Rows, Rows], place: int, par
     if abs(now - before) < _MIN_CORRELATION_MOVE:
         return f"goes with {other} in another way"
     return f"rank correlation with {other}: {before:.2f} -> {now:.2f}"
+
+
+def _describe_confinement(reader: Reader, rows: Rows, place: int, is_new: np.ndarray) -> str:
+    """Name any one value of another column outside which a change does not show."""
+    bins, best = _bin(rows, place, is_new), (_MAX_OUTSIDE, "")
+    for other in (x for x in range(len(reader.names))[:_MAX_SEARCHED] if x != place):
+        if reader.is_optional[other] or other in reader.private:
+            continue
+        keys, codes, counts = np.unique(
+            _cells(rows, other), return_inverse=True, return_counts=True
+        )
+        common = np.flatnonzero((counts >= _MIN_SHARE * len(rows)) & ~np.isnan(keys))
+        if not len(common):
+            continue
+        inside = np.zeros((len(keys), 2, bins.max() + 1))
+        np.add.at(inside, (codes, 1 * is_new, bins), 1)
+        inside, outside = inside[common], inside.sum(axis=0) - inside[common]
+        (own, log_pvalues), (rest, _) = _associate(inside), _associate(outside)
+        # A value whose own rows came or went is the change itself, and no place for it.
+        is_fair = np.minimum(inside.sum(axis=2), outside.sum(axis=2)).min(axis=1) >= _MIN_ROWS
+        ratios = np.where(is_fair & (log_pvalues < _LOG_SECONDARY_LEVEL), rest / own.clip(1e-9), 1)
+        if ratios.min() < best[0]:
+            value = _write_cell(reader, rows, other, keys[common[ratios.argmin()]])
+            best = ratios.min(), f"; confined to {shorten(reader.names[other])} = {value}"
+    return best[1]
+
+
+def _cells(rows: Rows, place: int) -> np.ndarray:
+    """Return a column's numbers or, if it has none, its first labels."""
+    values = rows.values[:, place].astype(float)
+    if place in rows.labels and np.isnan(values).all():
+        return np.where(rows.is_blank(place), np.nan, rows.labels[place][:, 0])
+    return values
+
+
+def _write_cell(reader: Reader, rows: Rows, place: int, cell: float) -> str:
+    if reader.kinds[place] is Kind.CATEGORY:
+        return repr(shorten(rows.names.get(int(cell), "a rare value")))
+    return str(bool(cell)) if reader.is_boolean[place] else f"{cell + reader.offset(place):g}"
+
+
+def _bin(rows: Rows, place: int, is_new: np.ndarray) -> np.ndarray:
+    """Give a bin to each of the commonest values, and to the numbers between each side's tenths."""
+    cells = _cells(rows, place)
+    _, codes, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    bins = np.argsort(np.argsort(-counts, kind="stable")).clip(max=_N_COMMON)[codes]
+    sides = [x[~np.isnan(x)] for x in (rows.values[~is_new, place], rows.values[is_new, place])]
+    cuts = [np.quantile(x, _CUT_SHARES, method="lower") for x in sides if len(x)]
+    return bins + (bins == _N_COMMON) * np.unique(cuts).searchsorted(cells)
+
+
+def _associate(tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return how far each table's two lines differ, less what chance gives, and its log p-value."""
+    sizes, pooled = tables.sum(axis=2, keepdims=True).clip(1), tables.sum(axis=1)
+    differences = np.diff(tables / sizes, axis=1)[:, 0]
+    distances = np.sum(differences**2 / pooled.clip(1), axis=1) * pooled.sum(axis=1)
+    noise, freedom = np.sum(1 / sizes, axis=(1, 2)), np.count_nonzero(pooled, axis=1) - 1
+    return (distances - freedom * noise).clip(0), chi2.logsf(distances / noise, freedom.clip(1))

@@ -9,7 +9,6 @@ from skhomog._compat import Stored
 from skhomog._data import (
     Kind,
     Notation,
-    Series,
     as_frame,
     category_names,
     find_missing,
@@ -18,6 +17,7 @@ from skhomog._data import (
     read_text,
 )
 from skhomog._utils import list_names, response_scores
+from skhomog.monitor._series import Series
 
 SCORE, LOSS = "model score", "model loss"
 Prediction: TypeAlias = tuple[np.ndarray, np.ndarray | None]  # scores, and each class's chance
@@ -31,13 +31,10 @@ class Model(Stored, stored_as="Model"):
     inputs: list[Any]
     outcome: Any
 
-    def check_inputs(self, columns: dict[Any, Any]) -> None:
-        """Refuse a batch that lacks a column of the estimator's."""
-        if missing := [name for name in self.inputs if name not in columns]:
-            raise ValueError(f"The batch lacks {list_names(missing)}, which the estimator needs.")
-
     def predict(self, batch: Any, columns: dict[Any, Any]) -> Prediction:
         """Run the estimator on a batch."""
+        if missing := [name for name in self.inputs if name not in columns]:
+            raise ValueError(f"The batch lacks {list_names(missing)}, which the estimator needs.")
         frame = as_frame(batch)
         if frame is None:
             X = np.column_stack([columns[name] for name in self.inputs])

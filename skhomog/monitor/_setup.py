@@ -1,9 +1,10 @@
 """Check a monitor's reference, and build its reader and its watch."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from skhomog._data import (
     BLANKS_ONLY,
     DATE_KINDS,
+    MAX_ROWS,
     Kind,
     Reader,
     Rows,
@@ -20,22 +22,34 @@ from skhomog._data import (
     write_ambiguity,
 )
 from skhomog._diagnostics import ReportWarning
-from skhomog._utils import count_of, list_names
+from skhomog._utils import list_names
+from skhomog.monitor._labels import Label, read_label, write_label
 from skhomog.monitor._model import LOSS, SCORE, Model
-from skhomog.monitor._periods import MAX_REFERENCE_PERIODS, PeriodWatch, can_alarm
-from skhomog.monitor._sequential import RowWatch
-from skhomog.monitor._sketch import Sketch
+from skhomog.monitor._reference import screen_reference
+from skhomog.monitor._series import WHOLE
+from skhomog.monitor._sketches import Load, Sketch
+from skhomog.monitor._watch import MAX_PERIODS, Period, Watch
 
+# The outcome's share of the budget. It has few columns, but they matter more than most.
+_OUTCOME_SHARE = 0.3
+_N_BASELINE_PERIODS = 14  # two weeks of days: every weekday, and little of a season
 _MADE_UP_NAME = re.compile(r"(Column_)?\d+")  # as LightGBM and CatBoost name an array's columns
 _MAX_RELATED = 30  # columns whose pairs are watched, since time and size grow with its square
-_N_STRETCHES = 10  # A column that rises through so many in turn does so by chance once in millions.
+# A counter rises from row to row nearly always, which so many rows never do by chance.
+_RISING_SHARE, _MIN_RISES = 0.9, 30
 
 
-def read_periods(periods: Any, reference: Any, columns: dict[Any, Any]) -> np.ndarray:
-    """Return each row's period, as a number from 0."""
-    if is_column_name(periods, reference):
-        periods = columns[periods]
-    return number_periods(periods, len(next(iter(columns.values()))))
+def read_periods(
+    periods: Any, reference: Any, columns: dict[Any, Any]
+) -> tuple[list[Label], np.ndarray]:
+    """Return the periods' labels in order, and each row's place among them."""
+    n_rows = len(next(iter(columns.values())))
+    if periods is None:
+        return [Label(0)], np.zeros(n_rows, dtype=int)
+    names, places = number_periods(
+        columns[periods] if is_column_name(periods, reference) else periods, n_rows
+    )
+    return list(map(read_label, names)), places
 
 
 def wrap_model(estimator: Any, outcome: Any, watched: list[Any], given: list[Any]) -> Model | None:
@@ -66,27 +80,92 @@ def _find_inputs(estimator: Any, given: list[Any]) -> list[Any] | None:
     raise ValueError(f"The reference lacks {list_names(missing)}, which the estimator needs.")
 
 
-def watch_rows(reader: Reader, rows: Rows, alpha: float, horizon: int) -> RowWatch:
-    """Return the watch of a stream whose rows are exchangeable."""
-    has_numbers = [kind not in (Kind.CATEGORY, *BLANKS_ONLY) for kind in reader.kinds]
-    has_labels = [kind in (Kind.CATEGORY, Kind.PROSE) for kind in reader.kinds]
-    related = [place for place in _related(reader) if not reader.is_optional[place]]
-    return RowWatch(alpha, horizon, has_numbers, has_labels, reader.is_optional, related, rows)
+def list_outcomes(reader: Reader, outcome: Any) -> list[int]:
+    """Return the places of the outcome and of its loss, which are watched apart."""
+    names = [] if outcome is None else [outcome, LOSS]
+    return [reader.names.index(name) for name in names if name in reader.names]
 
 
-def watch_periods(
-    reader: Reader, rows: Rows, periods: np.ndarray, level: float, rng: np.random.Generator
-) -> PeriodWatch:
-    """Return the watch of a stream whose periods are exchangeable."""
-    members = np.split(np.argsort(periods, kind="stable"), np.bincount(periods).cumsum()[:-1])
-    kept, related = np.sort(rng.permutation(len(members))[:MAX_REFERENCE_PERIODS]), _related(reader)
-    sketches = [Sketch.of(rows.take(members[j]), reader.is_optional, related) for j in kept]
-    return PeriodWatch(level, reader.is_optional, related, sketches, [], [])
+def watch_reference(
+    reader: Reader,
+    rows: Rows,
+    labels: list[Label],
+    outcomes: list[int],
+    level: float,
+    tolerances: np.ndarray | None,
+) -> list[Watch]:
+    """Return the watch of the inputs, and one of any outcomes. Each row has its period's number."""
+    related, periods = list_related(reader), []
+    numbers = range(1 - len(labels), 1)[-MAX_PERIODS:]
+    for number, label in zip(numbers, labels[-MAX_PERIODS:], strict=True):
+        own = rows.take(np.flatnonzero(rows.batches == number))
+        periods.append(Period(number, label, Sketch.of(own, reader.is_optional, related)))
+    if len(periods) == 1:  # The whole reference says nothing of a batch's size.
+        periods = [replace(periods[0], sketch=replace(periods[0].sketch, load=Load()))]
+
+    @cache
+    def pool(numbers: frozenset[int]) -> Sketch:
+        own = rows.take(np.flatnonzero(np.isin(rows.batches, list(numbers))))
+        return Sketch.of(own, reader.is_optional, [])
+
+    watches = []
+    for watch in list_watches(
+        reader, pool(frozenset(numbers)), periods, outcomes, level, tolerances
+    ):
+        screened = screen_reference(watch)
+        anchors = {j: [pool(_list_normal(screened, j))] for j in watch.anchors}
+        watches.append(replace(watch, periods=screened, reference=anchors, anchors=anchors))
+    return watches
 
 
-def diagnose_reference(
-    reader: Reader, rows: Rows, periods: np.ndarray | None, level: float
-) -> Iterator[ReportWarning]:
+def list_watches(
+    reader: Reader,
+    reference: Sketch,
+    periods: list[Period],
+    outcomes: list[int],
+    level: float,
+    tolerances: np.ndarray | None,
+) -> Iterator[Watch]:
+    """Share the columns and the budget between the inputs and any outcomes."""
+    share = _OUTCOME_SHARE * bool(outcomes)
+    inputs = [place for place in range(len(reader.names)) if place not in outcomes]
+    prose = [place for place, kind in enumerate(reader.kinds) if kind is Kind.PROSE]
+    anchors = {place: [reference] for place in inputs}
+    watch = Watch(
+        level=(1 - share) * level,
+        places=[*inputs, WHOLE],
+        prose=prose,
+        related=list_related(reader),
+        loss=None,
+        tolerances=tolerances,
+        reference=anchors,
+        anchors=anchors,
+        periods=periods,
+    )
+    yield watch
+    if outcomes:
+        anchors = {place: [reference] for place in outcomes}
+        yield replace(
+            watch,
+            level=share * level,
+            places=outcomes,
+            loss=outcomes[1] if len(outcomes) > 1 else None,
+            reference=anchors,
+            anchors=anchors,
+            periods=[each for each in periods if each.sketch.sizes[outcomes[0]]],
+        )
+
+
+def draw_baseline(rows: Rows, watches: list[Watch], rng: np.random.Generator) -> Rows:
+    """Return some of the reference's last sound rows, to describe changes against."""
+    periods = watches[0].periods
+    start = max((each.number for each in periods if each.restarts), default=periods[0].number)
+    sound = [each.number for each in periods if each.number >= start and not each.alarms]
+    kept = np.flatnonzero(np.isin(rows.batches, sound[-_N_BASELINE_PERIODS:] or [0]))
+    return rows.take(rng.permutation(kept)[:MAX_ROWS])
+
+
+def diagnose_reference(reader: Reader, rows: Rows, watches: list[Watch]) -> Iterator[ReportWarning]:
     """Warn of what the monitor cannot watch, and of what will surely set it off."""
     pairs = list(zip(reader.names, reader.kinds, strict=True))
     if dates := [name for name, kind in pairs if kind in DATE_KINDS]:
@@ -110,21 +189,36 @@ def diagnose_reference(
         yield ReportWarning(
             "id_column",
             tuple(counters),
-            f"The reference rises steadily in {list_names(counters)}. An id or a clock will raise "
+            f"The reference rises steadily in {list_names(counters)}. An id or a clock may raise "
             "an alarm: list it in exclude. If the table was only sorted, all is well.",
         )
-    if periods is not None and not can_alarm(n := int(periods.max()) + 1, level):
-        needed = next(more for more in itertools.count(n) if can_alarm(more, level))
-        yield ReportWarning(
-            "too_few_rows",
-            (),
-            f"With {count_of(n, 'reference period')}, a change that begins now can never raise an "
-            f"alarm: that needs {needed}. Cut the reference into more periods, collect more, or "
-            "shorten the horizon.",
-        )
+    for period in (each for watch in watches for each in watch.periods):
+        for code, places, text in (
+            ("broken_period", period.alarms, "is broken in {}, and is not learned from there"),
+            ("changed_reference", period.restarts, "begins a change in {}, now taken as normal"),
+        ):
+            if names := tuple(reader.names[j] for j in range(len(reader.names)) if j in places):
+                found = list_names(names)
+            elif places:
+                found = "its size or its repeated rows"
+            else:
+                continue
+            start = (
+                f"The reference's period {write_label(period.label.value).removeprefix('batch ')}"
+            )
+            yield ReportWarning(
+                code, names, f"{start} {text.format(found)}. Check that it should be so."
+            )
 
 
-def _related(reader: Reader) -> list[int]:
+def _list_normal(periods: list[Period], place: int) -> frozenset[int]:
+    """Return the numbers of the periods since a column's last change, but for broken ones."""
+    start = max((j for j, each in enumerate(periods) if place in each.restarts), default=0)
+    return frozenset(each.number for each in periods[start:] if place not in each.alarms)
+
+
+def list_related(reader: Reader) -> list[int]:
+    """Return the places of the columns whose pairs are watched."""
     pairs = enumerate(zip(reader.names, reader.kinds, strict=True))
     places = [
         j for j, (name, kind) in pairs if kind not in BLANKS_ONLY and name not in (SCORE, LOSS)
@@ -133,7 +227,5 @@ def _related(reader: Reader) -> list[int]:
 
 
 def _counts_up(values: np.ndarray) -> bool:
-    values = values[~np.isnan(values)]
-    if len(values) < _N_STRETCHES:
-        return False
-    return bool((np.diff([np.median(x) for x in np.array_split(values, _N_STRETCHES)]) > 0).all())
+    rises = np.diff(values[~np.isnan(values)]) > 0
+    return len(rises) >= _MIN_RISES and bool(rises.mean() > _RISING_SHARE)

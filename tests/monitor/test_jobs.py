@@ -14,8 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
 
 from skhomog import DriftMonitor
-from skhomog.exceptions import SmallSampleWarning
-from skhomog.monitor import _history, _periods
+from skhomog.monitor import _record, _watch
 
 RESUME = """
 import pickle, sys
@@ -39,58 +38,77 @@ def test_a_new_process_goes_on_as_an_unbroken_run_would(fit, sales):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "message"),
+    ("spoil", "columns", "words"),
     [
-        (lambda x: x[:0], "empty"),
-        (lambda x: x.drop(columns="items"), "lacks 'items'"),
-        (lambda x: x.assign(price=x.shop), "'price' held numbers"),
-        (lambda x: x.assign(shop=x.price), "'shop' held"),
-        (lambda x: x.assign(items=pd.Timestamp("2020-01-01")), "'items' held numbers"),
+        (lambda x: x[:0], [], "no rows"),
+        (lambda x: x[:20], [], "rows: 20, where 200 was expected"),
+        (lambda x: pd.concat([x[:100]] * 2), [], "occur twice: 100.0%"),
+        (lambda x: x.drop(columns="items"), ["items"], "missing from the batch"),
+        (lambda x: x.assign(extra=1), ["extra"], "not in the reference"),
+        (lambda x: x.assign(price=x.shop), ["price"], "held numbers"),
+        (lambda x: x.assign(shop=x.price), ["shop"], "now holds numbers"),
+        (lambda x: x.assign(items=pd.Timestamp("2020-01-01")), ["items"], "held numbers"),
     ],
 )
-def test_a_bad_batch_is_named_and_leaves_no_trace(fit, sales, spoil, message):
+def test_a_bad_load_is_an_alarm_that_names_it(fit, sales, spoil, columns, words):
     monitor = fit()
     monitor.update(sales())
+    status = monitor.update(spoil(sales()))
+    assert (status.reason, status.columns, status.since) == ("broken", columns, 2)
+    assert words in str(status)
+    assert not monitor.update(sales()).alarm
+
+
+def test_yesterdays_file_is_an_alarm(fit, sales):
+    monitor, batch = fit(), sales()
+    assert not monitor.update(batch).alarm
+    assert monitor.update(batch[::-1]).batch_change == "the same rows as an earlier batch"
+
+
+def test_a_change_of_columns_can_be_accepted(fit, sales):
+    monitor, renamed = fit(), {"items": "n"}
+    assert monitor.update(sales().rename(columns=renamed)).columns == ["items", "n"]
+    assert not monitor.accept().update(sales().rename(columns=renamed)).alarm
+
+
+@pytest.mark.parametrize("is_faulty", [False, True])
+def test_a_retry_replaces_its_entry(fit, sales, is_faulty):
+    monitor = fit()
+    monitor.update(sales(), period="2026-03-01")
+    batch = sales().assign(**{"items": 9} if is_faulty else {})
+    first, *others = (monitor.update(batch, period="2026-03-02").to_dict() for _ in range(3))
+    assert others == [first, first]
+    assert first["alarm"] == is_faulty
+    assert not monitor.update(sales(), period=pd.Timestamp("2026-03-02")).alarm
+    assert monitor.history_.state.tolist() == ["calm", "calm"]
+
+
+@pytest.mark.parametrize("period", [[1], np.nan, pd.NaT, ""])
+def test_a_bad_period_is_refused_and_leaves_no_trace(fit, sales, period):
+    monitor = fit()
     before = pickle.dumps(monitor)
-    with pytest.raises(ValueError, match=message):
-        monitor.update(spoil(sales()))
+    with pytest.raises(ValueError, match="one label"):
+        monitor.update(sales(), period=period)
     assert pickle.dumps(monitor) == before
-
-
-@pytest.mark.parametrize(("usual", "size"), [(1000, 25), (1000, 100), (500, 750), (200, 2000)])
-def test_a_lasting_change_of_size_is_no_change(rng, usual, size):
-    def draw(n):
-        ages, shops = rng.integers(18, 80, n), rng.integers(150, size=n).astype(str)
-        table = pd.DataFrame(rng.normal(size=(n, 2)), columns=["x", "y"])
-        return table.assign(
-            age=ages, shop=np.char.add("shop ", shops), day=rng.integers(25, size=n)
-        )
-
-    def alarms():
-        monitor = DriftMonitor(random_state=rng).fit(
-            draw(30 * usual), np.arange(30 * usual) // usual
-        )
-        return any(monitor.update(draw(size)).alarm for _ in range(15))
-
-    assert sum(alarms() for _ in range(5)) <= 1
 
 
 def test_sorted_batches_show_no_more_than_their_change(fit, sales):
     monitor = fit(tolerance=0.12)
     batches = (sales(6000).eval("price = price + 1.5").sort_values("price") for _ in range(5))
-    assert not any(monitor.update(batch).alarm for batch in batches)
+    assert not any(x.alarm and x.columns for x in map(monitor.update, batches))
 
 
-def test_batches_of_any_size_are_calm(fit, sales):
+def test_the_size_of_a_batch_blames_no_column(fit, sales):
     monitor = fit()
-    assert not any(monitor.update(sales(n)).alarm for n in (1, 2, 3, 5, 9, 15, 15, 15, 30_000, 200))
+    statuses = [monitor.update(sales(n)) for n in (200, 1, 2, 3, 5, 9, 15, 15, 15, 30_000, 200)]
+    assert [each.columns for each in statuses if each.alarm] == [[]] * 9
 
 
 @pytest.mark.parametrize(
     "resave",
     [
         pl.from_pandas,
-        lambda x: x.iloc[:, ::-1].assign(extra=1),
+        lambda x: x.iloc[:, ::-1],
         lambda x: x.astype({"shop": "category", "items": "Int64", "price": "float32"}),
         lambda x: x.astype(str),
     ],
@@ -105,13 +123,14 @@ def test_how_a_batch_is_stored_does_not_matter(fit, sales, resave):
 
 
 def test_the_state_stops_growing(fit, sales, monkeypatch):
-    monkeypatch.setattr(_history, "MAX_BATCHES", 8)
-    monkeypatch.setattr(_periods, "MAX_LATER_PERIODS", 8)
+    monkeypatch.setattr(_record, "MAX_BATCHES", 8)
+    monkeypatch.setattr(_watch, "MAX_PERIODS", 8)
     monitor, sizes = fit(), []
     for _ in range(24):
-        monitor.update(sales(1500))
+        monitor.update(sales(5000))
+        monitor.accept()
         sizes.append(len(pickle.dumps(monitor)))
-    assert sizes[-1] <= 1.001 * sizes[11]
+    assert sizes[-1] <= 1.01 * sizes[11]
     assert monitor.history_.batch.tolist() == list(range(17, 25))
 
 
@@ -127,12 +146,17 @@ def test_no_text_that_was_seen_once_is_kept(fit, sales):
 def test_a_users_text_stays_text(fit, sales, first_alarm):
     name = "<b>$shop^$</b>"
     monitor = fit(lambda x: x.rename(columns={"shop": name}))
-    status = first_alarm(monitor, lambda: sales().assign(**{name: "<script>"}))
+    status = first_alarm(monitor, lambda: sales().drop(columns="shop").assign(**{name: "<script>"}))
     assert "&lt;script&gt;" in status._repr_html_()
     assert "<script" not in status._repr_html_()
     assert "<b>" not in status._repr_html_()
     assert json.loads(json.dumps(status.to_dict(), allow_nan=False))["columns"] == [name]
     assert len(str(status).splitlines()) <= 4
+    page = monitor.to_html()
+    assert "&lt;b&gt;$shop^$&lt;/b&gt;: " in page
+    assert "<circle" in page
+    assert "<script" not in page
+    assert "<b>" not in page
     figure = monitor.plot()
     figure.canvas.draw()
     assert len(figure.axes[0].lines[0].get_xdata()) == status.batch
@@ -144,16 +168,8 @@ def test_the_history_has_the_statuses(fit, sales, convert):
     monitor = fit(convert)
     assert isinstance(monitor.history_, type(convert(sales())))
     statuses = [monitor.update(sales().assign(items=9) if j else sales()) for j in range(5)]
-    for name in "batch", "n_rows", "state", "alarm", "unusual", "columns":
+    for name in "batch", "period", "n_rows", "state", "alarm", "unusual", "columns":
         assert monitor.history_[name].to_list() == [getattr(x, name) for x in statuses]
-
-
-def test_too_few_periods_warn_with_the_number_that_can_alarm(sales, first_alarm):
-    with pytest.warns(SmallSampleWarning, match="that needs 8"):
-        short = DriftMonitor().fit(sales(1400), np.arange(1400) // 200)
-    assert not any(short.update(sales().assign(items=9)).alarm for _ in range(20))
-    enough = DriftMonitor().fit(sales(1600), np.arange(1600) // 200)
-    assert first_alarm(enough, lambda: sales().assign(items=9), 20).columns == ["items"]
 
 
 def test_dates_and_counters_warn(fit):

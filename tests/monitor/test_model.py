@@ -11,7 +11,7 @@ from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.linear_model import LinearRegression
 
 from skhomog import DriftMonitor
-from skhomog.monitor._history import History
+from skhomog.monitor._record import History
 
 
 @pytest.fixture
@@ -59,3 +59,51 @@ def test_an_interrupted_update_leaves_no_trace(sales, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         monitor.update(sales())
     assert pickle.dumps(monitor) == before
+
+
+@pytest.fixture
+def watch_model(rng):
+    def draw(noise=1.0):
+        table = pd.DataFrame(rng.normal(size=(400, 2)), columns=["x", "other"])
+        return table.assign(y=table.x + rng.normal(0, noise, 400))
+
+    reference = pd.concat([draw().assign(week=week) for week in range(25)])
+    exact = draw(0)
+    model = LinearRegression().fit(exact[["x"]], exact.y)
+    monitor = DriftMonitor(estimator=model, outcome="y", random_state=0)
+    return monitor.fit(reference, "week"), draw
+
+
+def test_the_fields_tell_a_worse_loss_from_a_better_and_from_an_ignored_column(watch_model):
+    monitor, draw = watch_model
+    batches = draw().eval("other = other + 2"), draw(2), draw(0.5)
+    statuses = [monitor.update(batch) for batch in batches]
+    assert [(x.alarm, x.columns, x.loss_change) for x in statuses] == [
+        (True, ["other"], "same"),
+        (True, ["model loss"], "worse"),
+        (False, [], "better"),
+    ]
+    errors = [np.abs(x.y - x.x).mean() for x in batches]
+    assert monitor.history_.loss.tolist() == pytest.approx(errors)
+
+
+def test_late_outcomes_give_what_prompt_ones_would(watch_model):
+    monitor, draw = watch_model
+    prompt, batches = pickle.loads(pickle.dumps(monitor)), {"a": draw(), "b": draw(2), "c": draw()}
+    for period, batch in batches.items():
+        assert monitor.update(batch.drop(columns="y"), period=period).loss is None
+    for period in "ab":
+        expected = prompt.update(batches[period], period=period)
+        status = monitor.add_outcomes(period, batches[period].y)
+        assert (status.state, status.since, status.loss) == (
+            expected.state,
+            expected.since,
+            expected.loss,
+        )
+    assert monitor.history_.state.tolist() == ["calm", "alarm", "calm"]
+    assert monitor.update(draw().drop(columns="y"), period="d").column_since == {"model loss": "b"}
+    assert not monitor.add_outcomes("c", batches["c"].y).alarm
+    with pytest.raises(ValueError, match="No batch has the period 'z'"):
+        monitor.add_outcomes("z", batch.y)
+    with pytest.raises(ValueError, match="each of 400 rows"):
+        monitor.add_outcomes("a", batch.y[:9])

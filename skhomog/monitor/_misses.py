@@ -1,0 +1,176 @@
+"""How far each period lay from what was expected of it, and how far is too far."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from skhomog.monitor._forecast import forecast
+from skhomog.monitor._labels import Label, count_steps, find_month_twins
+from skhomog.monitor._series import MAX_SIZE, NOVELTIES, Measure, Series
+
+# A broken batch misses by so many times the largest earlier miss. Real misses have longer tails
+# than Student's law, and a column that has jumped before will jump again.
+_MARGIN = 1.5
+_N_RECENT = 8  # If so many of the last misses were larger than usual, they set the unit.
+RESTLESS_SHARE = 0.8  # The series at this quantile speaks for a stream: a lone wild one does not.
+_MAX_BORROWED = 8  # misses, which soon count for little beside a series' own
+_FADING = 5  # After so many misses, the limit that was assumed before any has doubled.
+_RETURN_PERIODS = (
+    14  # After an accepted change, the old level is no surprise for two weeks of days.
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Misses:
+    """Arrays with a line for each series. The last period is the one that is judged."""
+
+    series: list[Series]
+    expected: np.ndarray  # by period
+    levels: np.ndarray  # the same without the cycle
+    errors: np.ndarray  # by period, shrunk in one with fewer rows than usual; NaN if not known
+    is_calm: np.ndarray  # by period: it has a miss, which no alarm has answered
+    newest: np.ndarray  # the last period's error, less all that could excuse it
+    noise: np.ndarray  # of sampling, in a usual period
+    spread: np.ndarray  # of the past misses
+    largest: np.ndarray  # of them
+    limit: np.ndarray  # beyond which a period is broken
+
+    @classmethod
+    def of(
+        cls,
+        series: list[Series],
+        labels: list[Label],
+        is_calm: np.ndarray,
+        is_sound: np.ndarray,
+        restarts: np.ndarray,
+        level: float,
+    ) -> Self:
+        """Forecast some series. The masks are by column, and only sound periods teach."""
+        values, noise, trust, owners = stack_series(series)
+        measures = [each.measure for each in series]
+        is_novelty, is_loss = (
+            np.array([x in y for x in measures]) for y in (NOVELTIES, [Measure.LOSS])
+        )
+        restarts = restarts[owners].any(axis=1)
+        is_sound = is_sound[owners].all(axis=1) & ~np.isnan(values)
+        teaches = is_sound & ~(restarts & is_novelty[:, None])
+        restarts[is_novelty] = False
+        groups = np.where(np.equal(*owners.T), owners[:, 0], len(is_calm))
+        weights = teaches * trust**2
+        expected, smooth = forecast(
+            values, weights, restarts, count_steps(labels), groups, noise / 2
+        )
+
+        low, high = _widen(expected, values, is_sound, restarts, find_month_twins(labels))
+        errors = (values - values.clip(low, high)) * trust
+        is_past = teaches & ~restarts & ~np.isnan(errors)
+        past = np.where(is_past, errors, 0)
+        past[is_novelty] = np.maximum(past[is_novelty], 0)
+
+        excuses = [low[:, -1], high[:, -1], _last(values, teaches)]
+        if labels[-1].moment is None:  # A missing period would have shifted the phase unseen.
+            offsets = np.nan_to_num(expected - smooth)
+            excuses += [smooth[:, -1] + offsets.min(axis=1), smooth[:, -1] + offsets.max(axis=1)]
+        nearest = values[:, -1].clip(np.min(excuses, axis=0), np.max(excuses, axis=0))
+        newest = (values[:, -1] - nearest) * trust[:, -1]
+
+        # A loss is measured from its anchor, however slowly it has moved away.
+        expected[is_loss], smooth[is_loss], errors[is_loss] = 0, 0, (values * trust)[is_loss]
+        newest[is_loss] = errors[is_loss, -1]
+        is_one_sided = is_novelty | is_loss
+        newest[is_one_sided] = newest[is_one_sided].clip(0)
+        is_calm = is_calm[owners].all(axis=1) & ~restarts & ~np.isnan(errors)
+        spread, largest = _spread(past, is_past), np.abs(past).max(axis=1)
+        limit = find_limits(measures, noise, spread, _MARGIN * largest, is_past.sum(axis=1), level)
+        return cls(
+            series,
+            expected,
+            smooth,
+            errors,
+            is_calm,
+            np.nan_to_num(newest),
+            noise,
+            spread,
+            largest,
+            limit,
+        )
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """The two columns of each relation, or one column twice."""
+        return np.array([each.owners for each in self.series])
+
+    @cached_property
+    def ratios(self) -> np.ndarray:
+        """The last period's misses, in multiples of their limits."""
+        return np.abs(self.newest) / self.limit
+
+    def lead(self, place: int) -> int:
+        """Return the line of the series in which a column missed furthest in the last period."""
+        return int(np.argmax(np.where((self.owners == place).any(axis=1), self.ratios, -1)))
+
+
+def stack_series(series: list[Series]) -> tuple[np.ndarray, ...]:
+    """Return the values, a usual period's noise, how far to trust each period, and the owners."""
+    sizes = np.nan_to_num(np.array([each.sizes for each in series], dtype=float)).clip(max=MAX_SIZE)
+    values = np.where(sizes > 0, np.array([each.values for each in series]), np.nan)
+    # The lower median: of a whole reference and a first batch, that is the batch's size.
+    middles = sizes.shape[1] - 1 - np.count_nonzero(sizes, axis=1) // 2
+    usual = np.sort(sizes)[np.arange(len(sizes)), middles].clip(1)
+    trust = np.sqrt(sizes / usual[:, None]).clip(max=1)
+    return values, usual**-0.5, trust, np.array([each.owners for each in series])
+
+
+def find_limits(
+    measures: list[Measure],
+    noise: np.ndarray,
+    spread: np.ndarray,
+    least: np.ndarray,
+    n_past: np.ndarray,
+    level: float,
+) -> np.ndarray:
+    """Return the miss beyond which a period is broken, which is never under ``least``.
+
+    Normal misses would pass Student's quantile with the chance ``level``, in any of the series.
+    """
+    tail = level / (2 * len(measures))
+    negligible, first = np.array([(each.negligible, each.first_limit) for each in measures]).T
+    # A few misses say little alone, so a series may borrow from the stream's restless ones.
+    n_borrowed = np.clip(2 * (n_past - 1), 0, _MAX_BORROWED)
+    borrowed = noise * max(1, np.quantile(spread / noise, RESTLESS_SHARE))
+    pooled = (n_past * spread**2 + n_borrowed * borrowed**2) / (n_past + n_borrowed).clip(1)
+    quantiles = -stdtrit(np.arange(n_past.max() + _MAX_BORROWED + 1).clip(1), tail)
+    own, shared = quantiles[n_past] * spread, np.maximum(spread, np.sqrt(pooled))
+    learned = np.where(n_past > 0, np.minimum(own, quantiles[n_past + n_borrowed] * shared), np.inf)
+    learned = np.minimum(learned, first * (1 + n_past / _FADING))
+    return np.max([learned, least, -ndtri(tail) * noise, negligible], axis=0)
+
+
+def _widen(
+    expected: np.ndarray,
+    values: np.ndarray,
+    is_sound: np.ndarray,
+    restarts: np.ndarray,
+    twins: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the range from each forecast to the other values that would be no surprise."""
+    places = np.arange(values.shape[1])
+    latest = np.maximum.accumulate(np.where(restarts, places, -_RETURN_PERIODS), axis=1)
+    before = np.take_along_axis(expected, latest.clip(0), axis=1)
+    others = [expected, np.where(places - latest < _RETURN_PERIODS, before, expected)]
+    for twin in twins:
+        others.append(np.where(is_sound[:, twin] & (twin >= 0), values[:, twin], expected))
+    return np.min(others, axis=0), np.max(others, axis=0)
+
+
+def _last(values: np.ndarray, teaches: np.ndarray) -> np.ndarray:
+    return values[np.arange(len(values)), teaches.cumsum(axis=1).argmax(axis=1)]
+
+
+def _spread(past: np.ndarray, is_past: np.ndarray) -> np.ndarray:
+    is_recent = is_past & (is_past[:, ::-1].cumsum(axis=1)[:, ::-1] <= _N_RECENT)
+    squares = (np.sum(past**2 * x, axis=1) / x.sum(axis=1).clip(1) for x in (is_past, is_recent))
+    return np.sqrt(np.maximum(*squares))

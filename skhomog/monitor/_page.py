@@ -1,0 +1,116 @@
+"""A monitor's page: its state, each moved column against its band, and its history."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from skhomog._render import (
+    BandChart,
+    ChartSection,
+    Field,
+    Headline,
+    Paragraph,
+    Section,
+    TableSection,
+)
+from skhomog._utils import count_of, list_names, shorten
+from skhomog.monitor._labels import write_label
+from skhomog.monitor._record import Entry
+from skhomog.monitor._series import WHOLE, Measure
+from skhomog.monitor._stream import Stream
+from skhomog.monitor._watch import Watch
+
+_MAX_CHARTS = 12  # four rows of them, beyond which a page is not read
+_N_LATEST = 10  # batches that are always listed. Of the earlier ones, only alarms are.
+_BAND_TEXT = (
+    "Each dot is a period, and a red one was in alarm. The band is the forecast for that period, "
+    "with the margin that a broken batch must now exceed."
+)
+
+
+def list_sections(stream: Stream) -> list[Section]:
+    """Say what the page shows."""
+    if not (entries := stream.history.entries):
+        return [Headline("The monitor is fitted, and has had no batch yet.")]
+    status = stream.status
+    state = (
+        [Headline(f"The last batch was {entries[-1].state}.")]
+        if status is None
+        else status._sections()
+    )
+    names = {name for entry in entries[-_N_LATEST:] for name in entry.columns}
+    names.update(status.drifted if status else ())
+    places = {j for j, name in enumerate(stream.intake.reader.names) if name in names}
+    charts = [x for watch in stream.watches for x in _draw_bands(stream, watch, places)]
+    bands = [
+        ChartSection(charts[:_MAX_CHARTS]),
+        Paragraph(_BAND_TEXT * bool(charts), is_aside=True),
+    ]
+    return [*state, *bands, _tabulate(entries)]
+
+
+def _draw_bands(stream: Stream, watch: Watch, places: set[int]) -> Iterator[BandChart]:
+    """Chart each column in the series that has lately missed most, those in alarm first."""
+    periods = watch.periods
+    if len(periods) < 2:
+        return
+    misses, alarms = watch.find_misses(periods), periods[-1].alarms
+    lately = np.nan_to_num(np.abs(misses.errors[:, -_N_LATEST:])).max(axis=1) / misses.limit
+    moved = places | {watch.loss} | {key for each in periods[-_N_LATEST:] for key in each.alarms}
+    for place in sorted((x for x in watch.places if x in moved), key=lambda x: x not in alarms):
+        is_pair = place in alarms and alarms[place].partner is not None
+        is_own = (misses.owners == place).any(axis=1) & (np.not_equal(*misses.owners.T) == is_pair)
+        scores = lately
+        if lately[is_own].max(initial=0) < 1:  # It moved slowly, so show where it moved furthest.
+            travelled = np.fmax.reduce(misses.expected, axis=1) - np.fmin.reduce(
+                misses.expected, axis=1
+            )
+            scores = np.nan_to_num(travelled) / misses.noise
+        series = misses.series[line := int(np.argmax(np.where(is_own, scores, -1)))]
+        values = series.in_own_units(np.where(series.sizes > 0, series.values, np.nan))
+        band = series.in_own_units(
+            misses.expected[line] + [[-1], [1]] * misses.limit[line : line + 1]
+        )
+        if np.isnan(values).all():
+            continue
+        offset = stream.intake.reader.offset(place) * (
+            series.measure in (Measure.MEAN, Measure.LOSS)
+        )
+        owners = [
+            "the batch" if x == WHOLE else shorten(stream.intake.name(x)) for x in series.owners
+        ]
+        yield BandChart(
+            f"{' and '.join(dict.fromkeys(owners))}: {series.title(stream.baseline.names)}",
+            [_write_end(periods[j].number, periods[j].label.value) for j in (0, -1)],
+            values + offset,
+            band + offset,
+            np.array([place in each.alarms for each in periods]),
+            series.write,
+        )
+
+
+def _write_end(number: int, label: object) -> str:
+    return "the reference" if number <= 0 and isinstance(label, int) else write_label(label)
+
+
+def _tabulate(entries: list[Entry]) -> TableSection:
+    listed = [x for x in entries[:-_N_LATEST] if x.state == "alarm"] + entries[-_N_LATEST:]
+    has_loss = any(each.loss is not None for each in listed)
+    fields = [Field("Period"), Field("Rows", is_number=True), Field("State"), Field("Columns")]
+    rows = [
+        [
+            write_label(each.label.value),
+            f"{each.n_rows:,}",
+            f"{each.reason} since {write_label(each.since)}" if each.reason else each.state,
+            list_names(each.columns) if each.columns else "",
+            *["" if each.loss is None else f"{each.loss:.3g}"] * has_loss,
+        ]
+        for each in reversed(listed)
+    ]
+    n_alarms = sum(each.state == "alarm" for each in entries)
+    heading = (
+        f"The latest batches and all alarms: {count_of(n_alarms, 'alarm')} in {len(entries):,}"
+    )
+    return TableSection(
+        heading, fields + [Field("Model loss", is_number=True)] * has_loss, rows, "history_"
+    )
