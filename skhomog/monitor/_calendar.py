@@ -15,13 +15,13 @@ from skhomog._data import (
     WEEKDAYS,
     Kind,
     Notation,
+    Series,
     calendar_part,
     column_kind,
     learn_cells,
     list_calendar_parts,
     read_cells,
 )
-from skhomog.monitor._series import Series
 
 _CYCLES = {HOUR: DAY, WEEKDAY: 7 * DAY}  # the time after which each part repeats
 # A batch's span lies between these quantiles, so that a few late rows do not make it look long.

@@ -77,6 +77,7 @@ def relation_gap(misses: Misses, place: int, partner: int | None) -> float:
     """
     if partner is None:
         return 0.0
-    lines = np.isin(misses.owners, [place, partner]).all(axis=1)
-    lines &= [x.measure in (Measure.CORRELATION, Measure.ASSOCIATION) for x in misses.series]
+    lines = [
+        {*x.owners} == {place, partner} and x.measure is not Measure.FIT for x in misses.series
+    ]
     return float(np.abs(np.nan_to_num(misses.errors[lines, -1])).max(initial=0) / np.pi)

@@ -72,7 +72,8 @@ class Intake(Stored, stored_as="Intake"):
         rows, unread = self.reader.read(given | added, number)
         self.reader.restore_digits(rows, given, baseline, rng)
         new = [] if self.known is None else [name for name in given if name not in self.known]
-        faults: dict[Hashable, str] = dict.fromkeys(map(NewColumn, new), "not in the reference")
+        faults: dict[Hashable, str] = dict(unread.items())
+        faults.update((NewColumn(name), "not in the reference") for name in new)
         awaiting = None
         if self.outcomes:
             drawn = np.sort(rng.permutation(len(rows))[:MAX_ROWS]).astype(np.int32)
@@ -80,7 +81,7 @@ class Intake(Stored, stored_as="Intake"):
                 score, chances = prediction
                 prediction = score[drawn], None if chances is None else chances[drawn]
             awaiting = Awaiting(len(rows), drawn, prediction)
-        return Batch(rows, {**unread, **faults}, failure, awaiting)
+        return Batch(rows, faults, failure, awaiting)
 
     def read_outcomes(self, y: Any, awaiting: Awaiting, number: int) -> Rows:
         """Return the kept rows of a batch, blank but for their outcome and its loss."""

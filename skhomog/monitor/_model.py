@@ -9,6 +9,7 @@ from skhomog._compat import Stored
 from skhomog._data import (
     Kind,
     Notation,
+    Series,
     as_frame,
     category_names,
     find_missing,
@@ -17,7 +18,6 @@ from skhomog._data import (
     read_text,
 )
 from skhomog._utils import list_names, response_scores
-from skhomog.monitor._series import Series
 
 SCORE, LOSS = "model score", "model loss"
 Prediction: TypeAlias = tuple[np.ndarray, np.ndarray | None]  # scores, and each class's chance

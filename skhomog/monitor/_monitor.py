@@ -255,7 +255,7 @@ class DriftMonitor(Stored, BaseEstimator, stored_as="DriftMonitor"):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        upgrade(vars(self))
+        upgrade(self.__dict__)
 
     def __sklearn_clone__(self) -> Self:
         """Keep the estimator fitted, since the monitor never fits it."""

@@ -42,7 +42,7 @@ def list_sections(stream: Stream) -> list[Section]:
     names.update(status.drifted if status else ())
     places = {j for j, name in enumerate(stream.intake.reader.names) if name in names}
     charts = [x for watch in stream.watches for x in _draw_bands(stream, watch, places)]
-    bands = [
+    bands: list[Section] = [
         ChartSection(charts[:_MAX_CHARTS]),
         Paragraph(_BAND_TEXT * bool(charts), is_aside=True),
     ]

@@ -100,8 +100,9 @@ class Watch(Stored, stored_as="Watch"):
         found |= {line: (reason, last) for line, reason in _find_lasting(periods, misses)}
         is_unusual = (misses.ratios > _UNUSUAL) & (np.abs(misses.newest) > misses.largest)
         pending = frozenset.intersection(*(each.unusual for each in periods[-_N_PENDING - 1 : -1]))
-        for line in np.flatnonzero(is_unusual & np.isin(misses.owners, [*pending]).any(axis=1)):
-            found.setdefault(int(line), ("drift", last))
+        persists = is_unusual & np.isin(misses.owners, [*pending]).any(axis=1)
+        for line in np.flatnonzero(persists).tolist():
+            found.setdefault(line, ("drift", last))
         for line in np.flatnonzero(misses.ratios > 1).tolist():
             found[line] = "broken", found.get(line, ("", last))[1]
 

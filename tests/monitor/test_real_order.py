@@ -50,7 +50,7 @@ def test_a_slow_trend_is_listed_and_alarms_only_past_a_tolerance(sales, toleranc
     statuses = [monitor.update(draw(day)) for day in DAYS[35:100]]
     assert (statuses[0].drifted, statuses[-1].drifted) == ([], ["price"])
     assert not any(each.alarm for each in (statuses[:10] if tolerance else statuses))
-    assert statuses[-1].reason == (tolerance and "drift")
+    assert next((x.reason for x in statuses if x.alarm), None) == (tolerance and "drift")
 
 
 def test_each_column_has_its_own_date(sales):
@@ -88,10 +88,12 @@ def test_a_broken_period_of_the_reference_is_named_and_not_learned(sales):
 
 
 def test_periods_in_words_keep_the_order_of_the_rows(sales):
-    weeks = [sales().assign(week=f"week {j}", items=j + np.arange(200) % 3) for j in range(1, 25)]
-    monitor = DriftMonitor(random_state=0).fit(pd.concat(weeks).drop(columns="size"), "week")
-    batch = sales().assign(items=25 + np.arange(200) % 3).drop(columns="size")
-    assert not monitor.update(batch).alarm
+    def draw(week):
+        return sales().assign(price=lambda x: x.price + 3 * week, week=f"week {week}")
+
+    monitor = DriftMonitor(random_state=0).fit(pd.concat(map(draw, range(1, 25))), "week")
+    assert not monitor.update(draw(25)).alarm
+    assert monitor.update(draw(9)).alarm  # which comes last in the alphabet
 
 
 def test_kilometres_at_one_airport_give_the_date_the_column_and_the_airport():
