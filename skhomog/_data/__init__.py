@@ -38,6 +38,7 @@ from skhomog._data._kinds import (
     DAY,
     TEXT_KINDS,
     Kind,
+    Series,
     category_names,
     column_kind,
     find_missing,
