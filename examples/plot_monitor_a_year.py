@@ -2,9 +2,9 @@
 Monitor a year of flights
 =========================
 
-A model predicts which flights from New York will arrive late, from their timetable. We fit it on a
-third of January's flights, give the rest to a monitor as its reference, and feed it the rest of
-2013 day by day. The reference must not hold the model's training rows, whose loss is flattering.
+A model predicts which flights from New York will arrive late, from their timetable. We fit it on
+the first week of 2013, give the rest of January to a monitor as its reference, and feed it the
+other days. The reference must not hold the model's training rows, whose loss is flattering.
 """
 
 import pandas as pd
@@ -23,7 +23,7 @@ inputs = ["sched_dep_time", "distance", "carrier", "origin"]
 flights = flights[["date", *inputs, "dest", "dep_delay", "late"]]
 
 january = flights[flights.date.dt.month == 1]
-trained = january.sample(frac=1 / 3, random_state=0)
+trained = january[january.date.dt.day <= 7]
 encoder = make_column_transformer(
     (StandardScaler(), inputs[:2]), (OneHotEncoder(handle_unknown="ignore"), inputs[2:])
 )
@@ -32,12 +32,15 @@ model = make_pipeline(encoder, LogisticRegression()).fit(trained[inputs], traine
 monitor = DriftMonitor(horizon=365, estimator=model, outcome="late", random_state=0)
 monitor.fit(january.drop(trained.index), periods="date")
 
+n_in_a_row = 0
 for date, day in flights[flights.date.dt.month > 1].groupby("date"):
-    status = monitor.update(day)
-    if status.unusual:
-        print(f"{date:%d %b}: {status}\n")
-    if status.alarm:
-        monitor.accept()  # In earnest, a person would look first.
+    status = monitor.update(day, period=date)
+    n_in_a_row = n_in_a_row + 1 if status.alarm else 0
+    if n_in_a_row == 1:
+        print(status, end="\n\n")
+    if n_in_a_row == 3:
+        monitor.accept()  # It has lasted. In earnest, a person would look first.
+        n_in_a_row = 0
 
 _ = monitor.plot()
 

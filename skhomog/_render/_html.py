@@ -133,7 +133,7 @@ def _band_chart(chart: BandChart) -> str:
     width = 100 / len(values)
     places = width * (np.arange(len(values)) + 0.5)
     shapes = [
-        f'<rect x="{x - width / 2:.2f}%" y="{top:.1f}%" width="{width:.2f}%" '
+        f'<rect x="{x - width / 2:.4f}%" y="{top:.1f}%" width="{width:.4f}%" '
         f'height="{bottom - top:.1f}%" fill="{_COLORS[0]}44" shape-rendering="crispEdges"/>'
         for x, bottom, top in zip(places, lower, upper, strict=True)
         if bottom >= top

@@ -53,7 +53,7 @@ def describe_miss(misses: Misses, place: int, names: dict[int, str]) -> str:
     line = misses.lead(place)
     series = misses.series[line]
     if series.measure is Measure.STALE:
-        return "the same rows as an earlier batch"
+        return "the same rows as the batch before"
     values = series.in_own_units(np.array([series.values[-1], misses.expected[line, -1]]))
     found, expected = series.write(values)
     return f"{series.title(names)}: {found}, where {expected} was expected"

@@ -18,7 +18,7 @@ _MIN_CYCLES = 2  # before a phase has another period to learn from
 # Otherwise chance would choose them, and they follow a small fault more readily.
 _CYCLE_COST, _RATE_COST = 0.15, 0.03
 _N_UNHEARD = 3  # The newest periods have no say in the choice, or a change would choose its excuse.
-_MIN_CHOICE = 6  # With fewer misses to choose by, the middle rate is taken.
+_MIN_CHOICE = 3  # With fewer misses to choose by, the middle rate is taken.
 
 
 class Forecast(NamedTuple):
@@ -62,7 +62,7 @@ def forecast(
     # A period has no part in its own offset, so its miss is as honest as the newest one's.
     offsets = (errors * counts) @ same_phase / (counts @ same_phase).clip(1e-9)
 
-    heard = counts * (np.arange(len(steps)) < len(steps) - _N_UNHEARD)
+    heard = counts * (np.arange(len(steps)) < len(steps) - min(_N_UNHEARD, len(steps) // 4))
     squares = np.concatenate([errors, errors - offsets]) ** 2
     costs = np.log((squares * heard).sum(axis=2) / heard.sum(axis=1).clip(1e-9) + floors**2).T
     members = groups == np.unique(groups)[:, None]

@@ -93,6 +93,8 @@ class Intake(Stored, stored_as="Intake"):
         rows, faults = reader.read(columns, number)
         if faults:
             raise ValueError(f"The outcome {name!r} {faults[self.outcomes[0]]}")
+        if rows.is_blank(self.outcomes[0]).all():
+            raise ValueError("y is all blank. Call add_outcomes once some outcomes are known.")
         return rows
 
     def mean_loss(self, rows: Rows) -> float | None:

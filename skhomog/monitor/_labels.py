@@ -28,7 +28,14 @@ class Label(NamedTuple):
     @property
     def key(self) -> Any:
         """What two labels of one period share, however each is written."""
+        if self.moment is not None and self.moment.time() == datetime.time():
+            return self.moment.date()  # A day is the same day in any zone.
         return self.moment or self.value
+
+    def precedes(self, other: "Label") -> bool:
+        """Tell whether both have dates, and this one's is the earlier."""
+        one, two = (x.moment and x.moment.replace(tzinfo=None) for x in (self, other))
+        return bool(one and two and one < two)
 
 
 def write_label(value: Any) -> str:

@@ -9,14 +9,16 @@ from scipy.special import ndtri, stdtrit
 
 from skhomog.monitor._forecast import forecast
 from skhomog.monitor._labels import Label, count_steps, find_month_twins
-from skhomog.monitor._series import MAX_SIZE, NOVELTIES, Measure, Series
+from skhomog.monitor._series import MAX_SIZE, NOVELTIES, WHOLE, Measure, Series
 
 # A broken batch misses by so many times the largest earlier miss. Real misses have longer tails
 # than Student's law, and a column that has jumped before will jump again.
 _MARGIN = 1.5
 _N_RECENT = 8  # If so many of the last misses were larger than usual, they set the unit.
 RESTLESS_SHARE = 0.8  # The series at this quantile speaks for a stream: a lone wild one does not.
-_MAX_BORROWED = 8  # misses, which soon count for little beside a series' own
+# A series borrows so many misses for each of its own after the first, up to a limit. Its own are
+# needed to show that it is not the wild one.
+_BORROWING, _MAX_BORROWED = 5, 15
 _FADING = 5  # After so many misses, the limit that was assumed before any has doubled.
 _RETURN_PERIODS = (
     14  # After an accepted change, the old level is no surprise for two weeks of days.
@@ -49,7 +51,7 @@ class Misses:
         level: float,
     ) -> Self:
         """Forecast some series. The masks are by column, and only sound periods teach."""
-        values, noise, trust, owners = stack_series(series)
+        values, noise, trust, owners = stack_series(series, is_calm[WHOLE])
         measures = [each.measure for each in series]
         is_novelty, is_loss = (
             np.array([x in y for x in measures]) for y in (NOVELTIES, [Measure.LOSS])
@@ -113,13 +115,13 @@ class Misses:
         return int(np.argmax(np.where((self.owners == place).any(axis=1), self.ratios, -1)))
 
 
-def stack_series(series: list[Series]) -> tuple[np.ndarray, ...]:
+def stack_series(series: list[Series], is_usual: np.ndarray) -> tuple[np.ndarray, ...]:
     """Return the values, a usual period's noise, how far to trust each period, and the owners."""
     sizes = np.nan_to_num(np.array([each.sizes for each in series], dtype=float)).clip(max=MAX_SIZE)
     values = np.where(sizes > 0, np.array([each.values for each in series]), np.nan)
     # The lower median: of a whole reference and a first batch, that is the batch's size.
-    middles = sizes.shape[1] - 1 - np.count_nonzero(sizes, axis=1) // 2
-    usual = np.sort(sizes)[np.arange(len(sizes)), middles].clip(1)
+    middles = sizes.shape[1] - 1 - np.count_nonzero(sizes * is_usual, axis=1) // 2
+    usual = np.sort(sizes * is_usual)[np.arange(len(sizes)), middles].clip(1)
     trust = np.sqrt(sizes / usual[:, None]).clip(max=1)
     return values, usual**-0.5, trust, np.array([each.owners for each in series])
 
@@ -139,7 +141,7 @@ def find_limits(
     tail = level / (2 * len(measures))
     negligible, first = np.array([(each.negligible, each.first_limit) for each in measures]).T
     # A few misses say little alone, so a series may borrow from the stream's restless ones.
-    n_borrowed = np.clip(2 * (n_past - 1), 0, _MAX_BORROWED)
+    n_borrowed = np.clip(_BORROWING * (n_past - 1), 0, _MAX_BORROWED)
     borrowed = noise * max(1, np.quantile(spread / noise, RESTLESS_SHARE))
     pooled = (n_past * spread**2 + n_borrowed * borrowed**2) / (n_past + n_borrowed).clip(1)
     quantiles = -stdtrit(np.arange(n_past.max() + _MAX_BORROWED + 1).clip(1), tail)

@@ -90,7 +90,7 @@ class Model(Stored, stored_as="Model"):
             numbers = self._numbers(truth)
             matches = numbers[:, None] == classes
             return np.where(matches.any(axis=1), matches.argmax(axis=1), -2 + np.isnan(numbers))
-        if isinstance(truth, np.ndarray):
+        if isinstance(truth, np.ndarray) and truth.dtype.kind not in "OU":
             raise ValueError(
                 "The estimator's classes are text. Pass a data frame with the outcome."
             )

@@ -102,7 +102,7 @@ def _tabulate(entries: list[Entry]) -> TableSection:
             write_label(each.label.value),
             f"{each.n_rows:,}",
             f"{each.reason} since {write_label(each.since)}" if each.reason else each.state,
-            list_names(each.columns) if each.columns else "",
+            list_names(each.columns) if each.columns else "the batch" * (each.state != "calm"),
             *["" if each.loss is None else f"{each.loss:.3g}"] * has_loss,
         ]
         for each in reversed(listed)

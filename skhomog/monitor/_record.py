@@ -49,6 +49,11 @@ class History(Stored, stored_as="BatchHistory"):
 
     entries: list[Entry]
 
+    @property
+    def n_batches(self) -> int:
+        """The number of the batch that came last."""
+        return self.entries[-1].batch if self.entries else 0
+
     def find(self, label: Label) -> Entry | None:
         """Return the entry of a period, if there is one."""
         return next((x for x in reversed(self.entries) if x.label.key == label.key), None)

@@ -30,7 +30,7 @@ def screen_reference(watch: Watch) -> list[Period]:
         return periods
     is_calm = np.ones((len(periods[0].sketch.sizes) + 1, len(periods)), dtype=bool)
     series = [x for x in watch.measure(periods, is_calm) if x.owners[0] == x.owners[1]]
-    values, noise, trust, owners = stack_series(series)
+    values, noise, trust, owners = stack_series(series, is_calm[0])
     jumps = np.nan_to_num(np.diff(values) * np.minimum(trust[:, 1:], trust[:, :-1]))
     usual = np.sort(np.abs(jumps))[:, :-_N_ODD_JUMPS]
     spread, counts = np.sqrt(np.mean(usual**2, axis=1)), np.full(len(usual), usual.shape[1])

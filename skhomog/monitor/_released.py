@@ -93,7 +93,8 @@ def _read_sketches(sketches: list[Any]) -> list[Period]:
             Sketch(*arrays, each.relations, rounded, Load()),
             each.number or place - n_reference,
         )
-        periods.append(Period(number, Label(number), sketch, {}, each.accepted - accepted))
+        period = Period(number, Label(number), sketch, restarts=each.accepted - accepted)
+        periods.append(replace(period, is_accepted=bool(each.accepted)))
         accepted = each.accepted
     return periods
 

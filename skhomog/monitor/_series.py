@@ -29,6 +29,7 @@ _KNOT_WEIGHTS = np.diff([0, *(KNOT_SHARES[1:] + KNOT_SHARES[:-1]) / 2, 1])
 # J. Hosking (1990), "L-moments", J. Royal Statistical Society B 52: the spread, skewness and tails.
 _L_WEIGHTS = _KNOT_WEIGHTS * eval_sh_legendre(np.arange(1, 4)[:, None], KNOT_SHARES)
 _MIN_NUMBERS = 5  # Fewer have no shape.
+_MIN_SHAPE_VALUES = 5  # With fewer distinct ones, their shares say all, and a shape is jumpy.
 _SPREAD_FLOOR = 0.2  # of the usual one. It keeps a logarithm and a ratio finite and steady.
 _CONSTANT_SCALE = 1e-3  # of a constant's size: a smaller move may be round-off
 
@@ -56,7 +57,7 @@ class Measure(Enum):
     SKEWNESS = "skewness", 0.1, 1.5
     TAILS = "weight of the tails", 0.1, 1.5
     LABEL = "share of one value", 0.15, 0.9
-    COMMONEST = "share of the commonest value", 0.2, 0.9
+    COMMONEST = "share of the commonest value", 0.2, 0.7
     LOW = "share far below the usual range", 0.15, 0.3
     HIGH = "share far above the usual range", 0.15, 0.3
     UNSEEN = "share of new values", 0.25, 0.4
@@ -64,10 +65,10 @@ class Measure(Enum):
     LOSS = "mean loss", 0.05, 0.6
     CORRELATION = "rank correlation", 0.1, 0.7
     ASSOCIATION = "association", 0.1, 0.7
-    FIT = "fit with the other columns", 0.1, 0.7
+    FIT = "fit with the other columns", 0.1, 1.5
     SIZE = "rows", 0.25, 1.3
     DOUBLED = "share of rows that occur twice", 0.3, 0.9
-    STALE = "share of the batch that repeats an earlier one", 1.0, 1.0
+    STALE = "share of the batch that repeats the one before", 1.0, 1.0
 
     def __init__(self, title: str, negligible: float, first_limit: float) -> None:
         self.title, self.negligible, self.first_limit = title, negligible, first_limit
@@ -121,7 +122,7 @@ class Series(NamedTuple):
 def measure_loads(sketches: list[Sketch]) -> Iterator[Series]:
     """Yield the measures of the periods as wholes."""
     n_rows, n_distinct, doubled, fingerprints = np.array([x.load for x in sketches]).T
-    is_stale = np.tril(fingerprints[:, None] == fingerprints, -1).any(axis=1)
+    is_stale = np.diff(fingerprints, prepend=np.nan) == 0
     stale = np.where(np.isnan(n_rows), np.nan, is_stale & (n_distinct >= _MIN_DISTINCT_ROWS))
     # A count is as noisy as the usual one: a batch is not excused by being small.
     usual = np.full(len(sketches), np.median(np.append(n_rows[n_rows > 0], MAX_SIZE)))
@@ -219,9 +220,10 @@ def _measure_numbers(
     scale = scale or _CONSTANT_SCALE * (abs(centre) or 1)
     widths = spreads / scale + _SPREAD_FLOOR
     yield Series(Measure.MEAN, owners, (means - centre) / scale, sizes, 0, centre, scale)
-    yield Series(Measure.SPREAD, owners, np.log(widths), sizes, scale=scale)
-    yield Series(Measure.SKEWNESS, owners, 2 * skews / scale / widths, sizes)
-    yield Series(Measure.TAILS, owners, 3 * tails / scale / widths, sizes)
+    if np.median(np.count_nonzero(np.diff(clipped[is_usual]), axis=1)) + 1 >= _MIN_SHAPE_VALUES:
+        yield Series(Measure.SPREAD, owners, np.log(widths), sizes, scale=scale)
+        yield Series(Measure.SKEWNESS, owners, 2 * skews / scale / widths, sizes)
+        yield Series(Measure.TAILS, owners, 3 * tails / scale / widths, sizes)
 
     ends = np.where(is_usual[:, None], knots[:, _ENDS], np.nan)
     low = np.append(np.nan, np.fmin.accumulate(ends[:-1, 0]))

@@ -10,7 +10,7 @@ from skhomog._compat import Stored, store_as
 from skhomog.monitor._blame import blame
 from skhomog.monitor._drift import find_drifts
 from skhomog.monitor._gaps import find_excess, measure_gap, relation_gap
-from skhomog.monitor._labels import Label
+from skhomog.monitor._labels import Label, write_label
 from skhomog.monitor._misses import Misses
 from skhomog.monitor._series import (
     WHOLE,
@@ -27,6 +27,9 @@ Reason: TypeAlias = Literal["broken", "drift"]
 
 MAX_PERIODS = 120  # Two years of weeks. An update's time and a monitor's size grow with it.
 _N_KEPT_BEFORE = 40  # periods before an alarm that lasts, which it goes on being judged against
+# The limit of a broken batch is set at this share of the level. It is outside the budget, and must
+# add little to the false alarms that the budget allows.
+_BROKEN_SHARE = 0.5
 _UNUSUAL = 2 / 3  # of the limit of a broken batch
 # An alarm ends once the log likelihood ratio of no change against its change exceeds this, about
 # 20 to 1. Less would make it flicker, and more would delay its end.
@@ -107,7 +110,8 @@ class Watch(Stored, stored_as="Watch"):
             found[line] = "broken", found.get(line, ("", last))[1]
 
         alarms: dict[Hashable, Alarm] = {}
-        for place, (line, partner) in blame(misses, [*found], [*period.alarms]).items():
+        accepted = list(period.restarts)  # in this very batch, which has come again
+        for place, (line, partner) in blame(misses, [*found], [*accepted, *period.alarms]).items():
             reason, start = found[line]
             while (
                 start > 1
@@ -118,22 +122,34 @@ class Watch(Stored, stored_as="Watch"):
             alarms[place] = Alarm(reason, periods[start].number, periods[start].label, partner)
         if self.tolerances is not None:
             alarms = self._tolerate(self.tolerances, alarms, periods, misses)
-        is_tolerated, alarms = bool(found) and not alarms, period.alarms | alarms
+        is_tolerated, alarms = bool(found) and not (alarms or accepted), period.alarms | alarms
         for key in alarms.keys() & periods[-2].alarms.keys():
             _, number, label, _ = periods[-2].alarms[key]
             alarms[key] = alarms[key]._replace(number=number, label=label)
 
-        named = blame(misses, [*found, *np.flatnonzero(is_unusual).tolist()], [])
+        named = blame(misses, [*found, *np.flatnonzero(is_unusual).tolist()], accepted)
         unusual = {place: partner for place, (_, partner) in named.items()}
         evidence = max([misses.ratios.max(), *(each.evidence for each in drifts)])
         return Look(alarms, unusual, is_tolerated, float(evidence), misses)
 
     def up_to(self, period: Period) -> list[Period]:
-        """Return the periods before one, and then it. One older than all is put after them."""
-        return [*([x for x in self.periods if x.number < period.number] or self.periods), period]
+        """Return the periods before one, and then it."""
+        earlier = [x for x in self.periods if x.number < period.number and not _follows(x, period)]
+        if not earlier:
+            raise ValueError(
+                f"The monitor keeps {MAX_PERIODS} periods, and none from before "
+                f"{write_label(period.label.value)} to judge it by. Leave that batch out."
+            )
+        return [*earlier, period]
+
+    def is_backfill(self, period: Period) -> bool:
+        """Tell whether a batch came after one with a later date."""
+        return any(x.number < period.number and _follows(x, period) for x in self.periods)
 
     def add(self, period: Period) -> Self:
         """Return the watch with a judged period, in place of any that has its number."""
+        if self.is_backfill(period):  # It says nothing of the present.
+            return self
         periods = [each for each in self.periods if each.number != period.number] + [period]
         periods.sort(key=lambda each: each.number)
         numbers = np.array([each.number for each in periods])
@@ -170,7 +186,7 @@ class Watch(Stored, stored_as="Watch"):
         for j, period in list(enumerate(periods))[-_N_PENDING - 1 :]:
             is_sound[list(period.unusual), j] = False
         series, labels = self.measure(periods, is_sound), [each.label for each in periods]
-        return Misses.of(series, labels, is_calm, is_sound, restarts, self.level)
+        return Misses.of(series, labels, is_calm, is_sound, restarts, _BROKEN_SHARE * self.level)
 
     def measure(self, periods: list[Period], is_calm: np.ndarray) -> list[Series]:
         """Return the series of this watch's columns."""
@@ -208,6 +224,10 @@ class Watch(Stored, stored_as="Watch"):
         return {key: kept[key] for key in [*alarms, *kept] if key in kept}
 
 
+def _follows(batch: Period, other: Period) -> bool:
+    return batch.number > 0 and other.label.precedes(batch.label)
+
+
 def _list_run(periods: list[Period], place: int) -> list[Period]:
     """Return the batches since a column's last accepted change or ended alarm, the newest first."""
     run = [periods[-1]]
@@ -230,9 +250,7 @@ def _mark(periods: list[Period]) -> tuple[np.ndarray, np.ndarray]:
             if isinstance(key, int):  # A column that is not watched has a name, and no series.
                 is_calm[key, :stop] &= numbers[:stop] < alarm.number
     # Rows that were loaded twice, or in part, are no fair sample of any column.
-    for period, own in zip(periods, is_calm.T, strict=True):
-        own &= WHOLE not in period.alarms or period.alarms[WHOLE].number != period.number
-    return is_calm, restarts
+    return is_calm & is_calm[WHOLE], restarts
 
 
 def _find_lasting(periods: list[Period], misses: Misses) -> Iterator[tuple[int, Reason]]:

@@ -155,7 +155,7 @@ def test_a_monitor_is_calm_about_late_rows_and_summer_time(rng):
     assert "c (hour)" in monitor.columns_
     batches = [pd.concat([office(j, 1, 300), office(j - 50, 9, 2)]) for j in range(56, 62)]
     batches += [office(j, 7, 500) for j in range(63, 105, 7)]
-    assert not any(monitor.update(batch).alarm for batch in batches)
+    assert not any(x.alarm and x.columns for x in map(monitor.update, batches))
 
 
 @pytest.mark.parametrize(

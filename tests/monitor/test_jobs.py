@@ -62,7 +62,7 @@ def test_a_bad_load_is_an_alarm_that_names_it(fit, sales, spoil, columns, words)
 def test_yesterdays_file_is_an_alarm(fit, sales):
     monitor, batch = fit(), sales()
     assert not monitor.update(batch).alarm
-    assert monitor.update(batch[::-1]).batch_change == "the same rows as an earlier batch"
+    assert monitor.update(batch[::-1]).batch_change == "the same rows as the batch before"
 
 
 def test_a_change_of_columns_can_be_accepted(fit, sales):
@@ -81,6 +81,32 @@ def test_a_retry_replaces_its_entry(fit, sales, is_faulty):
     assert first["alarm"] == is_faulty
     assert not monitor.update(sales(), period=pd.Timestamp("2026-03-02")).alarm
     assert monitor.history_.state.tolist() == ["calm", "calm"]
+
+
+def test_a_retry_does_not_undo_accept(fit, sales):
+    monitor, batch = fit(), sales().assign(items=9)
+    assert monitor.update(batch, period="a").alarm
+    assert not monitor.accept().update(batch, period="a").alarm
+    assert not monitor.update(sales().assign(items=9)).alarm
+
+
+@pytest.mark.parametrize("is_empty", [False, True], ids=["backfill", "empty"])
+def test_an_alarm_stands_across_a_batch_that_says_nothing_of_it(fit, sales, is_empty):
+    monitor = fit()
+    monitor.update(sales().assign(items=9), period="2026-03-02")
+    if is_empty:
+        monitor.update(sales()[:0], period="2026-03-03")
+    else:
+        assert not monitor.update(sales(), period="2026-03-01").alarm
+    status = monitor.update(sales().assign(items=9), period="2026-03-04")
+    assert status.column_since == {"items": "2026-03-02"}
+
+
+def test_a_column_that_came_back_is_missed_again(fit, sales):
+    monitor = fit()
+    monitor.update(sales().drop(columns="items"))
+    assert not monitor.accept().update(sales()).alarm
+    assert monitor.update(sales().drop(columns="items")).columns == ["items"]
 
 
 @pytest.mark.parametrize("period", [[1], np.nan, pd.NaT, ""])

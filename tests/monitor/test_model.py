@@ -8,7 +8,7 @@ import pytest
 from lightgbm import LGBMRegressor
 from sklearn.base import clone
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from skhomog import DriftMonitor
 from skhomog.monitor._record import History
@@ -100,6 +100,8 @@ def test_late_outcomes_give_what_prompt_ones_would(watch_model):
             expected.since,
             expected.loss,
         )
+    assert "Alarm at c" in monitor.to_html()
+    monitor.update(batches["b"].drop(columns="y"), period="b")
     assert monitor.history_.state.tolist() == ["calm", "alarm", "calm"]
     assert monitor.update(draw().drop(columns="y"), period="d").column_since == {"model loss": "b"}
     assert not monitor.add_outcomes("c", batches["c"].y).alarm
@@ -107,3 +109,13 @@ def test_late_outcomes_give_what_prompt_ones_would(watch_model):
         monitor.add_outcomes("z", batch.y)
     with pytest.raises(ValueError, match="each of 400 rows"):
         monitor.add_outcomes("a", batch.y[:9])
+
+
+def test_outcomes_in_words_may_come_as_a_list(sales):
+    table, batch = (sales().assign(y=lambda x: np.where(x.y > 0, "up", "down")) for _ in range(2))
+    model = LogisticRegression().fit(table[["unit price"]], table.y)
+    monitor = DriftMonitor(estimator=model, outcome="y", random_state=0).fit(table)
+    monitor.update(batch.drop(columns="y"))
+    chances = model.predict_proba(batch[["unit price"]])[:, 1]
+    loss = np.abs((batch.y == "up") - chances).mean()
+    assert monitor.add_outcomes(1, list(batch.y)).loss == pytest.approx(loss)
