@@ -45,19 +45,13 @@ for date, day in flights[flights.date.dt.month > 1].groupby("date"):
 _ = monitor.plot()
 
 # %%
-# **Unusual days.** A blizzard closed the airports on 8 and 9 February. Half of the flights never
-# left, so they have no delay, and the model, which knows only the timetable, was wrong about them.
-# On 8 March it snowed again, and 28 November was Thanksgiving, with few evening flights. Other bad
-# days pass as calm: a day must stand out more than any before it, and the blizzard set a high bar.
+# **Broken days.** A blizzard closed the airports on 8 and 9 February, and half of the flights never
+# left, so they have no delay. On 8 March it snowed again. 28 November was Thanksgiving, with a
+# third fewer flights and few in the evening.
 #
-# **Alarms on the timetable** (April, June, November, and 1 and 26 December) are real changes of
-# schedule, and too small to matter: one moves the median departure by 13 minutes. Timetables repeat
-# so closely from day to day that any lasting edit is plain.
+# **Drift.** The timetable is thinned for several days around 4 July and Christmas. Timetables
+# repeat so closely from week to week that a small edit is plain once it lasts.
 #
-# **Alarms on the delays** (July, September and 20 December) are the seasons: summer's delays, their
-# end, and winter's. Each is described against the days that were last accepted. September's
-# matters most, since the share of late flights fell from a half to 6% for a time.
-#
-# None of these is a fault in the data, and none counts against the budget of false alarms, since
-# the days of a year are not exchangeable. Nor did the model's loss ever raise an alarm: it swings
-# too much with the weather. To be woken only by large changes, pass a ``tolerance``.
+# Weekends, summer's delays and the seasonal timetables raise no alarm, since the forecasts follow
+# them. Nor does the model's loss: it swings too much with the weather. To be woken only by large
+# changes, pass a ``tolerance``.
