@@ -2,9 +2,9 @@
 Monitor a year of flights
 =========================
 
-A model predicts which flights from New York will arrive late, from their timetable. We fit it on a
-third of January's flights, give the rest to a monitor as its reference, and feed it the rest of
-2013 day by day. The reference must not hold the model's training rows, whose loss is flattering.
+A model predicts which flights from New York will arrive late, from their timetable. We fit it on
+the first week of 2013, give the rest of January to a monitor as its reference, and feed it the
+other days. The reference must not hold the model's training rows, whose loss is flattering.
 """
 
 import pandas as pd
@@ -23,7 +23,7 @@ inputs = ["sched_dep_time", "distance", "carrier", "origin"]
 flights = flights[["date", *inputs, "dest", "dep_delay", "late"]]
 
 january = flights[flights.date.dt.month == 1]
-trained = january.sample(frac=1 / 3, random_state=0)
+trained = january[january.date.dt.day <= 7]
 encoder = make_column_transformer(
     (StandardScaler(), inputs[:2]), (OneHotEncoder(handle_unknown="ignore"), inputs[2:])
 )
@@ -32,29 +32,26 @@ model = make_pipeline(encoder, LogisticRegression()).fit(trained[inputs], traine
 monitor = DriftMonitor(horizon=365, estimator=model, outcome="late", random_state=0)
 monitor.fit(january.drop(trained.index), periods="date")
 
+n_in_a_row = 0
 for date, day in flights[flights.date.dt.month > 1].groupby("date"):
-    status = monitor.update(day)
-    if status.unusual:
-        print(f"{date:%d %b}: {status}\n")
-    if status.alarm:
-        monitor.accept()  # In earnest, a person would look first.
+    status = monitor.update(day, period=date)
+    n_in_a_row = n_in_a_row + 1 if status.alarm else 0
+    if n_in_a_row == 1:
+        print(status, end="\n\n")
+    if n_in_a_row == 3:
+        monitor.accept()  # It has lasted. In earnest, a person would look first.
+        n_in_a_row = 0
 
 _ = monitor.plot()
 
 # %%
-# **Unusual days.** A blizzard closed the airports on 8 and 9 February. Half of the flights never
-# left, so they have no delay, and the model, which knows only the timetable, was wrong about them.
-# On 8 March it snowed again, and 28 November was Thanksgiving, with few evening flights. Other bad
-# days pass as calm: a day must stand out more than any before it, and the blizzard set a high bar.
+# **Broken days.** A blizzard closed the airports on 8 and 9 February, and half of the flights never
+# left, so they have no delay. On 8 March it snowed again. 28 November was Thanksgiving, with a
+# third fewer flights and few in the evening.
 #
-# **Alarms on the timetable** (April, June, November, and 1 and 26 December) are real changes of
-# schedule, and too small to matter: one moves the median departure by 13 minutes. Timetables repeat
-# so closely from day to day that any lasting edit is plain.
+# **Drift.** The timetable is thinned for several days around 4 July and Christmas. Timetables
+# repeat so closely from week to week that a small edit is plain once it lasts.
 #
-# **Alarms on the delays** (July, September and 20 December) are the seasons: summer's delays, their
-# end, and winter's. Each is described against the days that were last accepted. September's
-# matters most, since the share of late flights fell from a half to 6% for a time.
-#
-# None of these is a fault in the data, and none counts against the budget of false alarms, since
-# the days of a year are not exchangeable. Nor did the model's loss ever raise an alarm: it swings
-# too much with the weather. To be woken only by large changes, pass a ``tolerance``.
+# Weekends, summer's delays and the seasonal timetables raise no alarm, since the forecasts follow
+# them. Nor does the model's loss: it swings too much with the weather. To be woken only by large
+# changes, pass a ``tolerance``.

@@ -31,13 +31,10 @@ class Model(Stored, stored_as="Model"):
     inputs: list[Any]
     outcome: Any
 
-    def check_inputs(self, columns: dict[Any, Any]) -> None:
-        """Refuse a batch that lacks a column of the estimator's."""
-        if missing := [name for name in self.inputs if name not in columns]:
-            raise ValueError(f"The batch lacks {list_names(missing)}, which the estimator needs.")
-
     def predict(self, batch: Any, columns: dict[Any, Any]) -> Prediction:
         """Run the estimator on a batch."""
+        if missing := [name for name in self.inputs if name not in columns]:
+            raise ValueError(f"The batch lacks {list_names(missing)}, which the estimator needs.")
         frame = as_frame(batch)
         if frame is None:
             X = np.column_stack([columns[name] for name in self.inputs])
@@ -93,7 +90,7 @@ class Model(Stored, stored_as="Model"):
             numbers = self._numbers(truth)
             matches = numbers[:, None] == classes
             return np.where(matches.any(axis=1), matches.argmax(axis=1), -2 + np.isnan(numbers))
-        if isinstance(truth, np.ndarray):
+        if isinstance(truth, np.ndarray) and truth.dtype.kind not in "OU":
             raise ValueError(
                 "The estimator's classes are text. Pass a data frame with the outcome."
             )
