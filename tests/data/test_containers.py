@@ -49,8 +49,13 @@ def test_a_table_that_is_not_in_memory(call, table, words):
 )
 def test_one_odd_cell_names_its_column(call, cell, words):
     table = TABLE.assign(x=pd.Series([*TABLE.x[1:], cell], dtype=object))
-    with pytest.raises(ValueError, match=f"Column 'x' holds .*{words}"):
-        CALLS[call](table)
+    if call == "batch":  # A scheduled job gets an alarm, and goes on.
+        status = CALLS[call](table)
+        assert (status.reason, status.columns) == ("broken", ["x"])
+        assert words in status.changes[0]
+    else:
+        with pytest.raises(ValueError, match=f"Column 'x' holds .*{words}"):
+            CALLS[call](table)
 
 
 @pytest.mark.parametrize("options", [{"horizon": 10**30}, {"alpha": 10**400}])
