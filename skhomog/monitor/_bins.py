@@ -19,19 +19,14 @@ class Binned(NamedTuple):
     flags: np.ndarray
 
 
-def twice_ranks(values: np.ndarray) -> np.ndarray:
-    """Return twice each value's mid-rank less one, which is a whole number."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (2 * mid_ranks(counts)).astype(int)[codes]
-
-
 def discretise(rows: Rows, places: list[int]) -> Binned:
     """Cut numbers at their fifths, and give the commonest categories a bin each."""
     values = np.ascontiguousarray(rows.values.T[places])
     ranks, bins = np.zeros_like(values), np.full(values.shape, N_BINS - 1)
     for line, (place, present) in enumerate(zip(places, ~np.isnan(values), strict=True)):
         if len(numbers := values[line][present]):
-            own = twice_ranks(numbers) / (2 * len(numbers))
+            _, codes, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+            own = mid_ranks(counts)[codes] / len(numbers)
             ranks[line][present], bins[line][present] = own - 0.5, own * (N_BINS - 1)
         elif place in rows.labels:
             _, codes, counts = np.unique(
