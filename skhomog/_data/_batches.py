@@ -181,10 +181,10 @@ class Reader(Stored, stored_as="Reader"):
         for place, name in enumerate(self.names):
             origin = self.notations.get(place, Notation()).origin
             centre = self.centres.get(place, 0)
+            if not (centre or origin):
+                continue
             dtype = str(getattr(columns.get(name), "dtype", "")).lower()
-            if not ((centre or origin) and dtype == "float32") and not (
-                origin and dtype == "float64"
-            ):
+            if dtype != "float32" and not (origin and dtype == "float64"):
                 continue
             known, own = np.sort(baseline.values[:, place]), rows.values[:, place]
             # The origin's last digits come first, or the sum would drop them.
@@ -208,9 +208,8 @@ class Reader(Stored, stored_as="Reader"):
             raise changed_kind(name, kind, found)
         notation = self.notations.get(place, Notation())
         _, numbers, text, _, ambiguity = read_cells(name, column, kind, notation)
-        if (
-            ambiguity and kind not in DATE_KINDS
-        ):  # Either reading of a date shows that it is no blank.
+        # Either reading of a date shows that it is no blank.
+        if ambiguity and kind not in DATE_KINDS:
             raise ValueError(write_ambiguity(name, ambiguity))
         if text is None:
             return numbers * (kind not in DATE_KINDS), None, []

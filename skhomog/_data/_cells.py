@@ -17,6 +17,7 @@ from skhomog._data._kinds import (
     Series,
     column_kind,
     is_categorical,
+    is_numeric,
     read_integers,
     read_numbers,
     values_kind,
@@ -72,7 +73,7 @@ def read_cells(name: Any, column: Series, kind: Kind, notation: Notation) -> Cel
         if kind in TEXT_KINDS:
             return _as_categories(kind, _valid_text(column))
         # As in pooling, categories of numbers or dates agree with plain ones.
-        found = column_kind(column)
+        found = Kind.NUMBER if kind is Kind.NUMBER and is_numeric(column) else column_kind(column)
         found = values_kind(column) if found is Kind.CATEGORY and is_categorical(column) else found
         if Kind.EMPTY in (kind, found) or kind is Kind.AMBIGUOUS:
             return Cells(kind, np.full(len(column), np.nan))

@@ -95,6 +95,11 @@ def column_kind(column: Series) -> Kind:
     return values_kind(column)
 
 
+def is_numeric(column: Series) -> bool:
+    """Tell whether a column's type says that it holds numbers, without a look at its values."""
+    return isinstance(column, nw.Series) and column.dtype.is_numeric()
+
+
 def is_categorical(column: Series) -> bool:
     """Tell whether a column's type says that it holds categories."""
     return isinstance(column, nw.Series) and column.dtype in (nw.Categorical, nw.Enum)

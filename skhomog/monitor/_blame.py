@@ -18,9 +18,9 @@ def blame(
     named: dict[int, tuple[int, int | None]] = {}
     pairs: dict[frozenset[int], int] = {}
     for line in sorted(lines, key=lambda line: -misses.ratios[line]):
-        one, other = misses.series[line].owners
+        one, other = misses.series.owners[line].tolist()
         # A column's fit with all the others falls when any one of them breaks.
-        is_echo = misses.series[line].measure is Measure.FIT and any(one in x for x in pairs)
+        is_echo = misses.series.measures[line] is Measure.FIT and any(one in x for x in pairs)
         if is_echo or {one, other} & set(known):
             continue
         if one == other:

@@ -50,13 +50,12 @@ def describe_column(
 
 def describe_miss(misses: Misses, place: int, names: dict[int, str]) -> str:
     """Say how a column, or the batch as a whole, missed its forecast."""
-    line = misses.lead(place)
-    series = misses.series[line]
-    if series.measure is Measure.STALE:
+    series, line = misses.series, misses.lead(place)
+    if series.measures[line] is Measure.STALE:
         return "the same rows as the batch before"
-    values = series.in_own_units(np.array([series.values[-1], misses.expected[line, -1]]))
-    found, expected = series.write(values)
-    return f"{series.title(names)}: {found}, where {expected} was expected"
+    values = np.array([series.values[line, -1], misses.expected[line, -1]])
+    found, expected = series.write(line, series.in_own_units(line, values))
+    return f"{series.title(line, names)}: {found}, where {expected} was expected"
 
 
 def _read_column(

@@ -43,26 +43,32 @@ class Drift(NamedTuple):
 
 def find_drifts(misses: Misses, level: float, longest: int) -> Iterator[Drift]:
     """Yield the runs that are far out enough to be ranked. ``level`` is one batch's."""
-    measures = [each.measure for each in misses.series]
-    is_two_sided = np.array([x not in (*NOVELTIES, Measure.LOSS) for x in measures])
-    negligible = np.array([each.negligible for each in measures])
+    series, calm = misses.series, np.where(misses.is_calm, misses.errors, 0)
+    is_two_sided, squares = ~series.is_any(*NOVELTIES, Measure.LOSS), calm**2
     # Sets are drawn from the periods that a series knows, so one that knows few has few sets.
     n_known = misses.is_calm.sum(axis=1)
     for length, share in share_budget(int(n_known.max()), level).items():
         if length > longest:
             break
-        errors, effects = _measure_run(misses, length)
+        n_before = n_known - misses.is_calm[:, -length:].sum(axis=1)
+        effects = _measure_effects(squares[:, :-length].sum(axis=1), n_before, misses.noise)
+        # A quiet series has no level to follow, so its run is measured from where it stood before.
+        learned = np.nan_to_num(misses.levels[:, -length:] - misses.levels[:, -length, None])
+        errors = calm.copy()
+        errors[:, -length:] += learned * misses.is_calm[:, -length:] * (effects == 0)[:, None]
         # Sampling noise is fresh in each period, but what moves a whole period may last for many.
         quantile = -ndtri((share / (2 * len(errors))) ** (1 / length))
-        bars = np.maximum(np.hypot(quantile * misses.noise, _SPELL * effects), negligible / 2)
-        gaps = np.array([errors, -errors * is_two_sided[:, None]]).clip(0)
+        bars = np.hypot(quantile * misses.noise, _SPELL * effects).clip(series.negligible / 2)
+        signs = np.array([np.ones(len(errors)), -1.0 * is_two_sided])[..., None]
+        is_out = signs * errors[:, -length:] > bars[:, None]
         runs = [
             (side, line)
-            for side, line in np.argwhere(gaps[..., -length:].min(axis=2) > bars).tolist()
+            for side, line in np.argwhere(is_out.all(axis=2)).tolist()
             if _outruns(errors[line], length) and (not is_two_sided[line] or _is_step(misses, line))
         ]
         if not runs:
             continue
+        gaps = (signs * errors).clip(0)
         units = np.hypot(misses.noise, np.sort(gaps)[..., -min(length + _N_SPARE, gaps.shape[2])])
         scores = gaps * (gaps > bars[:, None]) / units[..., None]
         for side, line in runs:
@@ -95,27 +101,19 @@ def count_sets(scores: np.ndarray, score: float, length: int) -> int:
     return len({x for each in members for x in combinations(each, length)})
 
 
-def _measure_run(misses: Misses, length: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the errors, and how far whole periods moved before the run, beyond sampling noise."""
-    errors, n_before = (
-        np.where(misses.is_calm, misses.errors, 0),
-        misses.is_calm[:, :-length].sum(axis=1).clip(1),
-    )
-    ratios = np.sum(errors[:, :-length] ** 2, axis=1) / n_before / misses.noise**2
+def _measure_effects(squares: np.ndarray, counts: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Return how far whole periods moved beyond sampling noise, given their squared misses."""
+    counts = counts.clip(1)
     # Less what chance may add to a variance: two of its standard errors.
-    excess = np.sqrt((ratios - 1 - 2 * np.sqrt(2 / n_before)).clip(0))
+    excess = np.sqrt((squares / counts / noise**2 - 1 - 2 * np.sqrt(2 / counts)).clip(0))
     # In a stream with such effects, a series that has been quiet so far is not trusted to stay so.
-    excess = excess.clip(np.quantile(excess, RESTLESS_SHARE))
-    # A quiet series has no level to follow, so its run is measured from where it stood before.
-    learned = np.nan_to_num(misses.levels[:, -length:] - misses.levels[:, -length, None])
-    errors[:, -length:] += learned * misses.is_calm[:, -length:] * (excess == 0)[:, None]
-    return errors, excess * misses.noise
+    return excess.clip(np.quantile(excess, RESTLESS_SHARE)) * noise
 
 
 def _is_step(misses: Misses, line: int) -> bool:
     """Tell whether a series' last values are fitted better by a step than by any trend's onset."""
     places = np.flatnonzero(misses.is_calm[line])[-_N_FITTED:]
-    values = (misses.series[line].values - misses.expected[line] + misses.levels[line])[places]
+    values = (misses.series.values[line] - misses.expected[line] + misses.levels[line])[places]
     ramps = (places - places[:-1, None]).clip(0)
     shapes = np.array([ramps > 0, ramps], dtype=float)
     shapes -= shapes.mean(axis=2, keepdims=True)

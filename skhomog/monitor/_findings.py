@@ -58,7 +58,7 @@ def gather_findings(
                 now = recent.take(np.flatnonzero(is_now))
                 texts[place] = describe_column(place, alarm.partner, reader, before, now, rng)
             texts[place] = texts[place] or describe_miss(look.misses, place, baseline.names)
-    moves, (one, other) = np.zeros(len(reader.names) + 1), look.misses.owners.T
+    moves, (one, other) = np.zeros(len(reader.names) + 1), look.misses.series.owners.T
     np.maximum.at(moves, one, look.misses.ratios * (one == other))
     verdict = look.evidence, look.is_tolerated, _compare_loss(look.misses, look.alarms)
     return Findings(named, texts, bool(look.alarms), moves[:WHOLE], *verdict)
@@ -102,7 +102,9 @@ def write_status(period: Period, n_rows: int, found: list[Findings], intake: Int
 def _compare_loss(
     misses: Misses, alarms: dict[Hashable, Alarm]
 ) -> Literal["worse", "same", "better"] | None:
-    for series, error, limit in zip(misses.series, misses.errors[:, -1], misses.limit, strict=True):
-        if series.measure is Measure.LOSS and not np.isnan(error):
-            return "worse" if series.owners[0] in alarms else "better" if error < -limit else "same"
+    errors = misses.errors[:, -1]
+    for line in np.flatnonzero(misses.series.is_any(Measure.LOSS) & ~np.isnan(errors)):
+        if misses.series.owners[line, 0] in alarms:
+            return "worse"
+        return "better" if errors[line] < -misses.limit[line] else "same"
     return None

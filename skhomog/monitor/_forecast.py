@@ -5,13 +5,13 @@ Each series takes the one that has missed least, so a wandering column is follow
 steady one is averaged.
 """
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 _RATES = np.array([0.03, 0.12, 0.4, 0.9])  # the newest period's weight, from a mean to a copy
 _RESTART = 1e3  # An accepted period so outweighs the earlier ones, which are as good as forgotten.
+_LEAST_WEIGHT = 1e-20  # keeps a total above 0, however long nothing has taught
 _CYCLES = (*range(2, 32), 52)  # every length up to a month of days, and a year of weeks
 _MIN_CYCLES = 2  # before a phase has another period to learn from
 # In the log of the squared misses, a cycle must gain this much, and each faster rate the other.
@@ -51,52 +51,72 @@ def forecast(
     floors : ndarray of shape (n_series,)
         A miss that is too small to tell forecasts apart.
     """
-    decays = _decays(len(steps))
-    growing = weights * np.where(restarts, _RESTART, 1).cumprod(axis=1)
-    totals = growing @ decays
-    levels = (growing * np.nan_to_num(values)) @ decays / np.where(totals > 0, totals, np.nan)
+    # From here on the periods come first, then the rates, and then the series.
+    values, weights = (x.T.astype(np.float32, order="C") for x in (values, weights))
+    values[weights == 0] = 0
+    levels = _smooth(values, weights, restarts.T)
+    has_level = np.zeros(values.shape, dtype=bool)
+    has_level[1:] = np.logical_or.accumulate(weights[:-1] > 0)
+    counts, errors = weights * (has_level & ~restarts.T), values[:, None] - levels
+    members = _find_phases(errors[:, 1] * np.sqrt(counts), floors, steps)
+    offsets = _sum_others(errors * counts[:, None], members)
+    offsets /= _sum_others(counts, members).clip(1e-9)[:, None]
 
-    counts = weights * ~(np.isnan(levels[0]) | restarts)
-    errors = np.nan_to_num(values - levels) * (counts > 0)
-    same_phase = _match_phases(errors[1] * np.sqrt(counts), floors, steps)
-    # A period has no part in its own offset, so its miss is as honest as the newest one's.
-    offsets = (errors * counts) @ same_phase / (counts @ same_phase).clip(1e-9)
+    heard = counts[: len(steps) - min(_N_UNHEARD, len(steps) // 4)]
+    missed = np.concatenate([errors, errors - offsets], axis=1)[: len(heard)]
+    squares = np.einsum("tfs,tfs,ts->fs", missed, missed, heard) / heard.sum(axis=0).clip(1e-9)
+    has_choice = np.count_nonzero(heard, axis=0) >= _MIN_CHOICE
+    has_cycle, rates = _choose(np.log(squares + floors**2).T, groups, has_choice)
+    chosen = slice(None), rates, np.arange(len(rates))
+    level = np.where(has_level, levels[chosen], np.nan)
+    return Forecast((level + has_cycle * offsets[chosen]).T, level.T)
 
-    heard = counts * (np.arange(len(steps)) < len(steps) - min(_N_UNHEARD, len(steps) // 4))
-    squares = np.concatenate([errors, errors - offsets]) ** 2
-    costs = np.log((squares * heard).sum(axis=2) / heard.sum(axis=1).clip(1e-9) + floors**2).T
+
+def _smooth(values: np.ndarray, weights: np.ndarray, restarts: np.ndarray) -> np.ndarray:
+    """Return, at each rate, the weighted mean of the values before each period."""
+    levels = np.zeros((len(values), len(_RATES), values.shape[1]), dtype=np.float32)
+    totals, decays = np.zeros_like(levels[0]), np.full_like(levels[0], 1 - _RATES[:, None])
+    restarted = set(np.flatnonzero(restarts.any(axis=1)))
+    for t in range(len(values) - 1):
+        if t in restarted:
+            totals[:, restarts[t]] /= _RESTART
+        totals *= decays
+        totals += weights[t] + _LEAST_WEIGHT
+        levels[t + 1] = levels[t] + (values[t] - levels[t]) * (weights[t] / totals)
+    return levels
+
+
+def _find_phases(errors: np.ndarray, floors: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Mark each period's phase, in the cycle that the errors show most."""
+    lengths = np.array([each for each in _CYCLES if _MIN_CYCLES * each <= len(steps)])
+    if not len(lengths):
+        return np.zeros((0, len(steps)), dtype=np.float32)
+    cycles = np.repeat(np.arange(len(lengths)), lengths)
+    phases = np.arange(len(cycles)) - (lengths.cumsum() - lengths)[cycles]
+    members = ((steps % lengths[:, None])[cycles] == phases[:, None]).astype(np.float32)
+    scaled = errors / np.hypot(np.sqrt(np.mean(errors**2, axis=0)), floors, dtype=np.float32)
+    # The errors' products within phases, over their spread: a cycle's multiple has fewer pairs.
+    is_in_cycle = (cycles == np.arange(len(lengths))[:, None]).astype(np.float32)
+    sums = members @ scaled
+    products = is_in_cycle @ np.square(sums, out=sums) - ~np.isnan(steps) @ scaled**2
+    n_pairs = is_in_cycle @ (members.sum(axis=1) * (members.sum(axis=1) - 1))
+    return members[cycles == np.argmax(np.sum(products.clip(0) ** 2, axis=1) / n_pairs.clip(1))]
+
+
+def _sum_others(values: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """Sum the other periods of each one's phase, so that its miss is as honest as the newest's."""
+    flat = values.reshape(len(values), -1)
+    sums = members.T @ (members @ flat)
+    np.subtract(sums, flat, out=sums, where=members.T.any(axis=1, keepdims=True))
+    return sums.reshape(values.shape)
+
+
+def _choose(
+    costs: np.ndarray, groups: np.ndarray, has_choice: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return whether each series has a cycle, and its rate. Its group has half the say."""
     members = groups == np.unique(groups)[:, None]
     costs = (costs + members.T @ (members @ costs / members.sum(axis=1, keepdims=True))) / 2
     costs += (np.array([[0], [_CYCLE_COST]]) + _RATE_COST * np.arange(len(_RATES))).ravel()
-    has_choice = np.count_nonzero(heard, axis=1) >= _MIN_CHOICE
-    has_cycle, rates = np.divmod(
-        np.where(has_choice, costs.argmin(axis=1), len(_RATES) // 2), len(_RATES)
-    )
-    chosen = rates, np.arange(len(values))
-    return Forecast(levels[chosen] + has_cycle[:, None] * offsets[chosen], levels[chosen])
-
-
-def _match_phases(errors: np.ndarray, floors: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Mark the pairs of periods that share a phase, in the cycle that the errors show most."""
-    scaled = errors / np.hypot(np.sqrt(np.mean(errors**2, axis=1)), floors)[:, None]
-    lengths = np.array([each for each in _CYCLES if _MIN_CYCLES * each <= len(steps)])
-    if not len(lengths):
-        return np.zeros((len(steps), len(steps)))
-    phases = steps[:, None] % lengths
-    members = np.hstack(
-        [x[:, None] == np.arange(n) for x, n in zip(phases.T, lengths, strict=True)]
-    )
-    starts, scaled = lengths.cumsum() - lengths, scaled.astype(np.float32)
-    # The errors' products within phases, over their spread: a cycle's multiple has fewer pairs.
-    products = np.add.reduceat((scaled @ members) ** 2, starts, axis=1)
-    products -= (scaled**2 @ ~np.isnan(steps))[:, None]
-    n_pairs = np.add.reduceat(members.sum(axis=0) * (members.sum(axis=0) - 1), starts)
-    best = phases[:, np.argmax(np.sum(products.clip(0) ** 2, axis=0) / n_pairs.clip(1))]
-    return (best[:, None] == best) * (1 - np.eye(len(steps)))
-
-
-@lru_cache(maxsize=4)
-def _decays(n_periods: int) -> np.ndarray:
-    """Return, for each rate, the weight of each period in the forecast of each later one."""
-    lags = np.arange(n_periods) - np.arange(n_periods)[:, None]
-    return np.where(lags > 0, (1 - _RATES[:, None, None]) ** lags.clip(0), 0)
+    best = np.where(has_choice, costs.argmin(axis=1), len(_RATES) // 2)
+    return best >= len(_RATES), best % len(_RATES)

@@ -20,16 +20,15 @@ RESTLESS_SHARE = 0.8  # The series at this quantile speaks for a stream: a lone 
 # needed to show that it is not the wild one.
 _BORROWING, _MAX_BORROWED = 5, 15
 _FADING = 5  # After so many misses, the limit that was assumed before any has doubled.
-_RETURN_PERIODS = (
-    14  # After an accepted change, the old level is no surprise for two weeks of days.
-)
+# After an accepted change, the old level is no surprise for two weeks of days.
+_RETURN_PERIODS = 14
 
 
 @dataclass(frozen=True, eq=False)
 class Misses:
     """Arrays with a line for each series. The last period is the one that is judged."""
 
-    series: list[Series]
+    series: Series
     expected: np.ndarray  # by period
     levels: np.ndarray  # the same without the cycle
     errors: np.ndarray  # by period, shrunk in one with fewer rows than usual; NaN if not known
@@ -43,7 +42,7 @@ class Misses:
     @classmethod
     def of(
         cls,
-        series: list[Series],
+        series: Series,
         labels: list[Label],
         is_calm: np.ndarray,
         is_sound: np.ndarray,
@@ -51,16 +50,14 @@ class Misses:
         level: float,
     ) -> Self:
         """Forecast some series. The masks are by column, and only sound periods teach."""
-        values, noise, trust, owners = stack_series(series, is_calm[WHOLE])
-        measures = [each.measure for each in series]
-        is_novelty, is_loss = (
-            np.array([x in y for x in measures]) for y in (NOVELTIES, [Measure.LOSS])
-        )
-        restarts = restarts[owners].any(axis=1)
-        is_sound = is_sound[owners].all(axis=1) & ~np.isnan(values)
+        values, noise, trust = weigh_periods(series, is_calm[WHOLE])
+        is_novelty, is_loss = series.is_any(*NOVELTIES), series.is_any(Measure.LOSS)
+        one, other = series.owners.T
+        restarts = restarts[one] | restarts[other]
+        is_sound = is_sound[one] & is_sound[other] & ~np.isnan(values)
         teaches = is_sound & ~(restarts & is_novelty[:, None])
         restarts[is_novelty] = False
-        groups = np.where(np.equal(*owners.T), owners[:, 0], len(is_calm))
+        groups = np.where(series.is_relation, len(is_calm), one)
         weights = teaches * trust**2
         expected, smooth = forecast(
             values, weights, restarts, count_steps(labels), groups, noise / 2
@@ -74,8 +71,8 @@ class Misses:
 
         excuses = [low[:, -1], high[:, -1], _last(values, teaches)]
         if labels[-1].moment is None:  # A missing period would have shifted the phase unseen.
-            offsets = np.nan_to_num(expected - smooth)
-            excuses += [smooth[:, -1] + offsets.min(axis=1), smooth[:, -1] + offsets.max(axis=1)]
+            offsets = expected - smooth
+            excuses += [smooth[:, -1] + x.reduce(offsets, 1, initial=0) for x in (np.fmin, np.fmax)]
         nearest = values[:, -1].clip(np.min(excuses, axis=0), np.max(excuses, axis=0))
         newest = (values[:, -1] - nearest) * trust[:, -1]
 
@@ -84,9 +81,9 @@ class Misses:
         newest[is_loss] = errors[is_loss, -1]
         is_one_sided = is_novelty | is_loss
         newest[is_one_sided] = newest[is_one_sided].clip(0)
-        is_calm = is_calm[owners].all(axis=1) & ~restarts & ~np.isnan(errors)
+        is_calm = is_calm[one] & is_calm[other] & ~restarts & ~np.isnan(errors)
         spread, largest = _spread(past, is_past), np.abs(past).max(axis=1)
-        limit = find_limits(measures, noise, spread, _MARGIN * largest, is_past.sum(axis=1), level)
+        limit = find_limits(series, noise, spread, _MARGIN * largest, is_past.sum(axis=1), level)
         return cls(
             series,
             expected,
@@ -101,33 +98,28 @@ class Misses:
         )
 
     @cached_property
-    def owners(self) -> np.ndarray:
-        """The two columns of each relation, or one column twice."""
-        return np.array([each.owners for each in self.series])
-
-    @cached_property
     def ratios(self) -> np.ndarray:
         """The last period's misses, in multiples of their limits."""
         return np.abs(self.newest) / self.limit
 
     def lead(self, place: int) -> int:
         """Return the line of the series in which a column missed furthest in the last period."""
-        return int(np.argmax(np.where((self.owners == place).any(axis=1), self.ratios, -1)))
+        return int(np.argmax(np.where(self.series.is_about(place), self.ratios, -1)))
 
 
-def stack_series(series: list[Series], is_usual: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return the values, a usual period's noise, how far to trust each period, and the owners."""
-    sizes = np.nan_to_num(np.array([each.sizes for each in series], dtype=float)).clip(max=MAX_SIZE)
-    values = np.where(sizes > 0, np.array([each.values for each in series]), np.nan)
+def weigh_periods(series: Series, is_usual: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return the values that rest on rows, a usual period's noise, and each period's trust."""
+    sizes = np.fmax(series.sizes, 0).clip(max=MAX_SIZE)
+    values = np.where(sizes > 0, series.values, np.nan)
     # The lower median: of a whole reference and a first batch, that is the batch's size.
-    middles = sizes.shape[1] - 1 - np.count_nonzero(sizes * is_usual, axis=1) // 2
-    usual = np.sort(sizes * is_usual)[np.arange(len(sizes)), middles].clip(1)
+    ordered = np.sort(sizes * is_usual)
+    usual = ordered[np.arange(len(sizes)), -1 - np.count_nonzero(ordered, axis=1) // 2].clip(1)
     trust = np.sqrt(sizes / usual[:, None]).clip(max=1)
-    return values, usual**-0.5, trust, np.array([each.owners for each in series])
+    return values, usual**-0.5, trust
 
 
 def find_limits(
-    measures: list[Measure],
+    series: Series,
     noise: np.ndarray,
     spread: np.ndarray,
     least: np.ndarray,
@@ -138,8 +130,7 @@ def find_limits(
 
     Normal misses would pass Student's quantile with the chance ``level``, in any of the series.
     """
-    tail = level / (2 * len(measures))
-    negligible, first = np.array([(each.negligible, each.first_limit) for each in measures]).T
+    tail = level / (2 * len(series))
     # A few misses say little alone, so a series may borrow from the stream's restless ones.
     n_borrowed = np.clip(_BORROWING * (n_past - 1), 0, _MAX_BORROWED)
     borrowed = noise * max(1, np.quantile(spread / noise, RESTLESS_SHARE))
@@ -147,8 +138,8 @@ def find_limits(
     quantiles = -stdtrit(np.arange(n_past.max() + _MAX_BORROWED + 1).clip(1), tail)
     own, shared = quantiles[n_past] * spread, np.maximum(spread, np.sqrt(pooled))
     learned = np.where(n_past > 0, np.minimum(own, quantiles[n_past + n_borrowed] * shared), np.inf)
-    learned = np.minimum(learned, first * (1 + n_past / _FADING))
-    return np.max([learned, least, -ndtri(tail) * noise, negligible], axis=0)
+    learned = np.minimum(learned, series.first_limits * (1 + n_past / _FADING))
+    return np.max([learned, least, -ndtri(tail) * noise, series.negligible], axis=0)
 
 
 def _widen(
@@ -159,20 +150,23 @@ def _widen(
     twins: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the range from each forecast to the other values that would be no surprise."""
-    places = np.arange(values.shape[1])
-    latest = np.maximum.accumulate(np.where(restarts, places, -_RETURN_PERIODS), axis=1)
-    before = np.take_along_axis(expected, latest.clip(0), axis=1)
-    others = [expected, np.where(places - latest < _RETURN_PERIODS, before, expected)]
+    low, high, places = expected.copy(), expected.copy(), np.arange(values.shape[1])
+    lines = np.flatnonzero(restarts.any(axis=1))
+    latest = np.maximum.accumulate(np.where(restarts[lines], places, -_RETURN_PERIODS), axis=1)
+    before = expected[lines[:, None], np.where(places - latest < _RETURN_PERIODS, latest, places)]
+    low[lines], high[lines] = np.minimum(low[lines], before), np.maximum(high[lines], before)
     for twin in twins:
-        others.append(np.where(is_sound[:, twin] & (twin >= 0), values[:, twin], expected))
-    return np.min(others, axis=0), np.max(others, axis=0)
+        other = np.where(is_sound[:, twin] & (twin >= 0), values[:, twin], expected)
+        low, high = np.minimum(low, other), np.maximum(high, other)
+    return low, high
 
 
 def _last(values: np.ndarray, teaches: np.ndarray) -> np.ndarray:
-    return values[np.arange(len(values)), teaches.cumsum(axis=1).argmax(axis=1)]
+    return values[np.arange(len(values)), -1 - teaches[:, ::-1].argmax(axis=1)]
 
 
 def _spread(past: np.ndarray, is_past: np.ndarray) -> np.ndarray:
-    is_recent = is_past & (is_past[:, ::-1].cumsum(axis=1)[:, ::-1] <= _N_RECENT)
-    squares = (np.sum(past**2 * x, axis=1) / x.sum(axis=1).clip(1) for x in (is_past, is_recent))
-    return np.sqrt(np.maximum(*squares))
+    n_later = is_past[:, ::-1].cumsum(axis=1, dtype=np.int16)[:, ::-1]
+    squares, n_past = past**2, n_later[:, 0].clip(1)
+    recent = np.sum(squares * (n_later <= _N_RECENT), axis=1) / n_past.clip(max=_N_RECENT)
+    return np.sqrt(np.maximum(squares.sum(axis=1) / n_past, recent))

@@ -173,7 +173,7 @@ class DriftMonitor(Stored, BaseEstimator, stored_as="DriftMonitor"):
         period : label, default=None
             The batch's name, best of all its date: that also tells the weekday, the day of the
             month, and missing days. A label that was used before replaces that batch, so a retry
-            is harmless. By default it is the batch's number.
+            is harmless. By default it is the batch's number, or the next that is not in use.
 
         Returns
         -------

@@ -1,6 +1,7 @@
 """A monitor's page: its state, each moved column against its band, and its history."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -55,37 +56,33 @@ def _draw_bands(stream: Stream, watch: Watch, places: set[int]) -> Iterator[Band
     if len(periods) < 2:
         return
     misses, alarms = watch.find_misses(periods), periods[-1].alarms
+    series, expected = misses.series, misses.expected
     lately = np.nan_to_num(np.abs(misses.errors[:, -_N_LATEST:])).max(axis=1) / misses.limit
+    travelled = np.nan_to_num(np.fmax.reduce(expected, axis=1) - np.fmin.reduce(expected, axis=1))
     moved = places | {watch.loss} | {key for each in periods[-_N_LATEST:] for key in each.alarms}
     for place in sorted((x for x in watch.places if x in moved), key=lambda x: x not in alarms):
         is_pair = place in alarms and alarms[place].partner is not None
-        is_own = (misses.owners == place).any(axis=1) & (np.not_equal(*misses.owners.T) == is_pair)
-        scores = lately
-        if lately[is_own].max(initial=0) < 1:  # It moved slowly, so show where it moved furthest.
-            travelled = np.fmax.reduce(misses.expected, axis=1) - np.fmin.reduce(
-                misses.expected, axis=1
-            )
-            scores = np.nan_to_num(travelled) / misses.noise
-        series = misses.series[line := int(np.argmax(np.where(is_own, scores, -1)))]
-        values = series.in_own_units(np.where(series.sizes > 0, series.values, np.nan))
-        band = series.in_own_units(
-            misses.expected[line] + [[-1], [1]] * misses.limit[line : line + 1]
-        )
+        is_own = series.is_about(place) & (series.is_relation == is_pair)
+        # If it moved slowly, show where it moved furthest.
+        scores = lately if lately[is_own].max(initial=0) >= 1 else travelled / misses.noise
+        line = int(np.argmax(np.where(is_own, scores, -1)))
+        values = np.where(series.sizes[line] > 0, series.values[line], np.nan)
         if np.isnan(values).all():
             continue
-        offset = stream.intake.reader.offset(place) * (
-            series.measure in (Measure.MEAN, Measure.LOSS)
-        )
+        band = expected[line] + np.array([[-1], [1]]) * misses.limit[line]
+        is_level = series.measures[line] in (Measure.MEAN, Measure.LOSS)
+        offset = stream.intake.reader.offset(place) * is_level
         owners = [
-            "the batch" if x == WHOLE else shorten(stream.intake.name(x)) for x in series.owners
+            "the batch" if x == WHOLE else shorten(stream.intake.name(x))
+            for x in dict.fromkeys(series.owners[line].tolist())
         ]
         yield BandChart(
-            f"{' and '.join(dict.fromkeys(owners))}: {series.title(stream.baseline.names)}",
+            f"{' and '.join(owners)}: {series.title(line, stream.baseline.names)}",
             [_write_end(periods[j].number, periods[j].label.value) for j in (0, -1)],
-            values + offset,
-            band + offset,
+            series.in_own_units(line, values) + offset,
+            series.in_own_units(line, band) + offset,
             np.array([place in each.alarms for each in periods]),
-            series.write,
+            partial(series.write, line),
         )
 
 

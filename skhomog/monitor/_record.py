@@ -1,6 +1,7 @@
 """A monitor's record of its batches, as a table and as a figure."""
 
 from dataclasses import dataclass
+from itertools import count
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
@@ -57,6 +58,11 @@ class History(Stored, stored_as="BatchHistory"):
     def find(self, label: Label) -> Entry | None:
         """Return the entry of a period, if there is one."""
         return next((x for x in reversed(self.entries) if x.label.key == label.key), None)
+
+    def free_label(self) -> Label:
+        """Label a batch that came without one: its number, or the next that is not in use."""
+        taken = {each.label.value for each in self.entries}
+        return Label(next(x for x in count(self.n_batches + 1) if x not in taken))
 
     def add(self, entry: Entry) -> Self:
         """Return the history with an entry, in place of any of its batch."""

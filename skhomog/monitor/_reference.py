@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from skhomog.monitor._misses import find_limits, stack_series
+from skhomog.monitor._misses import find_limits, weigh_periods
 from skhomog.monitor._series import NOVELTIES
 from skhomog.monitor._watch import Alarm, Period, Watch
 
@@ -29,23 +29,18 @@ def screen_reference(watch: Watch) -> list[Period]:
     if len(periods) < _MIN_PERIODS:
         return periods
     is_calm = np.ones((len(periods[0].sketch.sizes) + 1, len(periods)), dtype=bool)
-    series = [x for x in watch.measure(periods, is_calm) if x.owners[0] == x.owners[1]]
-    values, noise, trust, owners = stack_series(series, is_calm[0])
+    series = watch.measure(periods, is_calm)
+    series = series.take(~series.is_relation)
+    values, noise, trust = weigh_periods(series, is_calm[0])
     jumps = np.nan_to_num(np.diff(values) * np.minimum(trust[:, 1:], trust[:, :-1]))
     usual = np.sort(np.abs(jumps))[:, :-_N_ODD_JUMPS]
     spread, counts = np.sqrt(np.mean(usual**2, axis=1)), np.full(len(usual), usual.shape[1])
-    measures = [each.measure for each in series]
-    limits = find_limits(
-        measures, np.sqrt(2) * noise, spread, _MARGIN * usual[:, -1], counts, _LEVEL
-    )
+    limits = find_limits(series, np.sqrt(2) * noise, spread, _MARGIN * usual[:, -1], counts, _LEVEL)
     # A share that is nearly always the same has no usual jump, so it must also be large outright.
-    limits = np.maximum(limits, [_MARGIN * each.negligible for each in measures])
-    is_jump, is_novelty = (
-        np.abs(jumps) > limits[:, None],
-        np.array([x in NOVELTIES for x in measures]),
-    )
-    for place in np.unique(owners[is_jump.any(axis=1), 0]).tolist():
-        is_own = owners[:, 0] == place
+    limits = np.maximum(limits, _MARGIN * series.negligible)
+    is_jump, is_novelty = np.abs(jumps) > limits[:, None], series.is_any(*NOVELTIES)
+    for place in np.unique(series.owners[is_jump.any(axis=1), 0]).tolist():
+        is_own = series.is_about(place)
         lines = is_own & ~is_novelty & is_jump.any(axis=1)
         cuts = [0, *(1 + np.flatnonzero(is_jump[lines].any(axis=0))), len(periods)]
         spells = [range(*pair) for pair in pairwise(cuts)]

@@ -77,8 +77,35 @@ class Sketch(Stored, stored_as="PeriodSketch"):
             _weigh_load(rows, np.flatnonzero(np.logical_not(is_optional))),
         )
 
-    def count_labels(self, place: int) -> np.ndarray:
-        """Return a line of one column's listed keys, and a line of their counts."""
+
+class Stack(NamedTuple):
+    """The arrays of some sketches, by column and then by period."""
+
+    sizes: np.ndarray
+    blanks: np.ndarray
+    knots: np.ndarray
+    n_numbers: np.ndarray
+    unlisted: np.ndarray
+    rounded: np.ndarray
+    n_known: np.ndarray  # the rows that count and are not blank
+    common: np.ndarray  # in order of column, with a fourth line for the periods
+
+    @classmethod
+    def of(cls, sketches: list[Sketch]) -> Self:
+        """Stack some sketches."""
+        sizes, blanks, knots, n_numbers, unlisted, rounded = (
+            np.array([getattr(each, name) for each in sketches]).swapaxes(0, 1)
+            for name in ("sizes", "blanks", "knots", "n_numbers", "unlisted", "rounded")
+        )
+        periods = np.repeat(np.arange(len(sketches)), [x.common.shape[1] for x in sketches])
+        common = np.vstack([np.hstack([each.common for each in sketches]), periods])
+        # Short integers are sorted in linear time.
+        common = common[:, np.argsort(common[0].astype(np.uint16), kind="stable")]
+        n_known = np.rint(sizes * (1 - blanks))
+        return cls(sizes, blanks, knots, n_numbers, unlisted, rounded, n_known, common)
+
+    def list_labels(self, place: int) -> np.ndarray:
+        """Return a line each of one column's listed keys, their counts and their periods."""
         start, stop = self.common[0].searchsorted([place, place + 1])
         return self.common[1:, start:stop]
 
@@ -92,8 +119,8 @@ def _weigh_load(rows: Rows, places: np.ndarray) -> Load:
     if not len(places):
         return Load()
     hashes = np.zeros(len(rows), np.uint64)
-    for place in places:
-        cells = np.nan_to_num(rows.values[:, place], nan=np.inf).view(np.uint32)
+    numbers = np.nan_to_num(rows.values.T[places], nan=np.inf).view(np.uint32)
+    for place, cells in zip(places, numbers, strict=True):
         hashes += cells + rows.labels[place].sum(axis=1) if place in rows.labels else cells
         hashes *= np.uint64(_SCRAMBLE)
         hashes ^= hashes >> np.uint64(32)

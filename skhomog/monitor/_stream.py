@@ -47,13 +47,13 @@ class Stream(Stored, stored_as="Stream"):
         """Judge a batch, in place of any that has its label."""
         entry = label and self.history.find(label)
         number = entry.batch if entry else self.history.n_batches + 1
-        label, rng = label or Label(number), np.random.default_rng([self.seed, number])
+        label, rng = label or self.history.free_label(), np.random.default_rng([self.seed, number])
         batch = self.intake.read(table, number, self.baseline, rng)
         period = self._open_period(batch, number, label)
-        earlier = self.watches[0].up_to(period)
+        earlier = self.watches[0].before(period)
         faults = {key: x for key, x in batch.faults.items() if self.accepted.get(key) != x}
         # An empty batch cannot show that an alarm has ended.
-        texts = dict.fromkeys(() if batch.n_rows else earlier[-2].alarms, "as before") | faults
+        texts = dict.fromkeys(() if batch.n_rows else earlier[-1].alarms, "as before") | faults
         period = replace(period, alarms=dict.fromkeys(texts, Alarm("broken", number, label)))
 
         # In random order, since the oldest batch loses its first rows.
@@ -61,8 +61,8 @@ class Stream(Stored, stored_as="Stream"):
         if number >= self.newest.number and not self.watches[0].is_backfill(period):
             state = self._advance(batch, rows, number, faults)
             rows = state.recent
-        state, inputs = state._judge(0, period, texts, rows, rng)
-        gap = note_missing([each.label for each in earlier])
+        state, inputs = state._judge(0, [*earlier, period], texts, rows, rng)
+        gap = note_missing([*(each.label for each in earlier), label])
         found = [inputs._replace(note=gap, failure=batch.failure)]
         if batch.awaiting is None:
             return state._record(period, batch.n_rows, found)
@@ -138,14 +138,14 @@ class Stream(Stored, stored_as="Stream"):
     def _judge(
         self,
         which: int,
-        period: Period,
+        periods: list[Period],
         faults: dict[Hashable, str],
         rows: Rows,
         rng: np.random.Generator,
     ) -> tuple[Self, Findings]:
-        """Give a period to one of the watches. Its changes are described from ``rows``."""
-        watches = list(self.watches)
-        look = watches[which].look(period)
+        """Give the last period to one of the watches. Its changes are described from ``rows``."""
+        watches, period = list(self.watches), periods[-1]
+        look = watches[which].look(periods)
         watches[which] = watches[which].add(
             replace(period, alarms=look.alarms, unusual=frozenset(look.unusual))
         )
@@ -158,7 +158,8 @@ class Stream(Stored, stored_as="Stream"):
     def _judge_outcomes(
         self, period: Period, rows: Rows, rng: np.random.Generator
     ) -> tuple[Self, Findings]:
-        state, findings = self._judge(1, period, {}, rows.thin(rng), rng)
+        periods = [*self.watches[1].before(period), period]
+        state, findings = self._judge(1, periods, {}, rows.thin(rng), rng)
         return state, findings._replace(loss=self.intake.mean_loss(rows))
 
     def _await(self, number: int, awaiting: Awaiting, found: list[Findings]) -> Self:

@@ -8,20 +8,18 @@ import numpy as np
 
 from skhomog._compat import Stored, store_as
 from skhomog.monitor._blame import blame
-from skhomog.monitor._drift import find_drifts
-from skhomog.monitor._gaps import find_excess, measure_gap, relation_gap
+from skhomog.monitor._drift import Drift, find_drifts
+from skhomog.monitor._gaps import find_excess, measure_gaps, relation_gap
 from skhomog.monitor._labels import Label, write_label
-from skhomog.monitor._misses import Misses
-from skhomog.monitor._series import (
-    WHOLE,
-    Measure,
-    Series,
+from skhomog.monitor._measuring import (
     measure_columns,
     measure_loads,
     measure_loss,
     measure_relations,
 )
-from skhomog.monitor._sketches import Sketch
+from skhomog.monitor._misses import Misses
+from skhomog.monitor._series import WHOLE, Measure, Series
+from skhomog.monitor._sketches import Sketch, Stack
 
 Reason: TypeAlias = Literal["broken", "drift"]
 
@@ -90,36 +88,22 @@ class Watch(Stored, stored_as="Watch"):
     anchors: dict[int, list[Sketch]]  # the same, or what was accepted since
     periods: list[Period]
 
-    def look(self, period: Period) -> Look:
-        """Judge a period against those before it. Any alarms that it comes with are kept."""
-        periods = self.up_to(period)
-        misses, last = self.find_misses(periods), len(periods) - 1
+    def look(self, periods: list[Period]) -> Look:
+        """Judge the last of some periods by the others. Any alarms that it comes with are kept."""
+        period, misses = periods[-1], self.find_misses(periods)
         # What moved along with an accepted change was accepted with it.
-        n_fresh = last - max((j for j, each in enumerate(periods) if each.is_accepted), default=0)
-        drifts = sorted(find_drifts(misses, self.level, n_fresh))
-        # For each series in alarm, the reason and the place at which it began. The last stands.
-        found: dict[int, tuple[Reason, int]] = {}
-        found |= {each.line: ("drift", each.start) for each in drifts if each.evidence >= 1}
-        found |= {line: (reason, last) for line, reason in _find_lasting(periods, misses)}
+        start = max((j for j, each in enumerate(periods) if each.is_accepted), default=0)
+        drifts = sorted(find_drifts(misses, self.level, len(periods) - 1 - start))
         is_unusual = (misses.ratios > _UNUSUAL) & (np.abs(misses.newest) > misses.largest)
-        pending = frozenset.intersection(*(each.unusual for each in periods[-_N_PENDING - 1 : -1]))
-        persists = is_unusual & np.isin(misses.owners, [*pending]).any(axis=1)
-        for line in np.flatnonzero(persists).tolist():
-            found.setdefault(line, ("drift", last))
-        for line in np.flatnonzero(misses.ratios > 1).tolist():
-            found[line] = "broken", found.get(line, ("", last))[1]
+        found = _find_alarming(periods, misses, drifts, is_unusual)
 
-        alarms: dict[Hashable, Alarm] = {}
         accepted = list(period.restarts)  # in this very batch, which has come again
-        for place, (line, partner) in blame(misses, [*found], [*accepted, *period.alarms]).items():
-            reason, start = found[line]
-            while (
-                start > 1
-                and place in periods[start - 1].unusual
-                and not periods[start - 1].is_accepted
-            ):
-                start -= 1
-            alarms[place] = Alarm(reason, periods[start].number, periods[start].label, partner)
+        alarms: dict[Hashable, Alarm] = {
+            place: _date_alarm(periods, place, partner, *found[line])
+            for place, (line, partner) in blame(
+                misses, [*found], [*accepted, *period.alarms]
+            ).items()
+        }
         if self.tolerances is not None:
             alarms = self._tolerate(self.tolerances, alarms, periods, misses)
         is_tolerated, alarms = bool(found) and not (alarms or accepted), period.alarms | alarms
@@ -132,15 +116,17 @@ class Watch(Stored, stored_as="Watch"):
         evidence = max([misses.ratios.max(), *(each.evidence for each in drifts)])
         return Look(alarms, unusual, is_tolerated, float(evidence), misses)
 
-    def up_to(self, period: Period) -> list[Period]:
-        """Return the periods before one, and then it."""
-        earlier = [x for x in self.periods if x.number < period.number and not _follows(x, period)]
+    def before(self, period: Period) -> list[Period]:
+        """Return the periods that one is judged by."""
+        earlier = [
+            x for x in self._others(period) if x.number < period.number and not _follows(x, period)
+        ]
         if not earlier:
             raise ValueError(
                 f"The monitor keeps {MAX_PERIODS} periods, and none from before "
                 f"{write_label(period.label.value)} to judge it by. Leave that batch out."
             )
-        return [*earlier, period]
+        return earlier
 
     def is_backfill(self, period: Period) -> bool:
         """Tell whether a batch came after one with a later date."""
@@ -150,8 +136,7 @@ class Watch(Stored, stored_as="Watch"):
         """Return the watch with a judged period, in place of any that has its number."""
         if self.is_backfill(period):  # It says nothing of the present.
             return self
-        periods = [each for each in self.periods if each.number != period.number] + [period]
-        periods.sort(key=lambda each: each.number)
+        periods = sorted([*self._others(period), period], key=lambda each: each.number)
         numbers = np.array([each.number for each in periods])
         is_kept = np.arange(len(periods)) >= len(periods) - MAX_PERIODS
         for alarm in periods[-1].alarms.values():
@@ -175,8 +160,12 @@ class Watch(Stored, stored_as="Watch"):
     def find_drifted(self, number: int) -> list[int]:
         """List the columns that, by some batch, lay far from the reference."""
         present = [x.sketch for x in self.periods if 0 < x.number <= number][-_N_PRESENT:]
-        gaps = {j: measure_gap(x, present, j, self.level) for j, x in self.reference.items()}
-        return [j for j, gap in gaps.items() if gap.lower > _FAR and j != self.loss]
+        drifted = []
+        for reference in dict.fromkeys(map(tuple, self.reference.values())):  # Most share one.
+            places = [j for j, x in self.reference.items() if tuple(x) == reference]
+            gaps = measure_gaps([*reference], present, places, self.level)
+            drifted += [j for j, gap in zip(places, gaps, strict=True) if gap.lower > _FAR]
+        return sorted({*drifted} - {self.loss})
 
     def find_misses(self, periods: list[Period]) -> Misses:
         """Forecast each of some periods from the calm ones before it."""
@@ -188,19 +177,31 @@ class Watch(Stored, stored_as="Watch"):
         series, labels = self.measure(periods, is_sound), [each.label for each in periods]
         return Misses.of(series, labels, is_calm, is_sound, restarts, _BROKEN_SHARE * self.level)
 
-    def measure(self, periods: list[Period], is_calm: np.ndarray) -> list[Series]:
+    def measure(self, periods: list[Period], is_calm: np.ndarray) -> Series:
         """Return the series of this watch's columns."""
         sketches = [each.sketch for each in periods]
-        columns = [place for place in self.places if place not in (WHOLE, self.loss)]
-        series = list(measure_columns(sketches, columns, self.prose, is_calm))
+        stack = Stack.of(sketches)
+        columns = np.array([x for x in self.places if x not in (WHOLE, self.loss)])
+        parts = list(measure_columns(stack, columns, self.prose, is_calm))
         if self.loss is not None:
-            loss = measure_loss(sketches, self.loss, self.anchors[self.loss])
-            return [loss, *(each for each in series if each.measure not in _NOISE_MEASURES)]
-        series += measure_loads(sketches) if WHOLE in self.places else []
+            series = Series.join([measure_loss(stack, self.loss, self.anchors[self.loss]), *parts])
+            return series.take(~series.is_any(*_NOISE_MEASURES))
+        parts += measure_loads(sketches) if WHOLE in self.places else []
+        series = Series.join(
+            [*parts, *measure_relations(sketches, stack.n_known, self.related, is_calm)]
+        )
         # The outcome's relations belong to the watch that has it, which is the one without WHOLE.
-        own, belongs = set(self.places), all if WHOLE in self.places else any
-        relations = measure_relations(sketches, self.related, is_calm)
-        return series + [x for x in relations if belongs(place in own for place in x.owners)]
+        one, other = np.isin(series.owners.T, self.places)
+        return series.take(one & other if WHOLE in self.places else one | other)
+
+    def _others(self, period: Period) -> list[Period]:
+        """Leave out what a period replaces: itself, or a period of the reference with its date."""
+        date = period.label.moment and period.label.key
+        return [
+            x
+            for x in self.periods
+            if x.number != period.number and not (date and x.label.key == date)
+        ]
 
     def _tolerate(
         self,
@@ -245,7 +246,9 @@ def _mark(periods: list[Period]) -> tuple[np.ndarray, np.ndarray]:
     shape = len(periods[0].sketch.sizes) + 1, len(periods)
     is_calm, restarts = np.ones(shape, dtype=bool), np.zeros(shape, dtype=bool)
     for stop, period in enumerate(periods, 1):
-        restarts[[key for key in period.restarts if isinstance(key, int)], stop - 1] = True
+        for key in period.restarts:
+            if isinstance(key, int):
+                restarts[key, stop - 1] = True
         for key, alarm in period.alarms.items():
             if isinstance(key, int):  # A column that is not watched has a name, and no series.
                 is_calm[key, :stop] &= numbers[:stop] < alarm.number
@@ -253,16 +256,39 @@ def _mark(periods: list[Period]) -> tuple[np.ndarray, np.ndarray]:
     return is_calm & is_calm[WHOLE], restarts
 
 
+def _find_alarming(
+    periods: list[Period], misses: Misses, drifts: list[Drift], is_unusual: np.ndarray
+) -> dict[int, tuple[Reason, int]]:
+    """Return, for each series in alarm, the reason and the place of the period where it began."""
+    last = len(periods) - 1
+    found: dict[int, tuple[Reason, int]] = {}
+    found |= {each.line: ("drift", each.start) for each in drifts if each.evidence >= 1}
+    found |= {line: (reason, last) for line, reason in _find_lasting(periods, misses)}
+    pending = frozenset.intersection(*(each.unusual for each in periods[-_N_PENDING - 1 : -1]))
+    for line in np.flatnonzero(is_unusual & misses.series.is_about(*pending)).tolist():
+        found.setdefault(line, ("drift", last))
+    for line in np.flatnonzero(misses.ratios > 1).tolist():
+        found[line] = "broken", found.get(line, ("", last))[1]
+    return found
+
+
+def _date_alarm(
+    periods: list[Period], place: int, partner: int | None, reason: Reason, start: int
+) -> Alarm:
+    """Return a column's alarm, dated from the first of any unusual periods that led up to it."""
+    while start > 1 and place in periods[start - 1].unusual and not periods[start - 1].is_accepted:
+        start -= 1
+    return Alarm(reason, periods[start].number, periods[start].label, partner)
+
+
 def _find_lasting(periods: list[Period], misses: Misses) -> Iterator[tuple[int, Reason]]:
     """Yield the leading series of each alarm, unless the last periods show that it has ended."""
-    numbers, owners = np.array([each.number for each in periods]), misses.owners
+    numbers, series = np.array([each.number for each in periods]), misses.series
     units = np.hypot(misses.spread, misses.noise / 2)
     for key, alarm in periods[-2].alarms.items():
         if not isinstance(key, int):
             continue
-        is_own = (owners == key).any(axis=1) & (
-            np.not_equal(*owners.T) == (alarm.partner is not None)
-        )
+        is_own = series.is_about(key) & (series.is_relation == (alarm.partner is not None))
         lines = np.flatnonzero(is_own & ~np.isnan(misses.errors[:, -1]))
         run = np.nan_to_num(misses.errors[lines][:, numbers >= alarm.number]) / units[lines, None]
         if not run[:, :-1].any():

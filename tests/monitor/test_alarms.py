@@ -29,6 +29,16 @@ def test_a_fault_is_named_dated_and_described(fit, sales, first_alarm, name, dam
     assert words in status.changes[0]
 
 
+def test_a_negative_count_is_broken_however_wide_the_counts_range(fit, sales, rng):
+    def count(table, odd=0):
+        views = np.rint(rng.lognormal(8, 2, len(table)))
+        return table.assign(views=np.where(np.arange(len(table)) < odd, -table.price, views))
+
+    monitor = fit(count)
+    assert not monitor.update(count(sales())).alarm
+    assert monitor.update(count(sales(), odd=10)).columns == ["views"]
+
+
 def test_a_bad_join_names_both_of_its_columns(fit, sales, first_alarm):
     status = first_alarm(fit(), lambda: sales().assign(price=sales().price))
     assert set(status.columns) == {"size", "price"}

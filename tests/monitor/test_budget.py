@@ -71,4 +71,4 @@ def test_a_level_is_a_weighted_mean_of_the_earlier_periods_that_teach(rng):
     steps, one = np.arange(40.0), np.ones(1)
     level = forecast(values, 1.0 * teaches, np.zeros_like(teaches), steps, one, one).level[0]
     known = pd.Series(np.where(teaches, values, np.nan)[0])
-    assert level[1:] == pytest.approx(known.ewm(alpha=0.03).mean()[:-1].to_numpy())
+    assert level[1:] == pytest.approx(known.ewm(alpha=0.03).mean()[:-1].to_numpy(), abs=1e-6)

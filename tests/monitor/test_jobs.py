@@ -83,6 +83,20 @@ def test_a_retry_replaces_its_entry(fit, sales, is_faulty):
     assert monitor.history_.state.tolist() == ["calm", "calm"]
 
 
+def test_a_batch_without_a_label_takes_no_label_that_is_in_use(fit, sales):
+    monitor = fit()
+    monitor.update(sales(), period=2)
+    monitor.update(sales())
+    assert monitor.history_.period.tolist() == [2, 3]
+
+
+def test_the_references_last_day_may_be_sent_again(sales):
+    days = pd.date_range("2024-01-01", periods=20).repeat(200)
+    monitor = DriftMonitor(random_state=0).fit(reference := sales(len(days)), days)
+    assert not monitor.update(reference[-200:], period=days[-1]).alarm
+    assert monitor.update(reference[-200:], period="2024-01-21").alarm
+
+
 def test_a_retry_does_not_undo_accept(fit, sales):
     monitor, batch = fit(), sales().assign(items=9)
     assert monitor.update(batch, period="a").alarm
