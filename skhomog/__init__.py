@@ -1,16 +1,13 @@
 """Tell whether two samples come from the same distribution, how far apart they are, and where."""
 
-from skhomog import stats as stats
-from skhomog import testing as testing
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import Any as _Any
+
 from skhomog._compat import restore_old_paths as _restore_old_paths
-from skhomog.comparison import compare_auc, compare_models
-from skhomog.homogeneity import AdaptiveTest, KFDATest, LDAStudentTest, MMDTest, ScoreBasedMWWTest
-from skhomog.metrics import RankAUCScorer, best_accuracy_score, brier_loss, rank_auc_score
-from skhomog.monitor import DriftMonitor
-from skhomog.ranking import AdaptiveRanker, LinearAUCRanker, RankingForest, TreeRank
-from skhomog.report import compare_samples, homogeneity_test
-from skhomog.simulation import estimate_level, estimate_power, power_curve
-from skhomog.weighting import importance_weights
+
+if _TYPE_CHECKING:
+    from skhomog._api import *  # noqa: F403
 
 __version__ = "0.2.0"
 
@@ -38,5 +35,23 @@ __all__ = [
     "power_curve",
     "rank_auc_score",
 ]
+_MODULES = (
+    "comparison", "datasets", "exceptions", "homogeneity", "metrics", "monitor", "plot", "ranking",
+    "report", "simulation", "stats", "testing", "weighting",
+)  # fmt: skip
+
+
+def __getattr__(name: str) -> _Any:
+    """Import on first use, so that the command line's help need not wait for scikit-learn."""
+    if name in __all__:
+        return getattr(_import_module("skhomog._api"), name)
+    if name in _MODULES:
+        return _import_module(f"skhomog.{name}")
+    raise AttributeError(f"module 'skhomog' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, *_MODULES})
+
 
 _restore_old_paths()

@@ -89,7 +89,7 @@ ADDED: dict[int, dict[str, State]] = {
             "loss_change": None,
         },
         "Gap": {"chi_square": None},
-        "Summary": {"near_copies": None, "has_sought_subgroups": None},
+        "Summary": {"names": ("a", "b"), "near_copies": None, "has_sought_subgroups": None},
         "Reader": {"notations": {}, "centres": {}, "private": frozenset(), "ambiguities": {}},
         "TableEncoder": {"notations": {}, "calendar": []},
     },

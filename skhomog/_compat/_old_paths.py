@@ -1,9 +1,12 @@
 """Releases 0.1.0 and 0.2.0 pickled a class by its module and name. Let pickle still find those."""
 
 import sys
+from collections.abc import Sequence
+from functools import partial
+from importlib.resources import files
 from types import ModuleType
 
-from skhomog._compat._stored import CLASSES
+from skhomog._compat._stored import find_class
 
 # The classes of each module. Later releases write ids, so these tables never change.
 OLD_PATHS = {
@@ -73,20 +76,21 @@ OLD_PATHS = {
     "stats._ranking": ["Ranking"],
     "weighting._weights": ["ImportanceWeights"],
 }
+_OLD_PACKAGES = ("_tables", "_views")  # that are gone, and that Python imports on the way
 # Every other class has its old name as its id.
 OTHER_IDS = {"Comparison": "SamplesSummary", "Levels": "Categories", "Rule": "RuleShares"}
 
 
 def restore_old_paths() -> None:
-    """Give each class its old path too. Call this once the whole package is imported."""
-    for module, names in OLD_PATHS.items():
-        for name in names:
-            setattr(_module_named(f"skhomog.{module}"), name, CLASSES[OTHER_IDS.get(name, name)])
+    """Put a stand-in for each old module that is gone. One that remains still has its classes."""
+    for module, names in (OLD_PATHS | dict.fromkeys(_OLD_PACKAGES, ())).items():
+        if not files("skhomog").joinpath(f"{module.replace('.', '/')}.py").is_file():
+            stand_in = ModuleType(f"skhomog.{module}", "Old names, for earlier releases' pickles.")
+            vars(stand_in)["__getattr__"] = partial(_find_old_class, names)
+            sys.modules[stand_in.__name__] = stand_in
 
 
-def _module_named(name: str) -> ModuleType:
-    """Return a module, or an empty stand-in for one that is gone."""
-    if name not in sys.modules:
-        _module_named(name.rpartition(".")[0])
-        sys.modules[name] = ModuleType(name, "Old names, for pickles of earlier releases.")
-    return sys.modules[name]
+def _find_old_class(names: Sequence[str], name: str) -> type:
+    if name not in names:
+        raise AttributeError(name)
+    return find_class(OTHER_IDS.get(name, name))

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from copy import deepcopy
 from enum import Enum
+from importlib import import_module
 from typing import Any, TypeVar
 
 from skhomog._compat._history import ADDED, RENAMED, REWRITTEN, STATE_VERSION, State
@@ -61,10 +62,17 @@ def store_as(class_id: str) -> Callable[[type[T]], type[T]]:
 
 def restore(class_id: str, *values: Any) -> Any:
     """Make an object for pickle to fill. Pickles name this function, so it alone must not move."""
+    cls = find_class(class_id)
+    return cls.__new__(cls, *values)
+
+
+def find_class(class_id: str) -> Any:
+    """Return the class that has an id, though its module may not be imported yet."""
+    if class_id not in CLASSES:
+        import_module("skhomog._api")
     if class_id not in CLASSES:
         raise _stored_later(class_id)
-    cls: Any = CLASSES[class_id]
-    return cls.__new__(cls, *values)
+    return CLASSES[class_id]
 
 
 def _reduce(stored: Any) -> Any:

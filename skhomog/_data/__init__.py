@@ -33,6 +33,7 @@ from skhomog._data._encoding import (
     value_bits,
 )
 from skhomog._data._ids import are_ids, is_id_name, number_periods, number_subjects, one_per_row
+from skhomog._data._keys import number_keys
 from skhomog._data._kinds import (
     DATE_KINDS,
     DAY,
@@ -42,6 +43,7 @@ from skhomog._data._kinds import (
     category_names,
     column_kind,
     find_missing,
+    present_values,
 )
 from skhomog._data._lazy import (
     CHANGING_TABLE,
@@ -49,8 +51,11 @@ from skhomog._data._lazy import (
     Draws,
     fingerprint,
     is_lazy,
+    is_polars,
     split_by_label,
 )
+from skhomog._data._matching import Pairs, cell_values, find_changes, read_stacked
+from skhomog._data._parts import map_records
 from skhomog._data._phrases import (
     name_of,
     write_bound,
@@ -60,6 +65,7 @@ from skhomog._data._phrases import (
     write_move,
 )
 from skhomog._data._pooling import as_names, is_column_name, pool_samples, split_columns
+from skhomog._data._round_off import last_decimal_place
 from skhomog._data._samples import (
     Samples,
     read_labelled,
@@ -67,5 +73,6 @@ from skhomog._data._samples import (
     read_samples,
     read_samples_by,
 )
+from skhomog._data._spelling import QUOTES
 from skhomog._data._table import Table, read_table, settle_rows
 from skhomog._data._text import is_blank, read_text

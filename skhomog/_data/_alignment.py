@@ -48,12 +48,23 @@ def stack_frames(a: nw.DataFrame, b: nw.DataFrame) -> Any:
         with_columns(frame, {name: pair[side].to_native() for name, pair in retyped.items()})
         for side, frame in enumerate((a, b))
     ]
-    if a.implementation.is_polars():
-        return nw.get_native_namespace(a).concat(sides, how="vertical_relaxed")
-    stacked = nw.get_native_namespace(a).concat(sides, ignore_index=True, sort=False)
-    if any(isinstance(name, str) for name in stacked.columns):
+    stacked = _stack(sides, a)
+    if a.implementation.is_pandas() and any(isinstance(name, str) for name in stacked.columns):
         stacked.columns = list(map(str, stacked.columns))  # scikit-learn refuses mixed names.
     return stacked
+
+
+def stack_columns(name: Any, a: nw.Series, b: nw.Series) -> nw.Series:
+    """Return a's cells and then b's. Text that faces another kind is stacked with it as text."""
+    with naming_column(name):
+        try:
+            sides = _reconcile(name, a, b)
+        except ValueError:
+            if Kind.CATEGORY not in (column_kind(a), column_kind(b)):
+                raise
+            sides = _as_text(a), _as_text(b)
+    stacked = _stack([side.alias("cells").to_frame().to_native() for side in sides], a)
+    return column_of(nw.from_native(stacked), "cells")
 
 
 def check_same_names(a: list[Any], b: list[Any]) -> None:
@@ -86,6 +97,12 @@ def suggest_name(name: Any, names: list[Any]) -> str:
     by_plain_form = {str(other).strip().lower(): other for other in names}
     matches = get_close_matches(str(name).strip().lower(), by_plain_form, n=1)
     return f" Did you mean {by_plain_form[matches[0]]!r}?" if matches else ""
+
+
+def _stack(frames: list[Any], like: nw.DataFrame | nw.Series) -> Any:
+    if like.implementation.is_polars():
+        return nw.get_native_namespace(like).concat(frames, how="vertical_relaxed")
+    return nw.get_native_namespace(like).concat(frames, ignore_index=True, sort=False)
 
 
 def _check_names(own: list[Any], other: list[Any], side: str, other_side: str) -> None:

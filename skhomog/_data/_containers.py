@@ -202,4 +202,7 @@ def _for_polars(values: np.ndarray) -> Any:
     if values.dtype != object:
         return values
     is_nested = len(values) and all(isinstance(each, list) for each in values)
-    return values.tolist() if is_nested else values.astype(str)
+    if is_nested:
+        return values.tolist()
+    is_odd = any(each is None or isinstance(each, tuple) for each in values)
+    return [x if x is None else str(x) for x in values] if is_odd else values.astype(str)

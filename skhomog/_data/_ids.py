@@ -72,20 +72,20 @@ def stack_ids(sides: list[np.ndarray]) -> np.ndarray:
     return np.array([each for side in sides for each in present_values(side)], dtype=object)
 
 
-def number_subjects(groups: Any, labels: np.ndarray) -> np.ndarray:
+def number_subjects(groups: Any, labels: np.ndarray, argument: str = "groups") -> np.ndarray:
     """Return each row's subject as a number from 0.
 
     Spaces around an id are ignored. So are case, punctuation, leading zeros and a date's notation,
     but only if that matches more subjects across samples and merges none within a sample.
     """
-    ids = read_ids("groups", "subject", one_per_row("groups", groups, len(labels)))
+    ids = read_ids(argument, "subject", one_per_row(argument, groups, len(labels)))
     if _are_rounded_copies(ids, labels):
-        raise ValueError(_LOST_DIGITS.format("groups"))
+        raise ValueError(_LOST_DIGITS.format(argument))
     if ids.dtype.kind not in "OUS":
         return np.unique(ids, return_inverse=True)[1]
     text = read_text(np.array(list(map(_write_id, ids.tolist())), dtype=object))
     exact = np.unique(text.names, return_inverse=True)[1][text.codes]
-    plain = np.unique(_plain_ids(text.names), return_inverse=True)[1][text.codes]
+    plain = np.unique(_plain_ids(text.names, argument), return_inverse=True)[1][text.codes]
     (n_exact, shared), (n_plain, joined) = (_count_ids(x, labels) for x in (exact, plain))
     if joined <= shared:
         return exact
@@ -93,7 +93,7 @@ def number_subjects(groups: Any, labels: np.ndarray) -> np.ndarray:
         return plain
     if joined > 2 * shared and 2 * joined > np.bincount(labels[_firsts(plain, labels)]).min():
         raise ValueError(
-            "The samples' ids in groups match only if their spelling is ignored, but that "
+            f"The samples' ids in {argument} match only if their spelling is ignored, but that "
             "would also merge ids within a sample. Write them one way in both samples."
         )
     return exact
@@ -191,15 +191,15 @@ def _write_moment(seconds: float) -> str:
     return str(np.datetime64(round(seconds * 1e6), "us"))
 
 
-def _plain_ids(names: list[str]) -> list[str]:
+def _plain_ids(names: list[str], argument: str) -> list[str]:
     moments, _, ambiguity = parse_text(names, Kind.DATE)
     is_date = np.isfinite(moments)
     if ambiguity and is_date.all():
         is_date[:] = [name[:4].isdecimal() for name in names]
         if is_date.any():
             raise ValueError(
-                f"groups holds dates in two forms, and in one {ambiguity}. Convert them, as with "
-                "pandas.to_datetime(column, format=...)."
+                f"{argument} holds dates in two forms, and in one {ambiguity}. Convert them, as "
+                "with pandas.to_datetime(column, format=...)."
             )
     return [
         _write_moment(moment) if is_moment else _plain_id(name)

@@ -4,7 +4,7 @@ Most texts have one reading. ``1,234`` has two, and the column's other texts mus
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -31,6 +31,8 @@ _LAYOUTS = {
 _OTHER_MARK = {".": ",", ",": "."}
 _MULTIPLES = ("%", "k", "K", "m", "M", "B", "bn")  # Is 12% the same as 12, or as 0.12?
 _MIN_EVIDENCE = 3  # distinct texts, to decide a notation. Fewer may be typos, or codes such as 999.
+_NINES, _PLAIN_SHAPE = str.maketrans("012345678", "9" * 9), re.compile(r"-?9+(\.9+)?([eE][-+]?9+)?")
+_N_OF_EACH_SHAPE = 2 * _MIN_EVIDENCE  # Enough are left though some are zeros, which show nothing.
 _MAX_OTHER_UNITS = 0.1  # of the texts: more, and no one unit is the column's
 _MAX_MALFORMED = 0.1  # of the texts: more, and they are addresses, versions or lists
 
@@ -66,7 +68,26 @@ def is_formatted(name: str) -> bool:
 
 
 def parse_numbers(names: list[str], known: Mapping[str, str]) -> Parsed:
-    """Read texts by one notation. Those in any unit but the commonest are not read."""
+    """Read texts by one notation. Those in any unit but the commonest are not read.
+
+    Plain numbers of one shape are read alike, so a few of each stand for the many that a file has.
+    """
+    shapes = defaultdict(list)
+    for place, name in enumerate(names):
+        shapes[name.translate(_NINES), name.startswith(("0", "-0"))].append(place)
+    values, examined = np.full(len(names), np.nan), []
+    for (shape, _), places in shapes.items():
+        if is_plain := _PLAIN_SHAPE.fullmatch(shape):
+            values[places] = [float(names[place]) for place in places]
+        examined += places[:_N_OF_EACH_SHAPE] if is_plain else places
+    parsed = _parse_each([names[place] for place in examined], known)
+    if ((values[examined] != parsed.values) & ~np.isnan(values[examined])).any():
+        return _parse_each(names, known)  # The point marks thousands.
+    values[examined] = parsed.values
+    return parsed._replace(values=values)
+
+
+def _parse_each(names: list[str], known: Mapping[str, str]) -> Parsed:
     numerals = {j: x for j, x in enumerate(map(_split, names)) if x and x.readings}
     unit, ambiguity = (known["unit"], "") if "unit" in known else _choose_unit([*numerals.values()])
     if "scale" in known and "unit" not in known and unit in _MULTIPLES:

@@ -25,7 +25,7 @@ from skhomog._utils import map_in_threads
 _NARROW_TYPES = ("float16", "float32")
 # A double has 52 bits of mantissa, and these last ones are 0 in a value from the narrow type.
 _SPARE_BITS = {name: 52 - np.finfo(name).nmant for name in _NARROW_TYPES}
-_NOISE = 1e-14  # relative: what arithmetic and the 15 digits of a spreadsheet leave
+NOISE = 1e-14  # relative: what arithmetic and the 15 digits of a spreadsheet leave
 _NOISE_BITS = 6  # the same in bits, since 2**6 steps of a double are about 1e-14 of it
 _MAX_CHANCE = 1e-4  # of a false finding. Small, as each column is tried and would lose real digits.
 _BLOCK_CELLS = 50_000  # examined at once, so that they stay in the processor's cache
@@ -42,12 +42,12 @@ _PAIR_TOLERANCE = 1e-5  # The shortest common formats keep six digits, or six de
 _PAIR_DIGITS = 7  # One of the two has more digits than this; 1299.00 and 1299.01 are two prices.
 _SINGLE_PRECISION = 1.2e-7  # relative: float32 prints digits that are doubtful by this much
 _ISOLATION = 0.01  # Their gap, over that to any other value. Chance seldom makes so close a pair.
-_MAX_GAP = 0.5  # Whole numbers, such as seconds since 1970, are never merged.
+MAX_GAP = 0.5  # Whole numbers, such as seconds since 1970, are never merged.
 
 # No unit is coarser than a second: a date that lost its minutes was changed, and not only stored.
-_TICKS_PER_SECOND = (1, 1000, 1_000_000)
+TICKS_PER_SECOND = (1, 1000, 1_000_000)
 _FINEST_TICKS = 1_000_000_000  # Nanoseconds are the finest unit of pandas and polars.
-_MIN_TICKS = 100  # across the values. A coarser unit would hide real differences.
+MIN_TICKS = 100  # across the values. A coarser unit would hide real differences.
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class RoundOff(Stored, stored_as="RoundOff"):
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Return the settled values."""
-        values = _narrowed(values.astype(float), self.narrow_type)
+        values = narrowed(values.astype(float), self.narrow_type)
         if not len(self.near_duplicates):
             return values
         found = np.minimum(self.near_duplicates.searchsorted(values), len(self.near_duplicates) - 1)
@@ -88,7 +88,7 @@ def narrow_alike(sides: list[np.ndarray], narrowest: np.dtype) -> list[np.ndarra
     sides = [side.astype(float) for side in sides]
     largest = np.fmax(*(np.fmax.reduce(np.abs(side), axis=0, initial=0) for side in sides))
     is_coarse = largest >= 2 ** (np.finfo(narrowest).nmant - 1)
-    return [np.where(is_coarse, _narrowed(side, narrowest.name), side) for side in sides]
+    return [np.where(is_coarse, narrowed(side, narrowest.name), side) for side in sides]
 
 
 @dataclass(frozen=True)
@@ -107,17 +107,17 @@ class Resolution(Stored, stored_as="Resolution"):
 def find_resolution(seconds: np.ndarray) -> Resolution | None:
     """Return the coarsest unit that far more values are whole in than chance explains, if any."""
     distinct = np.unique(seconds[np.isfinite(seconds) & (seconds != 0)])
-    if len(distinct) < 2 or _are_whole(distinct, 1).all():
+    if len(distinct) < 2 or are_whole(distinct, 1).all():
         return None
-    finest = next((x for x in _TICKS_PER_SECOND if _are_whole(distinct, x).all()), _FINEST_TICKS)
-    for rate in (x for x in _TICKS_PER_SECOND if x < finest):
-        is_whole = _are_whole(distinct, rate)
+    finest = next((x for x in TICKS_PER_SECOND if are_whole(distinct, x).all()), _FINEST_TICKS)
+    for rate in (x for x in TICKS_PER_SECOND if x < finest):
+        is_whole = are_whole(distinct, rate)
         # Readings ten times a second are whole as often as they are halfway.
-        n_halfway = np.count_nonzero(_are_whole(distinct, 2 * rate) & ~is_whole)
+        n_halfway = np.count_nonzero(are_whole(distinct, 2 * rate) & ~is_whole)
         expected = len(distinct) * rate / finest + n_halfway
         # Whole seconds beside the same a moment later are a delay.
         is_delay = rate == 1 and len(np.unique((distinct[~is_whole] % 1).round(5))) == 1
-        is_fine = np.ptp(distinct) * rate >= _MIN_TICKS and not is_delay
+        is_fine = np.ptp(distinct) * rate >= MIN_TICKS and not is_delay
         if is_fine and is_beyond_chance(is_whole.sum(), expected):
             ways = Resolution(rate, is_rounded=False), Resolution(rate, is_rounded=True)
             return min(ways, key=lambda settle: len(np.unique(settle(distinct))))
@@ -134,7 +134,7 @@ def _examine(X: np.ndarray, columns: np.ndarray) -> dict[int, RoundOff]:
             )
             narrow_type = next(shown, None)
             if narrow_type:
-                distinct, places = np.unique(_narrowed(distinct, narrow_type), return_inverse=True)
+                distinct, places = np.unique(narrowed(distinct, narrow_type), return_inverse=True)
                 counts = np.bincount(places, counts)
             replaced, partners = _find_near_duplicates(distinct, counts, narrow_type)
             if narrow_type or len(replaced):
@@ -179,10 +179,10 @@ def _screen_pairs(ordered: np.ndarray) -> np.ndarray:
     and the expected number of isolated pairs.
     """
     gaps, sizes = np.diff(ordered), np.abs(ordered[:, 1:])
-    is_tied = ~(gaps > _NOISE * (sizes + 1)).all(axis=1)
+    is_tied = ~(gaps > NOISE * (sizes + 1)).all(axis=1)
     signs = np.zeros((3, len(ordered)))
     if is_tied.any():
-        is_close = (gaps > 0) & (gaps < _MAX_GAP) & (gaps <= _tolerance(sizes))
+        is_close = (gaps > 0) & (gaps < MAX_GAP) & (gaps <= pair_tolerance(sizes))
         signs[0] = is_tied & is_close.any(axis=1)
     if not is_tied.all():
         is_pair, expected = _isolated_pairs(gaps, sizes)
@@ -190,7 +190,8 @@ def _screen_pairs(ordered: np.ndarray) -> np.ndarray:
     return signs
 
 
-def _tolerance(sizes: np.ndarray) -> np.ndarray:
+def pair_tolerance(sizes: np.ndarray) -> np.ndarray:
+    """Return the widest gap that printing can put between a number and its copy."""
     return _PAIR_TOLERANCE * (sizes + 0.5)
 
 
@@ -199,7 +200,7 @@ def _isolated_pairs(gaps: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np
     room = np.full(gaps.shape, np.inf)
     room[..., 1:] = gaps[..., :-1]
     np.minimum(room[..., :-1], gaps[..., 1:], out=room[..., :-1])
-    max_gap = np.minimum(np.minimum(_tolerance(sizes), _ISOLATION * room), _MAX_GAP)
+    max_gap = np.minimum(np.minimum(pair_tolerance(sizes), _ISOLATION * room), MAX_GAP)
     return gaps < max_gap, 2 * (max_gap / room).sum(axis=-1)
 
 
@@ -231,7 +232,7 @@ def _shows_grid(distinct: np.ndarray, narrow_type: str) -> bool:
         if narrow_type == "float16":  # 691.6 has four digits, even if it was stored as a float32.
             typed = values.astype(np.float32).astype(str).astype(float)
             values = np.where(_place_on_grid(values, "float32")[0], typed, values)
-        return _last_decimal_place(values) / steps[kept[::stride]], stride
+        return last_decimal_place(values) / steps[kept[::stride]], stride
 
     of_evidence, evidence_stride = chances(np.flatnonzero(is_evidence))
     of_all, value_stride = chances(np.arange(len(distinct)))
@@ -249,7 +250,7 @@ def _has_copies(distinct: np.ndarray, narrow_type: str) -> bool:
 
     That shows the type where the values are too few for their digits to.
     """
-    rounded = _narrowed(distinct, narrow_type)
+    rounded = narrowed(distinct, narrow_type)
     is_moved, settled = rounded != distinct, np.unique(rounded)
     if len(np.unique(rounded[is_moved])) < _MIN_COPIES:
         return False
@@ -257,11 +258,11 @@ def _has_copies(distinct: np.ndarray, narrow_type: str) -> bool:
     return bool(is_isolated and np.isin(settled, distinct).all())
 
 
-def _last_decimal_place(values: np.ndarray) -> np.ndarray:
+def last_decimal_place(values: np.ndarray) -> np.ndarray:
     """Return the unit of each value's last decimal digit, such as 0.01 for 3.14."""
     units = 10 ** (np.floor(np.log10(np.abs(values))) - np.arange(14)[:, None])
     multiples = values / units
-    is_enough = np.abs(multiples - np.rint(multiples)) <= _NOISE * np.abs(multiples)
+    is_enough = np.abs(multiples - np.rint(multiples)) <= NOISE * np.abs(multiples)
     is_enough[-1] = True
     return units[is_enough.argmax(axis=0), np.arange(len(values))]
 
@@ -275,8 +276,8 @@ def _find_near_duplicates(
     gaps, sizes = np.diff(distinct), np.maximum(-distinct[:-1], distinct[1:])
     # A difference that should be 0 has the noise of its terms, which are as large as the column.
     is_at_zero = (distinct[:-1] == 0) | (distinct[1:] == 0)
-    is_noise = gaps <= _NOISE * np.where(is_at_zero, min(sizes[len(sizes) // 2], 1), sizes)
-    is_tie = is_noise & (gaps < _MAX_GAP)
+    is_noise = gaps <= NOISE * np.where(is_at_zero, min(sizes[len(sizes) // 2], 1), sizes)
+    is_tie = is_noise & (gaps < MAX_GAP)
 
     real = np.flatnonzero(~is_tie)
     is_pair, expected = _isolated_pairs(gaps[real], sizes[real])
@@ -303,7 +304,7 @@ def _is_shortened(ends: np.ndarray, narrow_type: str | None) -> np.ndarray:
     """Tell for each pair of values whether one is long, and the other a rounding of it."""
     if narrow_type:  # Widening adds digits that were never stored.
         ends = ends.astype(narrow_type).astype(str).astype(float)
-    places = _last_decimal_place(ends.ravel()).reshape(ends.shape)
+    places = last_decimal_place(ends.ravel()).reshape(ends.shape)
     shorter, longer = np.sort(np.abs(ends) / places, axis=0)  # about 10 ** their digits
     gaps, sizes, place = ends[1] - ends[0], np.abs(ends[0]), places.max(axis=0)
     is_long = longer >= 10 ** (_PAIR_DIGITS - bool(narrow_type))
@@ -315,7 +316,8 @@ def _is_shortened(ends: np.ndarray, narrow_type: str | None) -> np.ndarray:
     return is_long & is_rounding & is_close & (places[0] != places[1])
 
 
-def _narrowed(values: np.ndarray, narrow_type: str | None) -> np.ndarray:
+def narrowed(values: np.ndarray, narrow_type: str | None) -> np.ndarray:
+    """Round values to a narrow type, but for those that it cannot hold."""
     if narrow_type is None:
         return values
     with np.errstate(over="ignore"):
@@ -328,6 +330,7 @@ def _count_ticks(seconds: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray
     return seconds * rate, 2 * np.spacing(np.abs(seconds)) * rate
 
 
-def _are_whole(seconds: np.ndarray, rate: int) -> np.ndarray:
+def are_whole(seconds: np.ndarray, rate: int) -> np.ndarray:
+    """Mark the times that are whole ticks, at so many to a second."""
     ticks, slack = _count_ticks(seconds, rate)
     return np.abs(ticks - np.rint(ticks)) <= slack

@@ -27,7 +27,7 @@ _DECIMAL = re.compile(r"[-+]?\d{1,15}(\.\d*)?")
 _IGNORED_CHARACTERS = re.compile(
     r"[\s_\u0300-\u036f\u200b-\u200f\ufeff]|(?<=[^\W\d])(-(?=[^\W\d])|\.)"
 )
-_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
 
 class Respelling(NamedTuple):
@@ -105,6 +105,6 @@ def _plain_form(name: str) -> str:
     if is_blank(name := name.strip("'\"")):
         return ""
     form = _IGNORED_CHARACTERS.sub(
-        "", unicodedata.normalize("NFKD", name).translate(_QUOTES)
+        "", unicodedata.normalize("NFKD", name).translate(QUOTES)
     ).casefold()
     return repr(float(form)) if _DECIMAL.fullmatch(form) else form or name

@@ -25,4 +25,5 @@ from skhomog._diagnostics._warning import (
     columns_with,
     first_of_each_code,
     issue_warnings,
+    list_unread,
 )

@@ -21,6 +21,7 @@ from skhomog.exceptions import (
 # Every code, by the class that it is issued under. doc/report.rst explains each to users.
 CODES: dict[type[SkhomogWarning], list[str]] = {
     DataWarning: [
+        "blank_keys",
         "blank_rows",
         "broken_period",
         "changed_reference",
@@ -31,6 +32,7 @@ CODES: dict[type[SkhomogWarning], list[str]] = {
         "id_column",
         "near_copies",
         "numbers_as_text",
+        "repeated_keys",
         "separating_column",
         "spelling_mismatch",
     ],
@@ -90,6 +92,11 @@ def first_of_each_code(diagnostics: Iterable[ReportWarning]) -> list[ReportWarni
     for each in diagnostics:
         firsts.setdefault(each.code, each)
     return list(firsts.values())
+
+
+def list_unread(diagnostics: Iterable[ReportWarning]) -> list[Any]:
+    """Name the columns that were left out, since their text has two readings."""
+    return columns_with(diagnostics, ("dates_as_text", "numbers_as_text"))
 
 
 def columns_with(diagnostics: Iterable[ReportWarning], codes: Collection[str]) -> list[Any]:

@@ -11,9 +11,12 @@ from skhomog._explain._columns import (
 )
 from skhomog._explain._counted import examine_counts
 from skhomog._explain._drivers import Driver, select_terms
+from skhomog._explain._faults import Fault, diagnose_keys, list_faults, list_keys, write_keys
 from skhomog._explain._findings import Explanation, Streams, explain
-from skhomog._explain._gap import Gaps
+from skhomog._explain._gaps import Gaps
 from skhomog._explain._joint import JointFinding
 from skhomog._explain._panels import Panel
+from skhomog._explain._patterns import write_cell
+from skhomog._explain._records import N_DRAWN_FAULTY, compare_records
 from skhomog._explain._subgroups import Subgroup
-from skhomog._explain._verdict import Verdict, check_tolerance, match_tolerance
+from skhomog._explain._verdict import Tolerance, Verdict, check_tolerance, match_tolerance

@@ -31,7 +31,7 @@ from skhomog._explain._columns import (
     weigh_columns,
 )
 from skhomog._explain._drivers import Driver, find_drivers
-from skhomog._explain._gap import Gaps, measure_gaps
+from skhomog._explain._gaps import Gaps, measure_gaps
 from skhomog._explain._joint import JointFinding, find_interaction, find_pairs
 from skhomog._explain._panels import Panel, choose_panels
 from skhomog._explain._rows import find_extreme_rows, join_scores

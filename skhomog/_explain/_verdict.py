@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from skhomog._compat import Stored
 from skhomog._design import Design
-from skhomog._explain._gap import Gap, Gaps
+from skhomog._explain._gaps import Gap, Gaps
 from skhomog._utils import check_fraction, list_names
 
 # The limits' distance from the truth is random too. This factor of unbinned rows settled most
@@ -41,16 +42,22 @@ class Verdict(Stored, stored_as="Verdict"):
         return _allowed(self.tolerance, gap)
 
 
-def check_tolerance(tolerance: Any) -> Tolerance | None:
-    """Return None, a share, or a dict of shares by column."""
+def check_tolerance(tolerance: Any, is_counted: bool = False) -> Tolerance | None:
+    """Return None, a share, or a dict of shares by column. Only a counted gap can be shown 0."""
+
+    def checked(name: str, share: Any) -> float:
+        if not (is_counted and isinstance(share, Real) and share == 0):
+            check_fraction(name + " if not 0," * is_counted, share)
+        return float(share)
+
     if tolerance is None:
         return None
     if not (isinstance(tolerance, Mapping) or hasattr(tolerance, "items")):
-        check_fraction("tolerance, a share of rows such as 0.05 or a dict of them,", tolerance)
-        return float(tolerance)
-    for name, share in tolerance.items():
-        check_fraction(f"The tolerance of {name!r}, a share of rows such as 0.05,", share)
-    return {name: float(share) for name, share in tolerance.items()}
+        return checked("tolerance, a share of rows such as 0.05 or a dict of them,", tolerance)
+    return {
+        name: checked(f"The tolerance of {name!r}, a share of rows such as 0.05,", share)
+        for name, share in tolerance.items()
+    }
 
 
 def match_tolerance(tolerance: Any, names: list[Any], left_out: list[Any]) -> Any:

@@ -91,6 +91,8 @@ class BarChart(NamedTuple):
     labels: Sequence[str]
     a: np.ndarray
     b: np.ndarray
+    names: Sequence[str] = ("a", "b")
+    has_legend: bool = False
 
 
 class ScatterPlot(NamedTuple):
@@ -107,7 +109,8 @@ class RocCurves(NamedTuple):
 
     title: str
     counts: Sequence[tuple[np.ndarray, np.ndarray]]
-    xlabel: str = "Share of a above the cut"
+    names: Sequence[str] = ("a", "b")
+    note: str = ""  # which follows the label of a's axis
 
 
 class RateCurve(NamedTuple):

@@ -148,8 +148,11 @@ def _draw_histogram(ax: Any, chart: Histogram) -> None:
 
 def _draw_bars(ax: Any, chart: BarChart) -> None:
     places = np.arange(len(chart.labels))
-    for shares, color, offset in zip((chart.a, chart.b), _COLORS, (-0.2, 0.2), strict=True):
-        ax.barh(places + offset, shares, 0.4, color=color)
+    for side, (shares, offset) in enumerate([(chart.a, -0.2), (chart.b, 0.2)]):
+        label = plain_text(chart.names[side])
+        ax.barh(places + offset, shares, 0.4, color=_COLORS[side], label=label)
+    if chart.has_legend:
+        ax.legend()
     ax.set_yticks(places, list(map(plain_text, chart.labels)))
     ax.invert_yaxis()
     ax.set_xlabel("Share of the sample")
@@ -170,7 +173,8 @@ def _draw_roc(ax: Any, chart: RocCurves) -> None:
         ax.plot(in_a, in_b, color=_SINGLE_COLOR, alpha=opacity)
     ax.plot([0, 1], [0, 1], **_GUIDE)
     limits = -0.01, 1.01
-    ax.set(xlabel=chart.xlabel, ylabel="Share of b above the cut", xlim=limits, ylim=limits)
+    xlabel, ylabel = (plain_text(f"Share of {name} above the cut") for name in chart.names)
+    ax.set(xlabel=xlabel + chart.note, ylabel=ylabel, xlim=limits, ylim=limits)
 
 
 def _draw_dots(ax: Any, chart: DotPlot) -> None:

@@ -157,14 +157,14 @@ def _band_chart(chart: BandChart) -> str:
     )
 
 
-def _two_bars(in_a: float, in_b: float, largest: float) -> str:
+def _two_bars(in_a: float, in_b: float, largest: float, names: Sequence[str] = "ab") -> str:
     """Draw a's share above b's, each with its figure."""
     texts = write_shares(in_a, in_b).split(" -> ")
     return "".join(
         f'<div style="{_SMALL};line-height:1.15;white-space:nowrap;min-width:11em">'
         f'<span style="display:inline-block;height:0.75em;background:{color};'
-        f'width:{60 * share / largest:.1f}%"></span> {side} {text}</div>'
-        for side, color, share, text in zip("ab", _COLORS, (in_a, in_b), texts, strict=True)
+        f'width:{60 * share / largest:.1f}%"></span> {_escape(side)} {text}</div>'
+        for side, color, share, text in zip(names, _COLORS, (in_a, in_b), texts, strict=True)
     )
 
 
@@ -172,7 +172,7 @@ def _bar_chart(chart: BarChart) -> str:
     largest = max(chart.a.max(initial=0), chart.b.max(initial=0)) or 1.0
     cells = "".join(
         f'<div style="{_SMALL};text-align:right;overflow-wrap:anywhere">{_escape(label)}</div>'
-        f"<div>{_two_bars(a, b, largest)}</div>"
+        f"<div>{_two_bars(a, b, largest, chart.names)}</div>"
         for label, a, b in zip(chart.labels, chart.a, chart.b, strict=True)
     )
     grid = "display:grid;grid-template-columns:fit-content(45%) 1fr;gap:0.3em 0.6em"

@@ -1,6 +1,14 @@
 """Conditions on rows, their shares in each sample, and the limits of those."""
 
-from skhomog._rules._conditions import Condition, category_codes, list_conditions
+from skhomog._rules._conditions import (
+    Condition,
+    IsAmong,
+    IsCategory,
+    IsMissing,
+    Threshold,
+    category_codes,
+    list_conditions,
+)
 from skhomog._rules._contrasts import (
     FEW_VALUES,
     LOCATION_WEIGHT,

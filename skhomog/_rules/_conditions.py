@@ -77,6 +77,19 @@ class IsCategory(Condition):
 
 
 @dataclass(frozen=True, eq=False)
+class IsAmong(Condition):
+    """The cell is of one of a few categories."""
+
+    codes: tuple[float, ...]
+
+    def holds(self, rows: np.ndarray | slice) -> np.ndarray:
+        return np.isin(self.column.values[rows], self.codes)
+
+    def __str__(self) -> str:
+        return f"{name_of(self.column)} in ({', '.join(write_exactly(self.column, [*self.codes]))})"
+
+
+@dataclass(frozen=True, eq=False)
 class Threshold(Condition):
     """The cell's number is above one of its column's values, or else at most that."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from skhomog._compat import store_as
-from skhomog._diagnostics import ReportWarning
+from skhomog._diagnostics import ReportWarning, list_unread
 from skhomog._render import (
     ChartSection,
     Headline,
@@ -170,7 +170,6 @@ def write_verdict(
 ) -> str:
     """State a test's outcome."""
     outcome = "The samples differ" if reject else "There is no evidence of a difference"
-    unread = [name for each in warnings if each.code.endswith("_as_text") for name in each.columns]
-    if unread and not reject:
+    if (unread := list_unread(warnings)) and not reject:
         outcome = f"{list_names(unread)} could not be read, and the rest shows no difference"
     return f"{outcome} (p {format_pvalue(pvalue, floor)})."

@@ -113,6 +113,10 @@ class HomogeneityReport(PlottedResult, stored_as="HomogeneityReport"):
         return sign_off.word if sign_off else None
 
     @property
+    def records(self) -> None:
+        """None. With a ``key``, the call gives a :class:`RecordReport`, which has them."""
+
+    @property
     def columns(self) -> Any:
         """A table of every ``column``, its ``pvalue``, ``auc`` and ``change``, strongest first.
 

@@ -46,7 +46,7 @@ def list_sections(
         ListSection("The most telling rows (report.scores has more):", _row_lines(summary)),
         ListSection("What accounts for the shift, and for how much of it:", _driver_lines(summary)),
         _columns(summary),
-        ChartSection(list(map(_chart, panels)), [_PANEL_SPAN] * len(panels)),
+        ChartSection([_chart(x, summary.names) for x in panels], [_PANEL_SPAN] * len(panels)),
         _subgroups(summary),
         ListSection(
             "How columns move together (exploratory, with no error control):",
@@ -62,14 +62,16 @@ def write_adjusted_pvalue(pvalue: float, n_pairs: int = 1) -> str:
 
 
 def _scores(summary: Summary, scores: dict[str, np.ndarray]) -> ChartSection:
-    roc = summary.held_out._roc_curves()
+    roc = summary.held_out._roc_curves()._replace(names=summary.names)
     if not summary.has_auc:
         roc = roc._replace(title=f"Too few {summary.unit}s to tell")
     if summary.is_paired:
-        roc = roc._replace(xlabel=f"{roc.xlabel}, within {summary.unit}s")
+        roc = roc._replace(note=f", within {summary.unit}s")
     is_b = scores["sample"] == "b"
     sides = scores["score"][~is_b], scores["score"][is_b]
-    histogram = score_histogram("Held-out scores of rows: higher is more like b", sides)
+    histogram = score_histogram(
+        f"Held-out scores of rows: higher is more like {summary.names[1]}", sides, summary.names
+    )
     caption = summary.verdict() if summary.sign_off else ""
     return ChartSection([roc, histogram], (2, 4), is_on_page=False, caption=caption)
 
@@ -116,16 +118,16 @@ def _subgroups(summary: Summary) -> Section:
     )
 
 
-def _chart(panel: Panel) -> Chart:
+def _chart(panel: Panel, names: tuple[str, str]) -> Chart:
     title, labels, a, b = panel.title, panel.labels, panel.a, panel.b
     if panel.form == "categories":
-        return BarChart(title, labels, a, b)
+        return BarChart(title, labels, a, b, names)
     if panel.form == "points":
         return ScatterPlot(title, labels, a, b)
     if panel.form == "changes":
         return Histogram(title, labels[0], [b], [""], guide=0)
     write = _date_ticks if panel.form == "dates" else None
-    return Histogram(title, labels[0], [a, b], write=write, is_whole=panel.form == "counts")
+    return Histogram(title, labels[0], [a, b], names, write=write, is_whole=panel.form == "counts")
 
 
 def _date_ticks(seconds: np.ndarray) -> list[str]:
@@ -137,9 +139,9 @@ def _date_ticks(seconds: np.ndarray) -> list[str]:
 
 def _row_lines(summary: Summary) -> list[str]:
     """Point to the most telling rows, if the report has any."""
-    rows = summary.telling_rows or {}
+    rows, names = summary.telling_rows or {}, dict(zip("ab", summary.names, strict=True))
     return [
-        f"Rows of {side} least like {other}: {', '.join(map(shorten, rows[side]))}"
+        f"Rows of {names[side]} least like {names[other]}: {', '.join(map(shorten, rows[side]))}"
         for side, other in ("ba", "ab")
         if side in rows
     ]
@@ -164,7 +166,8 @@ def _columns_heading(summary: Summary) -> str:
         return "Columns were not compared: the rows are not a table that skhomog can encode."
     if summary.differing and summary.reject:
         is_weighted = summary.given or summary.effective_size
-        return f"Columns that differ ({count}), from a to b{', weighted' * bool(is_weighted)}:"
+        a, b = summary.names
+        return f"Columns that differ ({count}), from {a} to {b}{', weighted' * bool(is_weighted)}:"
     if summary.differing:
         return f"Columns that stand out alone ({count}), though the whole table does not:"
     if summary.reject and len(summary.columns) > 1 and not (summary.joint or summary.warnings):

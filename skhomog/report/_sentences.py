@@ -35,15 +35,17 @@ def write_setting(summary: Summary) -> str:
         sizes = [f"{x} of {n:,} subjects" for x, n in zip(sizes, summary.n_subjects, strict=True)]
     columns = f"; {count_of(len(summary.columns), 'column')}" if summary.columns else ""
     method = write_method(summary.test_name, summary.alpha, summary.given, summary.detail)
-    validity = write_validity(summary.is_exact, summary.assumes)
+    validity, (a, b) = write_validity(summary.is_exact, summary.assumes), summary.names
     if summary.n_drawn:
         validity += (
             " The test and the columns' tests counted every row. The AUC, the gap and the "
-            f"other figures come from a random {summary.n_drawn[0]:,} rows of a and "
-            f"{summary.n_drawn[1]:,} of b, unless they say otherwise. So does what is "
+            f"other figures come from a random {summary.n_drawn[0]:,} rows of {a} and "
+            f"{summary.n_drawn[1]:,} of {b}, unless they say otherwise. So does what is "
             "called new, or past a sample's end."
         )
-    return f"a: {sizes[0]}; b: {sizes[1]}{columns}. {method} {validity}".strip()
+    if summary.names != ("a", "b"):  # Short labels, such as a column's change, keep the letters.
+        a, b = f"{a} (a)", f"{b} (b)"
+    return f"{a}: {sizes[0]}; {b}: {sizes[1]}{columns}. {method} {validity}".strip()
 
 
 def write_method(test_name: str, alpha: float, given: tuple[Any, ...], detail: str) -> str:
@@ -69,10 +71,10 @@ def _write_auc(summary: Summary) -> str:
         )
     digits = 2 if high - low > 0.04 else 3
     text = f"Held-out AUC {auc:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
-    unit, pairs = summary.unit, _name_pairs(summary)
+    unit, pairs, (a, b) = summary.unit, _name_pairs(summary), summary.names
     meaning = (
         f"In {round(auc, digits):.{digits - 2}%} of {pairs}, a model scores "
-        "b's above a's; 50% is chance."
+        f"{b}'s above {a}'s; 50% is chance."
     )
     if summary.reject and low > 0.5 and summary.is_paired:
         return f"{text}. {meaning} That shows how consistent the change is, and not how large."

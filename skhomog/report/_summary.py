@@ -28,6 +28,7 @@ _MIN_AUC_UNITS = 10  # a side. Each half then has five.
 class Summary(Stored, stored_as="Summary"):
     """Everything that a report states."""
 
+    names: tuple[str, str]  # of the samples
     test_name: str
     alpha: float
     statistic: float
@@ -59,11 +60,19 @@ class Summary(Stored, stored_as="Summary"):
     telling_rows: dict[str, list[Any]] | None
 
     @classmethod
-    def of(cls, test: BaseHomogeneityTest, samples: Samples, run: Run, found: Explanation) -> Self:
+    def of(
+        cls,
+        test: BaseHomogeneityTest,
+        samples: Samples,
+        run: Run,
+        found: Explanation,
+        names: tuple[str, str],
+    ) -> Self:
         """Gather what the stages gave."""
         result, design = run.result, run.design
         n_units = tuple(design.count_units().tolist())
         return cls(
+            names=names,
             test_name=type(test).__name__,
             alpha=float(test.alpha),
             statistic=result.statistic,
@@ -114,6 +123,7 @@ def list_entries(summary: Summary) -> dict[str, Any]:
     """Return what the report's dict holds. Keys may be added, and never dropped or changed."""
     rows = summary.telling_rows
     return {
+        "names": _by_sample(summary.names),
         "test": summary.test_name,
         "alpha": summary.alpha,
         "reject": summary.reject,
@@ -143,6 +153,13 @@ def list_entries(summary: Summary) -> dict[str, Any]:
     }
 
 
+def tolerance_entry(tolerance: Any) -> Any:
+    """Return a tolerance as a dict holds it, where a column's name may be a number."""
+    if not isinstance(tolerance, dict):
+        return tolerance
+    return [{"column": plain_name(name), "tolerance": x} for name, x in tolerance.items()]
+
+
 def _column_entry(finding: ColumnFinding) -> dict[str, Any]:
     keys = "pvalue", "auc", "change", "differs", "read_as", "a", "b", "std_diff", "gap"
     return {"column": plain_name(finding.column)} | {key: getattr(finding, key) for key in keys}
@@ -159,12 +176,9 @@ def _gap_entries(gaps: Gaps | None) -> dict[str, Any]:
 def _verdict_entries(verdict: Verdict | None, n_units: tuple[int, ...] | None) -> dict[str, Any]:
     if verdict is None or n_units is None:
         return dict.fromkeys(["verdict", "tolerance", "verdict_columns", "n_needed"])
-    tolerance: Any = verdict.tolerance
-    if isinstance(tolerance, dict):
-        tolerance = [{"column": plain_name(k), "tolerance": x} for k, x in tolerance.items()]
     return {
         "verdict": verdict.word,
-        "tolerance": tolerance,
+        "tolerance": tolerance_entry(verdict.tolerance),
         "verdict_columns": [
             plain_name(x.column) for x in verdict.exceeding if x.column is not None
         ],
@@ -180,5 +194,5 @@ def _driver_entry(driver: Driver) -> dict[str, Any]:
     }
 
 
-def _by_sample(counts: tuple[float, ...]) -> dict[str, float]:
-    return dict(zip("ab", counts, strict=True))
+def _by_sample(pair: tuple[Any, ...]) -> dict[str, Any]:
+    return dict(zip("ab", pair, strict=True))

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from skhomog import AdaptiveRanker, AdaptiveTest, DriftMonitor, compare_samples, homogeneity_test
+from skhomog._data import _numerals
 
 AMOUNTS = {
     "dollars": lambda x: f"${x:,.2f}",
@@ -202,3 +203,16 @@ def test_the_level_holds(assert_level):
 
     nulls = [partial(draw, form) for form in ("%d/%m/%Y %H:%M", "%d %b %Y")]
     assert_level(AdaptiveTest(n_permutations=19), nulls)
+
+
+def test_a_few_numbers_of_each_shape_decide_as_all_of_them_would(rng):
+    forms = "{:.0f}", "{:.3f}", "{:.2f}", "{:,.0f}", "{:.1e}", "{:.0f}%", "{:06.3f}", "\u20ac{:.3f}"
+    for _ in range(300):
+        names = [
+            form.format(x)
+            for form in rng.choice(forms, rng.integers(1, 4))
+            for x in rng.normal(0, 10.0 ** rng.integers(5), rng.integers(1, 30))
+        ]
+        np.testing.assert_equal(
+            _numerals.parse_numbers(names, {}), _numerals._parse_each(names, {})
+        )

@@ -17,7 +17,7 @@ import pytest
 from sklearn.base import clone
 
 import skhomog
-from skhomog._compat import Stored, _history, _old_paths, _stored
+from skhomog._compat import Stored, _history, _stored
 
 HERE = Path(__file__).parent
 tables = runpy.run_path(str(HERE / "make_tables.py"))
@@ -123,15 +123,29 @@ def test_pickles_open_before_the_package_is_imported():
     assert b"The samples differ" in subprocess.check_output([sys.executable, "-c", code, path])
 
 
-def test_an_old_path_hides_no_module_and_no_other_class():
-    for module, names in _old_paths.OLD_PATHS.items():
-        source = Path(skhomog.__file__).parent.joinpath(*module.split(".")).with_suffix(".py")
-        if source.exists():
-            imported = sys.modules[f"skhomog.{module}"]
-            assert hasattr(imported, "__file__")
-            for name in set(names) & set(re.findall(r"class (\w+)", source.read_text())):
-                cls = getattr(imported, name)
-                assert (cls.__module__, cls.__name__) == (imported.__name__, name)
+FIRST_IMPORT = """
+import pickle, sys
+from skhomog._compat._old_paths import OLD_PATHS, OTHER_IDS
+packages = {module.partition(".")[0]: module for module in OLD_PATHS}
+for module, names in OLD_PATHS.items():
+    if module in packages.values():
+        for loaded in [x for x in sys.modules if x.startswith("skhomog")]:
+            del sys.modules[loaded]
+    for name in names:
+        found = pickle.loads(f"cskhomog.{module}\\n{name}\\n.".encode())
+        assert found is sys.modules["skhomog._compat._stored"].CLASSES[OTHER_IDS.get(name, name)]
+"""
+
+
+def test_every_old_path_leads_to_its_class_whichever_package_comes_first():
+    subprocess.run([sys.executable, "-c", FIRST_IMPORT], check=True)
+
+
+def test_every_class_is_known_once_the_top_level_is_loaded():
+    code = "import skhomog._api; from skhomog._compat._stored import CLASSES; print(*CLASSES)"
+    known = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    sources = "".join(x.read_text("utf-8") for x in Path(skhomog.__file__).parent.rglob("*.py"))
+    assert set(known) == set(re.findall(r'stored?_as[=(]"(\w+)"', sources))
 
 
 def test_retuning_leaves_fitted_scores_alone(fresh, monkeypatch, assert_holds):
