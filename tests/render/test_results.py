@@ -30,6 +30,7 @@ CALLS = {
     "PowerCurveResult": lambda: sk.power_curve(
         LDA, sample_shifted_gaussians, param_name="n_per_sample", param_range=[20, 40], **RUNS
     ),
+    "RecordReport": lambda: sk.homogeneity_test(A.reset_index(), B[9:].reset_index(), key="index"),
     "SamplesReport": lambda: sk.compare_samples(X, by=np.repeat([NAME, "b"], 300), random_state=0),
     "ScoreBasedResult": lambda: sk.ScoreBasedMWWTest(n_splits=2, random_state=0).test(A, B),
     "SimulationResult": lambda: sk.estimate_power(
