@@ -33,7 +33,7 @@ from skhomog._data._encoding import (
     value_bits,
 )
 from skhomog._data._ids import are_ids, is_id_name, number_periods, number_subjects, one_per_row
-from skhomog._data._keys import number_keys
+from skhomog._data._keys import Keys, number_keys
 from skhomog._data._kinds import (
     DATE_KINDS,
     DAY,
@@ -54,7 +54,8 @@ from skhomog._data._lazy import (
     is_polars,
     split_by_label,
 )
-from skhomog._data._matching import Pairs, cell_values, find_changes, read_stacked
+from skhomog._data._matching import Pairs, cell_values
+from skhomog._data._pairing import compare_pairs, pair_rows
 from skhomog._data._parts import map_records
 from skhomog._data._phrases import (
     name_of,

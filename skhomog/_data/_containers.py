@@ -204,5 +204,5 @@ def _for_polars(values: np.ndarray) -> Any:
     is_nested = len(values) and all(isinstance(each, list) for each in values)
     if is_nested:
         return values.tolist()
-    is_odd = any(each is None or isinstance(each, tuple) for each in values)
+    is_odd = any(each is None or isinstance(each, tuple | list | dict | bytes) for each in values)
     return [x if x is None else str(x) for x in values] if is_odd else values.astype(str)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from itertools import permutations
 from typing import Any
 
@@ -72,20 +73,28 @@ def stack_ids(sides: list[np.ndarray]) -> np.ndarray:
     return np.array([each for side in sides for each in present_values(side)], dtype=object)
 
 
-def number_subjects(groups: Any, labels: np.ndarray, argument: str = "groups") -> np.ndarray:
+def number_subjects(
+    groups: Any,
+    labels: np.ndarray,
+    argument: str = "groups",
+    plain_id: Callable[[str], str] | None = None,
+) -> np.ndarray:
     """Return each row's subject as a number from 0.
 
     Spaces around an id are ignored. So are case, punctuation, leading zeros and a date's notation,
     but only if that matches more subjects across samples and merges none within a sample.
+    ``plain_id`` may give what the spellings of an id share in another way.
     """
     ids = read_ids(argument, "subject", one_per_row(argument, groups, len(labels)))
     if _are_rounded_copies(ids, labels):
         raise ValueError(_LOST_DIGITS.format(argument))
     if ids.dtype.kind not in "OUS":
         return np.unique(ids, return_inverse=True)[1]
-    text = read_text(np.array(list(map(_write_id, ids.tolist())), dtype=object))
+    text = read_text(np.array(list(map(write_id, ids.tolist())), dtype=object))
     exact = np.unique(text.names, return_inverse=True)[1][text.codes]
-    plain = np.unique(_plain_ids(text.names, argument), return_inverse=True)[1][text.codes]
+    plain = np.unique(_plain_ids(text.names, argument, plain_id or _plain_id), return_inverse=True)[
+        1
+    ][text.codes]
     (n_exact, shared), (n_plain, joined) = (_count_ids(x, labels) for x in (exact, plain))
     if joined <= shared:
         return exact
@@ -178,9 +187,10 @@ def _are_rounded_copies(ids: np.ndarray, labels: np.ndarray) -> bool:
     )
 
 
-def _write_id(value: Any) -> str:
+def write_id(value: Any) -> str:
+    """Write an id of any type as text, so that equal ones are equal."""
     if isinstance(value, bytes):
-        value = value.decode(errors="replace")
+        value = value.decode(errors="backslashreplace")
     if isinstance(value, str):
         return value.strip()
     is_date = value_kind(value) in DATE_KINDS
@@ -191,7 +201,7 @@ def _write_moment(seconds: float) -> str:
     return str(np.datetime64(round(seconds * 1e6), "us"))
 
 
-def _plain_ids(names: list[str], argument: str) -> list[str]:
+def _plain_ids(names: list[str], argument: str, plain_id: Callable[[str], str]) -> list[str]:
     moments, _, ambiguity = parse_text(names, Kind.DATE)
     is_date = np.isfinite(moments)
     if ambiguity and is_date.all():
@@ -202,7 +212,7 @@ def _plain_ids(names: list[str], argument: str) -> list[str]:
                 "with pandas.to_datetime(column, format=...)."
             )
     return [
-        _write_moment(moment) if is_moment else _plain_id(name)
+        _write_moment(moment) if is_moment else plain_id(name)
         for name, moment, is_moment in zip(names, moments.tolist(), is_date, strict=True)
     ]
 

@@ -1,12 +1,15 @@
 """Number the keys of two tables, so that the rows of one record share a number."""
 
+import re
+from decimal import Context, Decimal
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from skhomog._data._containers import column_of
-from skhomog._data._ids import number_subjects, read_ids, stack_ids
+from skhomog._data._ids import number_subjects, read_ids, stack_ids, write_id
 from skhomog._data._kinds import (
     DATE_KINDS,
     Kind,
@@ -18,6 +21,7 @@ from skhomog._data._kinds import (
     values_kind,
 )
 
+_NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]*)?")
 _MAX_SPARSITY = 4  # Whole numbers whose range is within so many times their count need no sort.
 
 
@@ -34,7 +38,9 @@ def number_keys(a: nw.DataFrame, b: nw.DataFrame, key: list[Any]) -> Keys:
     n_rows = len(a) + len(b)
     keys = Keys(np.zeros(n_rows, int), np.zeros(n_rows, bool), np.zeros(n_rows, bool))
     for place, name in enumerate(key if n_rows else []):
-        sides = _as_one_type(name, [column_of(a, name), column_of(b, name)])
+        sides = [column_of(a, name), column_of(b, name)]
+        if set(map(column_kind, sides)) == set(DATE_KINDS):
+            raise ValueError(f"The key {name!r} has a time zone in one table only. Give both one.")
         blanks = list(map(_find_blank, sides))
         filled = [
             x[np.flatnonzero(~y)] if y.any() else x for x, y in zip(sides, blanks, strict=True)
@@ -49,33 +55,31 @@ def number_keys(a: nw.DataFrame, b: nw.DataFrame, key: list[Any]) -> Keys:
     return keys
 
 
-def _as_one_type(name: Any, sides: list[nw.Series]) -> list[nw.Series]:
-    """Turn categories into text, and integers too if they face text. Strip the text."""
-    if {column_kind(x) for x in sides} == set(DATE_KINDS):
-        raise ValueError(
-            f"The key {name!r} has a time zone in one table only. Give it one in both."
-        )
-    is_text = [
-        x.dtype == nw.String or (is_categorical(x) and values_kind(x) is Kind.CATEGORY)
-        for x in sides
-    ]
-    return [
-        x.cast(nw.String).str.strip_chars()
-        if (own and _holds_only_text(x)) or (any(is_text) and x.dtype.is_integer())
-        else x
-        for x, own in zip(sides, is_text, strict=True)
-    ]
+def as_key_text(column: nw.Series) -> nw.Series:
+    """Write keys that are not missing as text, by the column's own library if it can."""
+    dtype = column.dtype
+    is_text = (dtype == nw.String or is_categorical(column)) and values_kind(
+        column
+    ) is Kind.CATEGORY
+    if dtype.is_integer() or (is_text and _holds_only_text(column)):
+        return column.cast(nw.String).str.strip_chars()
+    texts = list(map(write_id, present_values(column)))
+    return nw.new_series("", texts, nw.String, backend=column.implementation)
 
 
 def _holds_only_text(column: nw.Series) -> bool:
-    is_loose = column.implementation.is_pandas() and column.to_native().dtype == object
+    is_loose = (
+        column.implementation.is_pandas()
+        and column.dtype == nw.String
+        and column.to_native().dtype == object
+    )
     return not is_loose or set(map(type, present_values(column))) <= {str}
 
 
 def _find_blank(column: nw.Series) -> np.ndarray:
     is_blank = find_missing(column)
     if column.dtype == nw.String:
-        return is_blank | (column == "").fill_null(False).to_numpy().astype(bool)
+        return is_blank | (column.str.strip_chars() == "").fill_null(False).to_numpy().astype(bool)
     return is_blank
 
 
@@ -88,11 +92,7 @@ def _number_filled(sides: list[nw.Series]) -> tuple[np.ndarray, Any]:
         if len({x.dtype.kind for x in ids}) > 1:
             ids = [x.astype(int) if x.dtype.kind == "f" and not (x % 1).any() else x for x in ids]
         return _number(stack_ids(ids)), False
-    if not all(x.dtype == nw.String and _holds_only_text(x) for x in sides):
-        values = np.fromiter((x for side in sides for x in present_values(side)), object)
-        return number_subjects(values, labels, "key"), False
-
-    pooled = nw.concat([x.alias("key").to_frame() for x in sides])["key"]
+    pooled = nw.concat([as_key_text(x).alias("key").to_frame() for x in sides])["key"]
     if pooled.implementation.is_pandas():
         codes = pooled.to_native().factorize()[0]
     else:
@@ -100,10 +100,19 @@ def _number_filled(sides: list[nw.Series]) -> tuple[np.ndarray, Any]:
     counts = np.bincount(2 * codes + labels, minlength=2 * codes.max() + 2).reshape(-1, 2)
     lone, is_respelled = np.flatnonzero(counts.min(axis=1)[codes] == 0), np.zeros(len(codes), bool)
     if len(np.unique(labels[lone])) > 1:
-        own = number_subjects(np.array(pooled[lone].to_list(), object), labels[lone], "key")
+        own = number_subjects(
+            np.array(pooled[lone].to_list(), object), labels[lone], "key", _plain_key
+        )
         codes[lone] = codes.max() + 1 + own
         is_respelled[lone] = np.isin(own, np.intersect1d(*(own[labels[lone] == k] for k in (0, 1))))
     return codes, is_respelled
+
+
+def _plain_key(text: str) -> str:
+    """Ignore case, and how a number is written. Punctuation stays: A-12 is not A1-2."""
+    if _NUMERAL.fullmatch(text):
+        return str(Decimal(text).normalize(Context(prec=len(text))))
+    return normalize("NFKD", text).casefold()
 
 
 def _number(values: np.ndarray) -> np.ndarray:

@@ -13,16 +13,17 @@ import numpy as np
 from skhomog._data._alignment import check_same_names
 from skhomog._data._containers import as_frame, as_native, column_of, keep_columns
 from skhomog._data._encoding import hash_rows
-from skhomog._data._kinds import read_numbers
+from skhomog._data._keys import as_key_text
+from skhomog._data._kinds import find_missing, read_numbers
 from skhomog._data._lazy import column_names, is_lazy, is_polars, open_source
 from skhomog._data._pooling import check_known
+from skhomog._data._storage import blur_fractions
 
 T = TypeVar("T")
 
 _PART_CELLS = 6_000_000  # of each table: 50 MB of numbers, of which comparing makes a few copies
 _HASH = "__skhomog_hash__"
-# What the spellings of one id may differ by: a last ".0", punctuation and leading zeros.
-_SPELLINGS = (r"\.0*$", "[^0-9a-z\u0080-\uffff]", r"^0+")
+_IGNORED = "[^1-9a-z\u0370-\uffff]"  # zeros, points and accents, and more that does no harm
 
 
 def map_records(
@@ -92,21 +93,28 @@ def _is_numbered(name: Any, a: Any, b: Any) -> bool:
 
 
 def _hash_keys(is_numbered: dict[Any, bool], rows: Any) -> np.ndarray:
+    """Hash each row's key, alike in all the forms that would match it."""
     frame, columns = nw.from_native(rows, eager_only=True), []
     for name, is_number in is_numbered.items():
         column = column_of(frame, name)
-        columns.append(read_numbers(column) if is_number else _hash_text(column))
+        if is_number:
+            numbers = read_numbers(column)
+            columns.append(blur_fractions(numbers) if column.dtype.is_numeric() else numbers)
+        else:
+            hashes, filled = np.zeros(len(column)), np.flatnonzero(~find_missing(column))
+            hashes[filled] = _hash_text(as_key_text(column[filled])) if len(filled) else 0
+            columns.append(hashes)
     return hash_rows(columns) >> np.uint64(32)  # The high bits are the well mixed ones.
 
 
 def _hash_text(column: nw.Series) -> np.ndarray:
-    text = column.cast(nw.String).fill_null("").str.strip_chars().str.to_lowercase()
-    for pattern in _SPELLINGS:
-        text = text.str.replace_all(pattern, "")
-    native = text.to_native()
-    if text.implementation.is_polars():
-        return native.hash().to_numpy().astype(float)
-    return nw.get_native_namespace(text).util.hash_array(native.to_numpy(object)).astype(float)
+    text = nw.from_native(column.to_native().str.normalize("NFKD"), series_only=True)
+    native = text.str.to_lowercase().str.replace_all(_IGNORED, "").to_native()
+    if column.implementation.is_polars():
+        hashes = native.hash().to_numpy()
+    else:
+        hashes = nw.get_native_namespace(column).util.hash_array(native.to_numpy(object))
+    return hashes * (column != "").to_numpy().astype(bool)  # An empty text is a blank.
 
 
 def _shuffle(

@@ -8,12 +8,12 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from skhomog._compat import Stored
-from skhomog._data import Column, are_ids, column_of, list_columns, present_values, read_table
+from skhomog._data import Column, Kind, are_ids, column_of, list_columns, present_values, read_table
 from skhomog._diagnostics import ReportWarning
 from skhomog._explain._confinement import MIN_FAULTY, Confinement, find_confinement
 from skhomog._explain._patterns import find_pattern, write_cell
 from skhomog._explain._records import Diff, Listing, Topic
-from skhomog._utils import count_of
+from skhomog._utils import count_of, list_names
 
 _KINDS = ("dropped", "added", "duplicated", "changed")
 # The rows that could have had each fault. Those that were added are among b's.
@@ -49,6 +49,8 @@ def list_faults(diff: Diff, key: list[Any]) -> list[Fault]:
         n_records, keys, cells, pairs = diff.listings[topic]
         is_private = pairs is not None and _holds_ids(diff, topic[1])
         pattern = "" if pairs is None else find_pattern(pairs, cells[0], cells[1], is_private)
+        if topic[0] == "duplicated" and (n_thinned := diff.counts["thinned", None]):
+            pattern = f"{n_thinned:,} had more copies before"
         faults.append(Fault(*topic, n_records, keys, cells, pattern, rules.get(topic), is_private))
     return faults
 
@@ -83,10 +85,17 @@ def diagnose_keys(diff: Diff, key: list[Any], names: tuple[str, str]) -> Iterato
         yield ReportWarning("blank_keys", tuple(key), f"{cause} {pairing} Fill it in if you can.")
     if respelled := diff.listings.get(("respelled", None)):
         message = (
-            f"In {names[1]}, there is another spelling of {such_as(respelled)}: in case, "
-            "punctuation, leading zeros or a date's notation. Each was taken as the same key."
+            f"In {names[1]}, there is another spelling of {such_as(respelled)}: in case, or "
+            "in how a number or a date is written. Each was taken as the same key."
         )
         yield ReportWarning("spelling_mismatch", tuple(key), message)
+    if words := dict(each for kind, each in diff.counts if kind == "blank_word"):
+        message = (
+            f"In {list_names([*words])}, one table has blanks where the other has a word such as "
+            f"{next(iter(words.values()))!r}. They were taken as the same. If the word is a value, "
+            "it was lost."
+        )
+        yield ReportWarning("spelling_mismatch", tuple(words), message)
 
 
 def _search(diff: Diff, topics: list[Topic], key: list[Any]) -> Iterator[tuple[Topic, Any]]:
@@ -117,16 +126,13 @@ def _read_columns(frame: nw.DataFrame, key: list[Any]) -> list[Column]:
     return [
         replace(column, words=None)
         for column in list_columns(table, table.names)
+        if column.kind is not Kind.NESTED
         if column.name in key
         or not are_ids(column.name, len(np.unique(column.values)), column.categories)
     ]
 
 
 def _holds_ids(diff: Diff, name: Any) -> bool:
-    cells = [
-        x
-        for frame in diff.draws["paired", None]
-        for x in present_values(column_of(nw.from_native(frame), name))
-    ]
-    distinct = list(dict.fromkeys(map(str, cells)))
-    return are_ids(name, len(distinct), distinct)
+    columns = (column_of(nw.from_native(frame), name) for frame in diff.draws["paired", None])
+    distinct = list({str(cell) for column in columns for cell in present_values(column)})
+    return are_ids(name, len(distinct), sorted(distinct))

@@ -25,7 +25,7 @@ _RESPELLINGS: dict[str, Callable[[str], Any]] = {
     "other spacing": str.split,
     "another case": str.casefold,
     "other quotes, dashes or widths": lambda text: normalize("NFKC", text).translate(QUOTES),
-    "leading zeros lost": lambda text: text.removesuffix(".0").lstrip("0"),
+    "other leading zeros": lambda text: text.removesuffix(".0").lstrip("0"),
 }
 
 Candidate = tuple[str, np.ndarray]  # an operation in words, and the cells that it accounts for
@@ -33,7 +33,7 @@ Candidate = tuple[str, np.ndarray]  # an operation in words, and the cells that 
 
 def find_pattern(pairs: Pairs, a: np.ndarray, b: np.ndarray, is_private: bool) -> str:
     """Describe the changed cells, given as they were read and as they came, or return nothing."""
-    drawn = np.arange(0, len(a), len(a) // _N_EXAMINED + 1)
+    drawn = np.random.default_rng(0).choice(len(a), min(len(a), _N_EXAMINED), replace=False)
     few, best = pairs.take(drawn), ("", 0.0)
     with np.errstate(all="ignore"):  # A cell that is no finite number fits nothing.
         for text, fits in _list_candidates(few, a[drawn], b[drawn], is_private):

@@ -1,4 +1,4 @@
-"""Pair two tables' rows by a key, and count the records that were lost, gained or changed."""
+"""Count and list the records of two tables that were lost, gained or changed."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,16 +10,15 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from skhomog._data import (
+    Keys,
     Pairs,
     cell_values,
     column_of,
-    find_changes,
-    hash_rows,
+    compare_pairs,
     map_records,
     number_keys,
-    read_stacked,
+    pair_rows,
 )
-from skhomog._utils import map_in_threads
 
 Topic: TypeAlias = tuple[str, Any]  # a kind of fault and any column, or a set of rows and None
 
@@ -71,132 +70,89 @@ def compare_records(a: Any, b: Any, key: list[Any], exclude: list[Any], seed: in
 def _compare_part(
     key: list[Any], seed: int, a: nw.DataFrame, b: nw.DataFrame, n_parts: int
 ) -> Diff:
-    columns = [name for name in a.columns if name not in key]
-    keys = number_keys(a, b, key)
+    columns, keys = [name for name in a.columns if name not in key], number_keys(a, b, key)
+    tally = _Tally.of(keys, len(a))
     codes_a, codes_b = np.split(keys.codes, [len(a)])
-    n_codes = keys.codes.max(initial=0) + 1
-    n_a, n_b = (np.bincount(codes, minlength=n_codes) for codes in (codes_a, codes_b))
-    rows_a, rows_b = _pair_rows(a, b, columns, codes_a, codes_b, (n_a > 1) | (n_b > 1))
-    changes = _find_changes(a, b, columns, rows_a, rows_b)
+    is_repeated = (tally.in_a > 1) | (tally.in_b > 1)
+    rows_a, rows_b = pair_rows(a, b, columns, codes_a, codes_b, is_repeated)
+    compared = compare_pairs(a, b, columns, rows_a, rows_b)
+    changes = {name: each for name, each in compared.items() if len(each[0])}
 
-    # A key is one record, unless it is blank or repeats in a: then each of its rows is one.
-    is_blank, is_respelled = (np.bincount(keys.codes[x], minlength=n_codes) > 0 for x in keys[1:])
-    n_records = np.where((n_a > 1) | is_blank, np.maximum(n_a, n_b), n_a + n_b > 0)
-    n_unpaired = np.minimum(np.abs(n_a - n_b), n_records)
-    room, is_changed = n_records - n_unpaired, np.zeros(len(rows_a), bool)
+    changed = {name: rows_a[places] for name, (places, _) in changes.items()}
+    counts = tally.add_up(codes_a, columns, changed)
+    counts["paired", None], counts["blank", None] = len(rows_a), int(keys.is_blank.sum())
+    counts.update(
+        ("blank_word", (k, x.blank_word)) for k, (_, x) in compared.items() if x.blank_word
+    )
 
-    def count_faulty(places: np.ndarray) -> int:
-        counts = np.bincount(codes_a[rows_a[places]], minlength=n_codes)
-        return int(n_unpaired.sum() + np.minimum(counts, room).sum())
-
-    counts: Counter[Topic] = Counter({("a", None): len(a), ("b", None): len(b)})
-    for name in columns:
-        is_changed[places := changes[name][0] if name in changes else rows_a[:0]] = True
-        counts["faulty", name] = count_faulty(places)
-    counts["records", None], counts["paired", None] = int(n_records.sum()), len(rows_a)
-    counts["changed", None] = int(is_changed.sum())
-    counts["faulty", None] = count_faulty(np.flatnonzero(is_changed))
-
-    # Each key is listed by its first row, in a if it is there.
-    firsts = np.zeros(n_codes, int)
-    firsts[keys.codes[::-1]] = np.arange(len(keys.codes))[::-1]
-    marks = {
-        "dropped": (n_a > 0) & (n_b == 0),
-        "added": (n_a == 0) & (n_b > 0),
-        "duplicated": (n_a != n_b) & (n_b > 0) & (np.maximum(n_a, n_b) > 1),
-        "repeated": (n_a > 1) & ~is_blank,
-        "blank": is_blank,
-        "respelled": is_respelled,
-    }
-    rows: dict[Topic, np.ndarray] = {
-        (kind, None): np.sort(firsts[mark]) for kind, mark in marks.items() if mark.any()
-    }
-    rows |= {("changed", name): rows_a[places] for name, (places, _) in changes.items()}
-    counts["blank", None] = int(keys.is_blank.sum())
-
+    rows = tally.list_rows(keys.codes) | {("changed", name): x for name, x in changed.items()}
     most = MAX_LAZY_LISTED // n_parts if n_parts > 1 else None
     listings = dict(_list_keys(a, b, key, rows, most))
     for name, (places, pairs) in changes.items():
-        sides = (a, rows_a), (b, rows_b)
-        cells = [cell_values(column_of(x, name)[y[places[:most]]]) for x, y in sides]
+        cells = [
+            cell_values(column_of(x, name)[y[places[:most]]]) for x, y in ((a, rows_a), (b, rows_b))
+        ]
         listed = pairs if most is None else pairs.take(np.arange(len(places))[:most])
         listings["changed", name] = listings["changed", name]._replace(cells=cells, pairs=listed)
     draws = _draw_rows(a, b, rows, rows_a, n_parts, np.random.default_rng(seed))
     return Diff(columns, counts, listings, draws)
 
 
-def _pair_rows(
-    a: nw.DataFrame,
-    b: nw.DataFrame,
-    columns: list[Any],
-    codes_a: np.ndarray,
-    codes_b: np.ndarray,
-    is_repeated: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows of a that have a partner, and those partners. No row has two."""
-    places = np.full(len(is_repeated), -1)
-    places[codes_b] = np.arange(len(codes_b))
-    partners = places[codes_a]
-    if is_repeated.any():
-        own_a, own_b = np.flatnonzero(is_repeated[codes_a]), np.flatnonzero(is_repeated[codes_b])
-        one, other = _pair_in_order(codes_a[own_a], codes_b[own_b])
-        partners[own_a], partners[own_a[one]] = -1, own_b[other]
-        # Where their order pairs unequal rows, their contents may pair them better.
-        is_doubtful = np.zeros(len(is_repeated), bool)
-        for changed, _ in _find_changes(a, b, columns, own_a[one], own_b[other]).values():
-            is_doubtful[codes_a[own_a[one[changed]]]] = True
-        own_a, own_b = np.flatnonzero(is_doubtful[codes_a]), np.flatnonzero(is_doubtful[codes_b])
-        if len(own_a):
-            codes = np.append(codes_a[own_a], codes_b[own_b])
-            one, other = _pair_by_content(a[own_a], b[own_b], columns, codes)
-            partners[own_a], partners[own_a[one]] = -1, own_b[other]
-    rows = np.flatnonzero(partners >= 0)
-    return rows, partners[rows]
+class _Tally(NamedTuple):
+    """Arrays with a value for each key."""
 
+    in_a: np.ndarray  # its rows
+    in_b: np.ndarray
+    is_blank: np.ndarray
+    is_respelled: np.ndarray
 
-def _pair_in_order(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pair the first places of each code, then the second, and so on."""
-    order_a, order_b = np.argsort(a, kind="stable"), np.argsort(b, kind="stable")
-    a, b = a[order_a], b[order_b]
-    places = b.searchsorted(a) + np.arange(len(a)) - a.searchsorted(a)
-    has_partner = places < b.searchsorted(a, "right")
-    return order_a[has_partner], order_b[places[has_partner]]
+    @classmethod
+    def of(cls, keys: Keys, n_a: int) -> Self:
+        parts = keys.codes[:n_a], keys.codes[n_a:], *(keys.codes[mark] for mark in keys[1:])
+        in_a, in_b, blank, respelled = (
+            np.bincount(x, minlength=keys.codes.max(initial=0) + 1) for x in parts
+        )
+        return cls(in_a, in_b, blank > 0, respelled > 0)
 
+    def add_up(
+        self, codes_a: np.ndarray, columns: list[Any], changed: dict[Any, np.ndarray]
+    ) -> Counter[Topic]:
+        """Count the rows, the records, and the faulty ones, given a's rows that changed."""
+        in_a, in_b = self.in_a, self.in_b
+        # A key is one record, unless it is blank or repeats in a: then each of its rows is one.
+        n_records = np.where((in_a > 1) | self.is_blank, np.maximum(in_a, in_b), in_a + in_b > 0)
+        n_unpaired = np.minimum(np.abs(in_a - in_b), n_records)
+        n_left, n_lost = n_records - n_unpaired, int(n_unpaired.sum())
 
-def _pair_by_content(
-    a: nw.DataFrame, b: nw.DataFrame, columns: list[Any], codes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Within each key, pair the rows that are alike, and then the rest in order of their values."""
-    lines = [read_stacked(x, column_of(a, x), column_of(b, x))[0].identities for x in columns]
-    with np.errstate(over="ignore"):  # Single precision hides most round-off.
-        contents = hash_rows([codes.astype(float), *np.array(lines, np.float32).astype(float)])
-    order, found = np.lexsort(lines), []
-    left = [order[order < len(a)], order[order >= len(a)]]
-    for likeness in contents, codes:
-        places = _pair_in_order(likeness[left[0]], likeness[left[1]])
-        found.append([rows[own] for rows, own in zip(left, places, strict=True)])
-        left = [np.delete(rows, own) for rows, own in zip(left, places, strict=True)]
-    one, other = np.hstack(found)
-    return one, other - len(a)
+        def count_faulty(rows: np.ndarray) -> int:
+            return n_lost + int(
+                np.minimum(np.bincount(codes_a[rows], minlength=len(in_a)), n_left).sum()
+            )
 
+        is_changed = np.zeros(len(codes_a), bool)
+        for rows in changed.values():
+            is_changed[rows] = True
+        totals = {"a": in_a, "b": in_b, "records": n_records, "changed": is_changed}
+        totals["thinned"] = (in_a > in_b) & (in_b > 0) & ~self.is_blank
+        counts: Counter[Topic] = Counter({(k, None): int(x.sum()) for k, x in totals.items()})
+        counts["faulty", None] = count_faulty(is_changed)
+        for name in columns:
+            counts["faulty", name] = count_faulty(changed[name]) if name in changed else n_lost
+        return counts
 
-def _find_changes(
-    a: nw.DataFrame, b: nw.DataFrame, columns: list[Any], rows_a: np.ndarray, rows_b: np.ndarray
-) -> dict[Any, tuple[np.ndarray, Pairs]]:
-    """Return each column that changed, with the places among the pairs, and their cells."""
-    if not len(rows_a):
-        return {}
-    sides = [
-        (x, None if np.array_equal(y, np.arange(len(x))) else y)
-        for x, y in ((a, rows_a), (b, rows_b))
-    ]
-
-    def compare(name: Any) -> tuple[np.ndarray, Pairs]:
-        one, other = (column_of(x, name) if y is None else column_of(x, name)[y] for x, y in sides)
-        return find_changes(name, one, other)
-
-    found = zip(columns, map_in_threads(compare, columns), strict=True)
-    return {name: each for name, each in found if len(each[0])}
+    def list_rows(self, codes: np.ndarray) -> dict[Topic, np.ndarray]:
+        """List the keys of each kind by their first rows, among those of a and then of b."""
+        in_a, in_b, is_blank, is_respelled = self
+        firsts = np.zeros(len(in_a), int)
+        firsts[codes[::-1]] = np.arange(len(codes))[::-1]
+        marks = {
+            "dropped": (in_a > in_b) & ((in_b == 0) | is_blank),
+            "added": (in_b > in_a) & ((in_a == 0) | is_blank),
+            "duplicated": (in_a != in_b) & (in_b > 0) & (np.maximum(in_a, in_b) > 1) & ~is_blank,
+            "repeated": (in_a > 1) & ~is_blank,
+            "respelled": is_respelled,
+        }
+        return {(kind, None): np.sort(firsts[mark]) for kind, mark in marks.items() if mark.any()}
 
 
 def _list_keys(
@@ -237,7 +193,7 @@ def _draw_rows(
     }
     for topic, own in rows.items():
         if topic[0] == "added":
-            draws[topic] = draw(b, own - len(a), N_DRAWN_FAULTY)
+            draws[topic] = draw(b, own[own >= len(a)] - len(a), N_DRAWN_FAULTY)
         elif topic[0] in ("dropped", "duplicated", "changed"):
             draws[topic] = draw(a, own[own < len(a)], N_DRAWN_FAULTY)
     return draws
@@ -245,11 +201,15 @@ def _draw_rows(
 
 def _join(listings: list[Listing]) -> Listing:
     counts, keys, cells, pairs = zip(*listings, strict=True)
+    joined = None
+    if pairs[0] is not None:
+        numbers, words = np.hstack([x.numbers for x in pairs]), np.hstack([x.words for x in pairs])
+        joined = Pairs(pairs[0].kind, numbers, words)
     return Listing(
         sum(counts),
         list(map(_concatenate, zip(*keys, strict=True))),
         list(map(_concatenate, zip(*cells, strict=True))),
-        pairs[0] and Pairs(pairs[0].kind, *(np.hstack([x[j] for x in pairs]) for j in (1, 2))),
+        joined,
     )
 
 

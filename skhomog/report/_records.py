@@ -309,7 +309,8 @@ def report_records(
 def _write_fault(fault: Fault) -> list[str]:
     shared = [fault.pattern] * bool(fault.pattern)
     if rule := fault.confinement:
-        most = "only" if rule.covered == 1 else f"{np.floor(100 * rule.covered):.0f}%"
+        most = "only" if fault.n_records <= N_DRAWN_FAULTY else "all that were drawn are"
+        most = most if rule.covered == 1 else f"{np.floor(100 * rule.covered):.0f}%"
         share = f"{rule.share:.0%}" if rule.share >= 0.01 else "under 1%"
         shared.append(f"{most} in rows where {rule.rule} ({share} of rows)")
     name, example = fault.kind, write_keys(fault.keys)

@@ -150,7 +150,7 @@ NAMES = pd.Series([f"Name of part {x}" for x in PRICES])
         (NAMES, NAMES.str.upper(), "another case"),
         (NAMES, NAMES + " ", "other spacing"),
         (NAMES, NAMES.where(PRICES < 500), "now blank"),
-        ([f"{x:05}" for x in range(300)], range(300), "leading zeros lost"),
+        ([f"{x:05}" for x in range(300)], range(300), "other leading zeros"),
     ],
 )
 def test_one_operation_is_named(a, b, change, convert):
@@ -172,8 +172,23 @@ def test_one_operation_is_named(a, b, change, convert):
         (["x", "NA", "y"], ["x", None, "y"], 0),
         (["x", "NA", None], ["x", None, None], 1),
         (["Jos\xe9", "x"], ["Jose\u0301", "x"], 0),
+        ([Decimal("1234567890123.01")], [Decimal("1234567890123.02")], 1),
+        ([2**60 + 1, 5], [Decimal(2**60 + 2), Decimal(5)], 1),
+        ([2**60 + 1, 2**60, 5], [2.0**60, 2.0**60, 5.0], 1),
+        (PRICES + 5e6 + 0.001, (PRICES + 5e6).round(), 300),
+        (PRICES / 7 + 1e5 + 1e-4, (PRICES / 7 + 1e5).round(2), 300),
+        (PRICES / 7, np.append((PRICES[:-1] / 7).round(6), 1 / 3), 1),
+        ([1 / 3, 1.5], [0.333333, 1.5], 0),
+        (PRICES / 7, (PRICES / 7).astype(np.float32).astype(float).round(10), 0),
+        (["02134", *map(str, range(10_000, 10_199))], [2134, *range(10_000, 10_199)], 1),
+        (["x", None, *["NA", "y"] * 4000], ["x", None, *[None, "y"] * 4000], 4000),
+        (["-", "x"], ["?", "x"], 1),
+        (TIMES, TIMES + pd.Timedelta("900ms"), 300),
+        (TIMES + pd.to_timedelta(np.linspace(0, 999_999, 300), "us"), TIMES, 0),
+        ([np.arange(2000.0)], [np.arange(2000.0) * (np.arange(2000) != 1000)], 1),
+        ([{"x": 1, "y": 2}], [{"y": 2, "x": 1}], 0),
+        ([b"\xff", b"a"], [b"\xfe", b"a"], 1),
         ([[1, 2], [3]], [[1, 2], [4]], 1),
-        (TIMES + pd.Timedelta(microseconds=1234), TIMES.astype("M8[s]"), 0),
         (TIMES, TIMES + pd.Timedelta(seconds=1), 300),
         (TIMES, TIMES.dt.strftime("%d/%m/%Y %H:%M:%S"), 0),
         (TIMES.dt.tz_localize("UTC"), TIMES.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"), 0),
@@ -181,7 +196,14 @@ def test_one_operation_is_named(a, b, change, convert):
     ],
 )
 def test_cells_are_equal_just_where_they_mean_the_same(a, b, n_changed, convert):
-    assert len(diff_column(a, b, convert).records.changed) == n_changed
+    report = diff_column(a, b, convert)
+    assert len(report.records.changed) == n_changed
+    assert ("c changed" in str(report)) == bool(n_changed)
+
+
+def test_a_word_that_is_taken_for_a_blank_is_named():
+    (warning,) = diff_column(["US", "NA"], ["US", None]).warnings
+    assert (warning.columns, "'NA'" in warning.message) == (("c",), True)
 
 
 @pytest.mark.parametrize(
@@ -229,8 +251,31 @@ def test_blank_and_repeated_keys_are_paired_one_to_one(old, convert):
 
     b = b.drop([5, *range(7000, 7400)]).assign(price=lambda x: x.price + (x.index == 9))
     report = diff(convert(a), convert(b))
-    assert (report.records.duplicated, [*report.records.changed["key"]]) == ([2, None], [4])
-    assert report.gap == 402 / 8000
+    assert (report.records.dropped, report.records.duplicated) == ([None], [2])
+    assert (report.gap, [*report.records.changed["key"]]) == (402 / 8000, [4])
+
+
+def test_a_spoiled_column_does_not_mispair_repeated_keys(old):
+    a = old.assign(id=old.id // 4, when=pd.Timestamp("2024") + pd.to_timedelta(old.id, "s"))
+    b = a.assign(z=np.nan).sample(frac=0.9, random_state=0)
+    assert set(diff(a, b).records.changed["column"]) == {"z"}
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "gap"),
+    [
+        (["-5", "A+", "1-23"], ["5", "A-", "12-3"], 1),
+        ([1.5, -2.0], ["15", "2"], 1),
+        ([b"\xff", b"\xfd"], [b"\xfe", b"\xfd"], 2 / 3),
+        ([Decimal("1.50"), Decimal("20.00")], ["1.5", "20"], 0),
+        (["\xe9a", "\xe9b", "\xe9c", None], ["E\u0301a", "E\u0301b", "E\u0301c", ""], 0),
+        (np.arange(9) / 10, (np.arange(9) / 10).astype(np.float32), 0),
+    ],
+)
+def test_keys_match_just_where_they_mean_the_same_in_any_part(a, b, gap, monkeypatch):
+    monkeypatch.setattr(_parts, "_PART_CELLS", 1)
+    a, b = (pd.DataFrame({"id": each}) for each in (a, b))
+    assert diff(a, b).gap == diff(*(pl.from_pandas(x).lazy() for x in (a, b))).gap == gap
 
 
 @pytest.mark.parametrize(
