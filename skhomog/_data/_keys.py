@@ -4,6 +4,7 @@ import re
 from decimal import Context, Decimal
 from typing import Any, NamedTuple
 from unicodedata import normalize
+from uuid import UUID
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -22,6 +23,7 @@ from skhomog._data._kinds import (
 )
 
 _NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]*)?")
+_UUID = re.compile(r"\{?[0-9a-f]{8}(-?[0-9a-f]{4}){4}[0-9a-f]{8}\}?", re.IGNORECASE)
 _MAX_SPARSITY = 4  # Whole numbers whose range is within so many times their count need no sort.
 
 
@@ -109,9 +111,11 @@ def _number_filled(sides: list[nw.Series]) -> tuple[np.ndarray, Any]:
 
 
 def _plain_key(text: str) -> str:
-    """Ignore case, and how a number is written. Punctuation stays: A-12 is not A1-2."""
+    """Ignore case, and how a number or a UUID is written. Signs stay: A-12 is not A1-2."""
     if _NUMERAL.fullmatch(text):
         return str(Decimal(text).normalize(Context(prec=len(text))))
+    if _UUID.fullmatch(text):
+        return UUID(text).hex
     return normalize("NFKD", text).casefold()
 
 

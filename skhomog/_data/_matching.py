@@ -26,7 +26,7 @@ from skhomog._data._kinds import (
     read_numbers,
 )
 from skhomog._data._storage import find_equal_numbers, find_equal_times
-from skhomog._data._text import Text, are_codes, is_blank, parse_text, read_text
+from skhomog._data._text import Text, are_codes, find_unread, is_blank, parse_text, read_text
 
 _N_EXAMINED = 2000  # equal pairs that are read beside the others, to show a column's notation
 _FLAGS = {"true": 1.0, "false": 0.0}
@@ -91,6 +91,7 @@ def read_stacked(name: Any, a: nw.Series, b: nw.Series) -> tuple[Pairs, str]:
     kind, numbers, text, notation, ambiguity = learn_cells(name, column)
     if kind is Kind.AMBIGUOUS:
         text = read_text(column)
+        ambiguity *= not find_unread(text)  # Text with no reading at all is compared as it is.
     if text is None:
         return Pairs(kind, numbers + notation.origin, no_words), ""
     if kind in TEXT_KINDS:

@@ -18,6 +18,8 @@ from skhomog._data._round_off import (
 )
 
 _N_EXAMINED = 2000  # values whose digits are counted. That is slow, and a sample serves.
+# What both single precision and six decimals would lose is round-off, whatever the format.
+_SINGLE_ERROR, _PRINTED_ERROR = 2.0**-24, 5e-7
 _MAX_NOISE = 0.004  # Half a cent is never noise, however large the amount.
 # A column that was printed for storage keeps six decimals, or six digits with five decimals in its
 # small values, or twelve digits. One with fewer was rounded, and that is a change.
@@ -39,6 +41,7 @@ def find_equal_numbers(x: np.ndarray, y: np.ndarray, narrow_types: list[str]) ->
     # A difference that should be 0 has the noise of its terms, which are as large as the column.
     sizes = np.maximum(np.abs(x[close]), min(np.median(np.abs(_draw(x))), 1))
     is_equal[close] = gaps[close] <= np.minimum(NOISE * sizes, _MAX_NOISE)
+    is_equal[close] |= gaps[close] <= np.minimum(_SINGLE_ERROR * np.abs(x[close]), _PRINTED_ERROR)
     close = close[~is_equal[close]]
     for stored, other in ((x, y), (y, x)) if len(close) else ():
         # A cell that was plainly edited says nothing of the format.

@@ -17,6 +17,6 @@ from skhomog._explain._gaps import Gaps
 from skhomog._explain._joint import JointFinding
 from skhomog._explain._panels import Panel
 from skhomog._explain._patterns import write_cell
-from skhomog._explain._records import N_DRAWN_FAULTY, compare_records
+from skhomog._explain._records import compare_records
 from skhomog._explain._subgroups import Subgroup
 from skhomog._explain._verdict import Tolerance, Verdict, check_tolerance, match_tolerance

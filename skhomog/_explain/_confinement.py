@@ -29,6 +29,7 @@ class Confinement(Stored, stored_as="Confinement"):
 
     rule: str
     columns: tuple[Any, ...]
+    n_examined: int  # of the faulty rows
     covered: float
     share: float
 
@@ -49,6 +50,7 @@ def find_confinement(
             _Scored(_log_chance(each, inside, others, len(faulty)) + np.log(n_tried), each)
             for column in columns
             for each, n_tried in _list_conditions(column, inside, others)
+            if _bound_of(each) not in map(_bound_of, rule)
         ]
         best = min(scored, key=lambda each: each.log_pvalue, default=None)
         if best is None or best.log_pvalue + np.log(len(columns)) > _LOG_LEVEL:
@@ -59,7 +61,12 @@ def find_confinement(
         return None
     names = tuple(dict.fromkeys(each.column.name for each in rule))
     shares = len(inside) / len(faulty), len(others) / len(everyone)
-    return Confinement(" and ".join(map(str, rule)), names, *shares)
+    return Confinement(" and ".join(map(str, rule)), names, len(faulty), *shares)
+
+
+def _bound_of(condition: Condition) -> tuple[Any, bool | None]:
+    """Return what two conditions share if one would only tighten the other."""
+    return condition.column.name, condition.is_above if isinstance(condition, Threshold) else None
 
 
 def _log_chance(

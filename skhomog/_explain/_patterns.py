@@ -52,6 +52,7 @@ def _list_candidates(
     (x, y), is_finite = pairs.numbers, np.isfinite(pairs.numbers).all(axis=0)
     old, new = list(map(str, a)), list(map(str, b))
     yield "now blank", pairs.is_blank[1]
+    yield "other last digits", x == y  # which a float cannot hold
     if is_text := is_finite.mean() < _MIN_SHARE:
         yield from _list_respellings(old, new)
     if len(a) >= _MIN_CELLS and not is_private:

@@ -25,7 +25,7 @@ Topic: TypeAlias = tuple[str, Any]  # a kind of fault and any column, or a set o
 MAX_LAZY_LISTED = 100_000  # of each fault. Listing every cell could take more than the tables do.
 # Rows that are searched for what the faulty ones share. A thousand show any exception that is one
 # in a few hundred, and five thousand give a share of all rows to within a point or two.
-N_DRAWN_FAULTY, _N_DRAWN = 1000, 5000
+_N_DRAWN_FAULTY, _N_DRAWN = 1000, 5000
 
 
 class Listing(NamedTuple):
@@ -193,9 +193,9 @@ def _draw_rows(
     }
     for topic, own in rows.items():
         if topic[0] == "added":
-            draws[topic] = draw(b, own[own >= len(a)] - len(a), N_DRAWN_FAULTY)
+            draws[topic] = draw(b, own[own >= len(a)] - len(a), _N_DRAWN_FAULTY)
         elif topic[0] in ("dropped", "duplicated", "changed"):
-            draws[topic] = draw(a, own[own < len(a)], N_DRAWN_FAULTY)
+            draws[topic] = draw(a, own[own < len(a)], _N_DRAWN_FAULTY)
     return draws
 
 

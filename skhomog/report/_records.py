@@ -10,7 +10,6 @@ from skhomog._compat import Stored
 from skhomog._data import as_names, as_table, is_lazy, is_polars
 from skhomog._diagnostics import ReportWarning
 from skhomog._explain import (
-    N_DRAWN_FAULTY,
     Fault,
     Tolerance,
     check_tolerance,
@@ -227,8 +226,6 @@ class RecordReport(PlottedResult, stored_as="RecordReport"):
             f"{count_of(len(self._gaps), 'column')}, matched by {list_names(self._key)}. Every "
             "record was compared, and round-off from storage is no change."
         )
-        if any(each.confinement and each.n_records > N_DRAWN_FAULTY for each in faults):
-            setting += f" Where a fault lies is found from about {N_DRAWN_FAULTY:,} of its rows."
         if any(len(each.keys[0]) < each.n_records for each in faults):
             setting += " The counts are whole, but not all the records of lazy tables are listed."
         fields = [Field("fault", width=26), Field("records", is_number=True)]
@@ -309,7 +306,11 @@ def report_records(
 def _write_fault(fault: Fault) -> list[str]:
     shared = [fault.pattern] * bool(fault.pattern)
     if rule := fault.confinement:
-        most = "only" if fault.n_records <= N_DRAWN_FAULTY else "all that were drawn are"
+        most = (
+            "only"
+            if rule.n_examined >= fault.n_records
+            else f"all {rule.n_examined:,} examined are"
+        )
         most = most if rule.covered == 1 else f"{np.floor(100 * rule.covered):.0f}%"
         share = f"{rule.share:.0%}" if rule.share >= 0.01 else "under 1%"
         shared.append(f"{most} in rows where {rule.rule} ({share} of rows)")

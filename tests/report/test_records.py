@@ -4,6 +4,7 @@ import io
 import json
 import pickle
 from decimal import Decimal
+from uuid import UUID
 
 import dask.dataframe as dd
 import numpy as np
@@ -146,6 +147,7 @@ NAMES = pd.Series([f"Name of part {x}" for x in PRICES])
             (TIMES - pd.Timestamp("1899-12-30")).dt.days,
             "now a spreadsheet's number of the day",
         ),
+        ([2**60, 2**61, 2**62], [2**60 + 1, 2**61 + 1, 2**62 + 1], "other last digits"),
         (NAMES, NAMES.str[:15], "truncated to 15 characters"),
         (NAMES, NAMES.str.upper(), "another case"),
         (NAMES, NAMES + " ", "other spacing"),
@@ -182,6 +184,7 @@ def test_one_operation_is_named(a, b, change, convert):
         (PRICES / 7, (PRICES / 7).astype(np.float32).astype(float).round(10), 0),
         (["02134", *map(str, range(10_000, 10_199))], [2134, *range(10_000, 10_199)], 1),
         (["x", None, *["NA", "y"] * 4000], ["x", None, *[None, "y"] * 4000], 4000),
+        ([f"${x}" for x in PRICES], [f"\u20ac{x}" for x in PRICES], 300),
         (["-", "x"], ["?", "x"], 1),
         (TIMES, TIMES + pd.Timedelta("900ms"), 300),
         (TIMES + pd.to_timedelta(np.linspace(0, 999_999, 300), "us"), TIMES, 0),
@@ -265,6 +268,7 @@ def test_a_spoiled_column_does_not_mispair_repeated_keys(old):
     ("a", "b", "gap"),
     [
         (["-5", "A+", "1-23"], ["5", "A-", "12-3"], 1),
+        ([str(UUID(int=10**38))], [UUID(int=10**38).hex.upper()], 0),
         ([1.5, -2.0], ["15", "2"], 1),
         ([b"\xff", b"\xfd"], [b"\xfe", b"\xfd"], 2 / 3),
         ([Decimal("1.50"), Decimal("20.00")], ["1.5", "20"], 0),
