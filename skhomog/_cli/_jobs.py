@@ -1,175 +1,157 @@
-"""What each job does. One returns the text to print, and whether that calls for attention."""
+"""What each job does, and how its outcome is printed and written."""
 
 import json
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from threading import Event
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
-from tqdm import tqdm
 
-from skhomog._cli._files import match_header, match_name, read_file
-from skhomog._cli._state import load_monitor, lock_state, store_monitor
-from skhomog._data import as_names
+from skhomog._cli._files import (
+    JSON_LINES,
+    PARQUET,
+    Layout,
+    find_format,
+    match_header,
+    match_name,
+    read_file,
+    tidy_text,
+)
+from skhomog._cli._progress import step
+from skhomog._cli._state import changing_monitor, create_monitor, load_monitor
 from skhomog._diagnostics import list_unread
 from skhomog._utils import count_of, list_names
 from skhomog.exceptions import SkhomogWarning
 from skhomog.monitor import DriftMonitor
 from skhomog.report import homogeneity_test
 
-_TICK = 0.5  # seconds between redraws of the progress line, and before its first
 _INPUTS = ("old", "new", "state", "reference", "batch")
+_N_LISTED = 20  # columns in an error: enough to find the one that was meant
+
+
+class _Outcome(NamedTuple):
+    text: str
+    is_alert: bool = False
+    result: Any = None  # for --json
+    page: Any = None  # for --html
 
 
 def run(options: Namespace) -> int:
-    """Do the job that the options name, print its result, and return the exit code."""
+    """Do the job that the options name, print its outcome, and return the exit code."""
     _check_outputs(options)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", SkhomogWarning)
-        text, is_alert = _JOBS[options.job](options)
-    texts = [text, *(str(x.message) for x in caught if issubclass(x.category, SkhomogWarning))]
+        outcome = _JOBS[options.job](options)
+    ours = (str(each.message) for each in caught if issubclass(each.category, SkhomogWarning))
     # A terminal that cannot show a letter must not turn a result into an error.
-    encoding = sys.stdout.encoding or "utf-8"
-    print("\n".join(texts).encode(encoding, "replace").decode(encoding))
-    return int(is_alert)
+    text, encoding = "\n".join([outcome.text, *ours]), sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding), flush=True)
+    if path := getattr(options, "json", None):
+        with step("Writing", path):
+            path.write_text(json.dumps(outcome.result.to_dict(), indent=2) + "\n")
+    if path := getattr(options, "html", None):
+        with step("Writing", path):
+            path.write_text(outcome.page.to_html())
+    return int(outcome.is_alert)
 
 
-def _compare(options: Namespace) -> tuple[str, bool]:
+def _compare(options: Namespace) -> _Outcome:
     paths = options.old, options.new
-    old, new = (_read(path, options) for path in paths)
+    # Parquet holds text just as it was, so between two such files a space is a change.
+    is_exact = all(find_format(path) in PARQUET for path in paths)
+    old, new = (_read(path, options, place, is_exact) for place, path in enumerate(paths))
     for path, table in zip(paths, (old, new), strict=True):
         if not table.width:
             raise ValueError(f"{path}: It is empty, and has not even a header.")
     new = match_header(new, old.columns)
     columns = list(dict.fromkeys([*old.columns, *new.columns]))
-    arguments = ("key", "exclude", "groups", "given", "time", "weights")
-    named = {x: _match(getattr(options, x), columns) for x in arguments}
-    names = [x.name for x in paths] if paths[0].name != paths[1].name else list(map(str, paths))
-    with _step("Comparing", f"{paths[0]} (a) and {paths[1]} (b)"):
+    first, second = (str(x) if paths[0].name == paths[1].name else x.name for x in paths)
+    with step("Comparing", f"{paths[0]} (a) and {paths[1]} (b)"):
+        arguments = ("key", "exclude", "groups", "given", "time", "weights")
         report = homogeneity_test(
             old,
             new,
             tolerance=_gather_tolerance(options.tolerance, columns),
-            names=(names[0], names[1] + " again" * (names[0] == names[1])),
+            names=(first, second + " again" * (first == second)),
             alpha=options.alpha,
             random_state=options.seed,
-            **named,
+            **{name: _match(getattr(options, name), columns) for name in arguments},
         )
-    _write_outputs(options, report, report)
-    if report.verdict:
-        return str(report), report.verdict != "within"
-    return str(report), report.reject or bool(list_unread(report.warnings))
+    differs = report.reject or bool(list_unread(report.warnings))
+    is_alert = report.verdict != "within" if report.verdict else differs
+    return _Outcome(str(report), is_alert, report, report)
 
 
-def _start(options: Namespace) -> tuple[str, bool]:
+def _start(options: Namespace) -> _Outcome:
     reference = _read(options.reference, options)
-    periods, exclude = (_match(x, reference.columns) for x in (options.periods, options.exclude))
-    monitor = DriftMonitor(
-        alpha=options.alpha,
-        horizon=options.horizon,
-        tolerance=_gather_tolerance(options.tolerance, reference.columns),
-        exclude=[*(exclude or []), *filter(None, [periods])],
-        random_state=options.seed,
-    )
-    with _step("Learning", options.reference):
-        if periods and periods not in reference.columns:
-            raise ValueError(f"It has no column {periods!r}. Check the name.")
-        monitor.fit(reference, periods)
-    with _step("Storing", options.state), lock_state(options.state):
-        if options.state.exists():
-            raise ValueError("It exists already. Delete it, with its history, or choose another.")
-        store_monitor(monitor, options.state)
-    return (
-        f"Watching {list_names(monitor.columns_)}, from {count_of(len(reference), 'row')}.",
-        False,
-    )
+    with step("Learning", options.reference):
+        monitor = DriftMonitor(
+            alpha=options.alpha,
+            horizon=options.horizon,
+            tolerance=_gather_tolerance(options.tolerance, reference.columns),
+            exclude=_match(options.exclude, reference.columns),
+            random_state=options.seed,
+        ).fit(reference, _match(options.periods, reference.columns))
+    create_monitor(monitor, options.state)
+    n_rows = count_of(len(reference), "row")
+    return _Outcome(f"Watching {list_names(monitor.columns_)}, from {n_rows}.")
 
 
-def _update(options: Namespace) -> tuple[str, bool]:
+def _update(options: Namespace) -> _Outcome:
     batch = _read(options.batch, options)
-    with _changing(options.state) as monitor, _step("Judging", options.batch):
-        batch = match_header(batch, [*monitor.columns_, *as_names(monitor.exclude, None)])
+    with changing_monitor(options.state) as monitor, step("Judging", options.batch):
+        known = sorted(monitor._stream.intake.known or (), key=str)
+        batch = match_header(batch, known)
+        if find_format(options.batch) in JSON_LINES and len(batch):  # It may leave out its blanks.
+            absent = (name for name in known if name not in batch.columns)
+            batch = batch.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
         status = monitor.update(batch, period=options.period)
-    _write_outputs(options, status, monitor)
-    return str(status), status.alarm
+    text = str(status).replace("Call accept()", "Run 'skhomog monitor accept'")
+    return _Outcome(text, status.alarm, status, monitor)
 
 
-def _accept(options: Namespace) -> tuple[str, bool]:
-    with _changing(options.state) as monitor:
+def _accept(options: Namespace) -> _Outcome:
+    with changing_monitor(options.state) as monitor:
         has_alarm = any(monitor.history_["alarm"][-1:])
         monitor.accept()
-    return "Accepted as the new normal." if has_alarm else "The last batch had no alarm.", False
+    return _Outcome("Accepted as the new normal." if has_alarm else "The last batch had no alarm.")
 
 
-def _page(options: Namespace) -> tuple[str, bool]:
-    with _step("Opening", options.state):
-        monitor = load_monitor(options.state)
-    _write_outputs(options, None, monitor)
-    return f"Wrote {options.html}.", False
+def _page(options: Namespace) -> _Outcome:
+    return _Outcome(f"Writing {options.html}.", page=load_monitor(options.state))
 
 
 _JOBS = {"compare": _compare, "start": _start, "update": _update, "accept": _accept, "page": _page}
 
 
-@contextmanager
-def _step(action: str, files: Any) -> Iterator[None]:
-    """Name the files in any error, and show on a terminal how long the step has taken."""
-    is_done, line = Event(), f"{action} {files}"
-    progress = tqdm(
-        desc=line, bar_format="{desc} [{elapsed}]", leave=False, disable=None, delay=_TICK
-    )
-
-    def tick() -> None:
-        while not is_done.wait(_TICK):
-            progress.update()
-
-    with progress, ThreadPoolExecutor(1) as clock:
-        clock.submit(tick)
-        try:
-            yield
-        except Exception as error:
-            error.add_note(str(files))
-            raise
-        finally:
-            is_done.set()
-
-
-@contextmanager
-def _changing(path: Path) -> Iterator[DriftMonitor]:
-    """Lend out the stored monitor, and store it again unless that fails. Other jobs wait."""
-    path.stat()  # A mistyped name must leave no lock file behind.
-    with ExitStack() as stack:
-        with _step("Opening", path):
-            stack.enter_context(lock_state(path))
-            monitor = load_monitor(path)
-        yield monitor
-        with _step("Storing", path):
-            store_monitor(monitor, path)
-
-
-def _read(path: Path, options: Namespace) -> pl.DataFrame:
-    with _step("Reading", path):
-        return read_file(path, options.encoding, options.skip)
+def _read(path: Path, options: Namespace, place: int = 0, is_exact: bool = False) -> pl.DataFrame:
+    """Read a job's first file or its second. An option that is given once holds for both."""
+    encodings, skips = options.encoding or ["utf-8-sig"], options.skip or [None]
+    layout = Layout(encodings[: place + 1][-1], skips[: place + 1][-1], not options.no_quotes)
+    with step("Reading", path):
+        table = read_file(path, layout)
+        return table if is_exact else tidy_text(table)
 
 
 def _match(value: Any, columns: list[str]) -> Any:
     """Spell an option's columns as the table does. Several may be joined by commas."""
-    if not isinstance(value, list):
-        return match_name(value, columns) if isinstance(value, str) else value
-    parts = ([x] if match_name(x, columns) in columns else x.split(",") for x in value)
-    return [match_name(name, columns) for each in parts for name in each]
+    if isinstance(value, list):
+        parts = ([x] if match_name(x, columns) in columns else x.split(",") for x in value)
+        return [_match(name, columns) for each in parts for name in each]
+    if isinstance(value, str) and (value := match_name(value, columns)) not in columns:
+        raise ValueError(
+            f"There is no column {value!r} among {list_names(columns or [''], _N_LISTED)}."
+        )
+    return value
 
 
 def _gather_tolerance(given: list[tuple[str, float]] | None, columns: list[str]) -> Any:
-    shares = {name and match_name(name, columns): share for name, share in given or []}
-    rest = shares.pop("", None)
-    return (dict.fromkeys(columns * (rest is not None), rest) | shares) if shares else rest
+    shares = {name and _match(name, columns): share for name, share in given or []}
+    if (rest := shares.pop("", None)) is None and shares:
+        raise ValueError("The other columns have no tolerance. Add one, as in --tolerance 5%.")
+    return dict.fromkeys(columns, rest) | shares if shares else rest
 
 
 def _check_outputs(options: Namespace) -> None:
@@ -181,10 +163,3 @@ def _check_outputs(options: Namespace) -> None:
         if path.is_dir() or not path.parent.is_dir():
             raise ValueError(f"{path}: No file can be written there. Check its folder.")
         taken.append(path.resolve())
-
-
-def _write_outputs(options: Namespace, result: Any, page: Any) -> None:
-    if getattr(options, "json", None):
-        options.json.write_text(json.dumps(result.to_dict(), indent=2) + "\n")
-    if options.html:
-        options.html.write_text(page.to_html())

@@ -119,9 +119,13 @@ def _add_watched(job: Any) -> None:
 
 
 def _add_reading(job: Any) -> None:
-    files = job.add_argument_group("reading CSV and TSV")
-    files.add_argument("--encoding", choices=("utf-8", "utf-16", "latin-1"), default="utf-8")
-    files.add_argument("--skip", type=int, metavar="LINES", help="above the header, in each file")
+    about = "An option holds for each file, or a second one for the second file."
+    files = job.add_argument_group("reading text files", about)
+    files.add_argument("--encoding", action="append", metavar="NAME", help="if it is not UTF-8")
+    files.add_argument(
+        "--skip", type=int, action="append", metavar="N", help="lines above the header"
+    )
+    files.add_argument("--no-quotes", action="store_true", help="quotes are plain text")
 
 
 def _add_outputs(job: Any, page: str = "it") -> None:

@@ -137,6 +137,8 @@ def _reconcile(name: Any, a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Ser
     elif Kind.CATEGORY in kinds:
         return a, b
     if kinds[0] is not kinds[1]:
+        if nw.Boolean in (a.dtype, b.dtype) and all(map(_are_flags, (a, b))):
+            return _as_text(a), _as_text(b)
         if _is_text_of_kind(a, kinds[0], kinds[1]) or _is_text_of_kind(b, kinds[1], kinds[0]):
             return _as_text(a), _as_text(b)
         raise ValueError(
@@ -195,6 +197,10 @@ def _share_categories(a: nw.Series, b: nw.Series) -> tuple[nw.Series, nw.Series]
         return nw.from_native(pandas.Series(shared), series_only=True)
 
     return recoded(sides[0]), recoded(sides[1])
+
+
+def _are_flags(column: nw.Series) -> bool:
+    return {name.lower() for name in read_text(column).names} <= {"true", "false"}
 
 
 def _is_text_of_kind(column: nw.Series, kind: Kind, other_kind: Kind) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skhomog._cli import _jobs, _state, main
+from skhomog._cli import _jobs, _progress, _state, main
 from skhomog._cli._parser import build_parser
 
 
@@ -80,6 +80,11 @@ def periods_in(state):
             "new.csv",
             lambda x, name: Path(name).write_text(f"Orders\n{x.to_csv(index=False)},,,\n", "utf-8"),
         ),
+        ("new.csv", lambda x, name: x.astype({"id": float}).to_csv(name)),
+        (
+            "new.parquet",
+            lambda x, name: x.sample(frac=1).assign(shop=x.shop + " ").to_parquet(name),
+        ),
         ("new.parquet", lambda x, name: x.astype({"price": np.float32}).to_parquet(name)),
         ("new.jsonl", lambda x, name: x.to_json(name, orient="records", lines=True)),
     ],
@@ -91,6 +96,41 @@ def test_how_a_table_is_saved_makes_no_difference(run, old, name, save):
         0,
         "Within the tolerance of 0%: every record matches, of 200",
     )
+
+
+def test_each_file_may_have_its_own_encoding_and_title(run, old):
+    Path("new.csv").write_text(f"Orders,,,\n{old.to_csv(index=False)}", "cp1252")
+    options = "--encoding utf-8 --encoding cp1252 --skip 0 --skip 1"
+    assert run(f"compare old.csv new.csv --key id {options}")[0] == 0
+
+
+def test_json_keeps_its_text_and_its_digits(run):
+    for name, last in ("old.jsonl", 3), ("new.jsonl", 4):
+        Path(name).write_text(
+            f'{{"id": 1, "code": "10-01-15", "n": 1234567890123456789012{last}}}\n'
+        )
+    code, text = run("compare old.jsonl new.jsonl --key id")
+    assert (code, "n changed" in text, "code changed" in text) == (1, True, False)
+
+
+def test_a_format_makes_no_difference_between_samples_or_batches(run, orders, rng):
+    def draw(n):
+        return (
+            orders(n)
+            .assign(
+                stars=rng.integers(1, 4, n), note=[*["x"] * (n // 2000), *[None] * (n - n // 2000)]
+            )
+            .drop(columns="id")
+        )
+
+    draw(2000).to_csv("reference.csv", index=False)
+    run("monitor start state reference.csv")
+    draw(300).astype({"stars": float}).to_parquet("new.parquet")
+    draw(300).astype({"stars": float}).drop(columns="note").to_json(
+        "new.jsonl", orient="records", lines=True
+    )
+    assert run("compare reference.csv new.parquet --tolerance 0.3")[0] == 0
+    assert [run(f"monitor update state new.{x}")[0] for x in ("parquet", "jsonl")] == [0, 0]
 
 
 def test_a_difference_is_printed_and_written(run, old):
@@ -135,6 +175,11 @@ def test_samples_are_tested_without_a_key(run, old, orders, factor, options, cod
         ),
         ("compare bad.csv bad.csv", b"x,y\n" + b"1,2\n" * 9 + b"1,2,3\n", "Line 11 has more cells"),
         ("compare old.csv bad.csv", b"", "bad.csv: It is empty"),
+        ("compare bad.csv bad.csv", b"x,y\n1,2\n" + b"1,2,3\n" * 9, "Line 3 has more cells"),
+        ("compare bad.csv bad.csv", b'x\ty\tz\n1\t"a\t1\n2\tb"\t2\n3\tc\t3\n', "--no-quotes"),
+        ("compare old.csv bad.json", b'{"id": {"0": 1, "1": 2}}', "Line 1 is not one record"),
+        ("compare old.csv old.csv --tolerance price=0.1", b"", "--tolerance 5%"),
+        ("monitor start gone/state old.csv --exclude id", b"", "gone: No such file"),
         ("compare old.csv bad.parquet", b"no table", "bad.parquet: "),
         ("compare old.csv bad.xlsx", b"PK", "Save it as CSV"),
         ("compare old.csv old.csv --key di", b"", "no column 'di'"),
@@ -145,7 +190,7 @@ def test_samples_are_tested_without_a_key(run, old, orders, factor, options, cod
     ],
 )
 def test_bad_input_gets_one_line_and_loses_nothing(run, old, command, content, words):
-    for name in "bad.csv", "bad.parquet", "bad.xlsx":
+    for name in "bad.csv", "bad.json", "bad.parquet", "bad.xlsx":
         Path(name).write_bytes(content)
     before = {x: x.read_bytes() for x in Path().iterdir()}
     code, text = run(command)
@@ -168,12 +213,12 @@ def test_a_monitor_runs_from_start_to_page(run, state, orders):
 
 
 def test_jobs_at_once_lose_no_batch(state, old, monkeypatch):
-    def load_slowly(path):
-        monitor = _state.load_monitor(path)
+    def load_slowly(path, load=_state.load_monitor):
+        monitor = load(path)
         time.sleep(0.2)
         return monitor
 
-    monkeypatch.setattr(_jobs, "load_monitor", load_slowly)
+    monkeypatch.setattr(_state, "load_monitor", load_slowly)
     parser = build_parser()
     jobs = [parser.parse_args(f"monitor update state old.csv --period {x}".split()) for x in "abc"]
     with ThreadPoolExecutor(3) as pool:
@@ -209,8 +254,8 @@ def test_help_imports_nothing_heavy_and_warns_of_pickles():
 
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_long_work_shows_progress_on_a_terminal_alone(is_terminal, capsys, monkeypatch):
-    monkeypatch.setattr(_jobs, "_TICK", 0.05)
+    monkeypatch.setattr(_progress, "_TICK", 0.05)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
-    with _jobs._step("Reading", "old.csv"):
+    with _progress.step("Reading", "old.csv"):
         time.sleep(0.4)
     assert ("Reading old.csv [00:0" in capsys.readouterr().err) == is_terminal
