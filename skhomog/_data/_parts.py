@@ -1,10 +1,11 @@
 """Cut two tables into parts that fit in memory, so that each key's rows share a part."""
 
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any, TypeVar
 
 import narwhals.stable.v2 as nw
@@ -22,6 +23,7 @@ from skhomog._data._storage import blur_fractions
 T = TypeVar("T")
 
 _PART_CELLS = 6_000_000  # of each table: 50 MB of numbers, of which comparing makes a few copies
+_ONE_WRITER = Lock()  # Dask reads partitions in several threads.
 _HASH = "__skhomog_hash__"
 _IGNORED = "[^1-9a-z\u0370-\uffff]"  # zeros, points and accents, and more that does no harm
 
@@ -53,7 +55,7 @@ def map_records(
     sources = [open_source(table, exclude) for table in (a, b)]
     n_parts = max(each.n_rows for each in sources) * len(kept) // _PART_CELLS + 1
     hash_keys = partial(_hash_keys, {name: _is_numbered(name, a, b) for name in key})
-    if not is_polars(a):
+    if not is_polars(a) and _has_cluster():
         from dask import compute, delayed
 
         parts = zip(*(_shuffle(table, kept, hash_keys, n_parts) for table in (a, b)), strict=True)
@@ -71,6 +73,13 @@ def map_records(
 
 def _apply(work: Callable[..., T], names: list[Any], a: Any, b: Any, n_parts: int) -> T:
     return work(*(keep_columns(nw.from_native(each), names) for each in (a, b)), n_parts)
+
+
+def _has_cluster() -> bool:
+    """Without one, Dask's shuffle would hold up to 2 GB of each table before it used the disk."""
+    import dask
+
+    return dask.config.get("scheduler", None) == "dask.distributed"
 
 
 def _no_rows(table: Any) -> Any:
@@ -131,21 +140,22 @@ def _shuffle(
     return parts.to_delayed()
 
 
-def _spill(hash_keys: Callable[[Any], np.ndarray], paths: list[Path], rows: Any, _: int) -> None:
-    parts = hash_keys(rows) % len(paths)
+def _spill(
+    hash_keys: Callable[[Any], np.ndarray], paths: list[Path], rows: Any, start: int
+) -> None:
+    parts, frame = hash_keys(rows) % len(paths), nw.from_native(rows, eager_only=True)
     order = np.argsort(parts, kind="stable")
     pieces = np.split(order, parts[order].searchsorted(np.arange(1, len(paths))))
     for path, piece in zip(paths, pieces, strict=True):
-        with path.open("ab") as file:
-            pickle.dump(rows[piece], file)
+        with _ONE_WRITER, path.open("ab") as file:
+            file.write(pickle.dumps((start, frame[piece].to_native())))
 
 
 def _gather(path: Path, table: Any) -> Any:
-    def pieces() -> Iterator[Any]:
-        with path.open("rb") as file:
-            while file.peek(1):
-                yield pickle.load(file)
-
     if not path.exists():
         return _no_rows(table)
-    return nw.get_native_namespace(nw.from_native(table)).concat(pieces(), rechunk=True)
+    pieces = {}
+    with path.open("rb") as file:
+        while file.peek(1):
+            start, pieces[start] = pickle.load(file)
+    return nw.concat(nw.from_native(pieces[start]) for start in sorted(pieces)).to_native()

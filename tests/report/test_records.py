@@ -308,6 +308,13 @@ def test_lazy_tables_give_the_same_records(old, faulty, defer, write, monkeypatc
     assert "not all the records" in " ".join(str(parted).split())
 
 
+def test_a_cluster_shuffles_the_tables_itself(old, faulty, monkeypatch):
+    monkeypatch.setattr(_parts, "_PART_CELLS", 30_000)
+    monkeypatch.setattr(_parts, "_has_cluster", lambda: True)
+    monkeypatch.delattr(_parts, "_spill")
+    assert diff(dd.from_pandas(old, npartitions=3), faulty).gap == 50 / 8005
+
+
 def test_only_the_records_hold_a_column_of_ids(old):
     a = old.assign(email=old.id.map("u{}@example.org".format))
     report = diff(a, a.assign(email=a.email.str.upper()))
