@@ -27,6 +27,7 @@ __all__ = [
     "brier_loss",
     "compare_auc",
     "compare_models",
+    "compare_performance",
     "compare_samples",
     "estimate_level",
     "estimate_power",
@@ -36,8 +37,8 @@ __all__ = [
     "rank_auc_score",
 ]
 _MODULES = (
-    "comparison", "datasets", "exceptions", "homogeneity", "metrics", "monitor", "plot", "ranking",
-    "report", "simulation", "stats", "testing", "weighting",
+    "comparison", "datasets", "exceptions", "homogeneity", "metrics", "monitor", "performance",
+    "plot", "ranking", "report", "simulation", "stats", "testing", "weighting",
 )  # fmt: skip
 
 

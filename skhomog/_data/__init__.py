@@ -65,7 +65,7 @@ from skhomog._data._phrases import (
     write_exactly,
     write_move,
 )
-from skhomog._data._pooling import as_names, is_column_name, pool_samples, split_columns
+from skhomog._data._pooling import as_names, is_column_name, pool_samples, split_columns, stack_pair
 from skhomog._data._round_off import last_decimal_place
 from skhomog._data._samples import (
     Samples,

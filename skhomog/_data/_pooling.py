@@ -64,7 +64,7 @@ def pool_samples(
         X = X[:, np.delete(np.arange(X.shape[1]), dropped)] if dropped else X
     if (dropped or given) and X.shape[1] <= len(set(given) - set(dropped)):
         raise ValueError(NO_COLUMNS)
-    by_row = {key: _stack_pair(key, pair, sizes) for key, pair in arguments.items()}
+    by_row = {key: stack_pair(key, pair, sizes) for key, pair in arguments.items()}
     return X, np.repeat([0, 1], sizes), by_row | flags | ({"given": covariates} if given else {})
 
 
@@ -213,7 +213,8 @@ def _holds_numbers(values: np.ndarray) -> bool:
     return values.dtype == object and all(is_number)
 
 
-def _stack_pair(argument: str, groups: Any, sizes: list[int]) -> np.ndarray:
+def stack_pair(argument: str, groups: Any, sizes: list[int]) -> np.ndarray:
+    """Stack an argument that has an array for each sample."""
     is_pair = isinstance(groups, list | tuple) and len(groups) == 2
     if is_pair and argument == "weights":  # None stands for a sample whose rows weigh the same.
         groups = [np.ones(n) if x is None else x for x, n in zip(groups, sizes, strict=True)]

@@ -13,6 +13,7 @@ from skhomog._diagnostics._design import (
     diagnose_permutations,
 )
 from skhomog._diagnostics._models import (
+    NEGLIGIBLE_UNCOVERED,
     diagnose_auc_error,
     diagnose_frozen,
     diagnose_held_out_auc,

@@ -13,7 +13,7 @@ from skhomog._utils import frozen_steps, list_names, shorten
 _MIN_AUC_UNITS = 10  # of each class, for a difference between AUCs to be near normal
 _REVERSAL_Z = 3  # standard errors under 0.5, where a useless score falls once in 700
 _REVERSAL_CONFIDENCE = 0.999  # about as strict, for an AUC that has an interval
-_MAX_UNCOVERED = 0.05  # of b. Less can move the mean of a loss between 0 and 1 by no more.
+NEGLIGIBLE_UNCOVERED = 0.05  # of b. Less can move a mean loss between 0 and 1 by no more.
 
 
 def diagnose_frozen(estimator: Any) -> list[ReportWarning]:
@@ -81,7 +81,7 @@ def diagnose_importance_weights(
     size: float, n_rows: int, uncovered: float, drivers: list[Any]
 ) -> Iterator[ReportWarning]:
     """Warn if weights on a's rows cannot speak for b, or leave a small effective sample size."""
-    if uncovered > _MAX_UNCOVERED:
+    if uncovered > NEGLIGIBLE_UNCOVERED:
         where = f", chiefly in {list_names(drivers[:1])}" if drivers else ""
         yield ReportWarning(
             "poor_overlap",

@@ -10,6 +10,7 @@ from skhomog._render._charts import (
     RateCurve,
     RocCurves,
     ScatterPlot,
+    StepChart,
     score_histogram,
     tick_labels,
 )

@@ -144,6 +144,16 @@ class IntervalPlot(NamedTuple):
     guide: float
 
 
+class StepChart(NamedTuple):
+    """A row for each label: a level, or an arrow from one level to another, with its interval."""
+
+    xlabel: str
+    labels: Sequence[str]
+    starts: np.ndarray  # which for a level is its end
+    ends: np.ndarray
+    intervals: np.ndarray  # of the ends, a row for each label
+
+
 class BandChart(NamedTuple):
     """A measure in each period, against the band that was expected of it. Only a page draws it."""
 
@@ -156,7 +166,15 @@ class BandChart(NamedTuple):
 
 
 Chart: TypeAlias = (
-    BandChart | Histogram | BarChart | ScatterPlot | RocCurves | RateCurve | DotPlot | IntervalPlot
+    BandChart
+    | Histogram
+    | BarChart
+    | ScatterPlot
+    | RocCurves
+    | RateCurve
+    | DotPlot
+    | IntervalPlot
+    | StepChart
 )
 
 

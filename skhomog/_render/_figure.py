@@ -15,6 +15,7 @@ from skhomog._render._charts import (
     RateCurve,
     RocCurves,
     ScatterPlot,
+    StepChart,
     drawable_scale,
 )
 from skhomog._render._sections import ChartSection, Headline, Section, WarningSection
@@ -65,6 +66,8 @@ def draw_chart(ax: Any, chart: Chart, span: int = _N_SPANS) -> None:
             _draw_dots(ax, chart)
         case IntervalPlot():
             _draw_intervals(ax, chart)
+        case StepChart():
+            _draw_steps(ax, chart)
     if title := getattr(chart, "title", ""):
         width = _CHART_TITLE_WIDTH * span // 2
         lines = textwrap.wrap(title, width, max_lines=3, break_on_hyphens=False)
@@ -202,3 +205,18 @@ def _draw_intervals(ax: Any, chart: IntervalPlot) -> None:
     ax.set_yticks(places, list(map(plain_text, chart.labels)))
     ax.set(xlabel=chart.xlabel, ylim=(len(places) - 0.4, -0.6))
     ax.locator_params(axis="x", nbins=5)
+
+
+def _draw_steps(ax: Any, chart: StepChart) -> None:
+    places, is_step = np.arange(len(chart.labels)), chart.starts != chart.ends
+    ax.plot(chart.ends[~is_step], places[~is_step], "o", color="black")
+    widths = (chart.ends - chart.starts)[is_step]
+    colors = ["C3" if width < 0 else "C2" for width in widths]
+    ax.barh(places[is_step], widths, 0.5, chart.starts[is_step], color=colors, alpha=0.6)
+    shown = np.append(chart.ends, chart.intervals[np.isfinite(chart.intervals)])
+    room = 0.08 * (np.ptp(shown) or 1)
+    limits = shown.min() - room, shown.max() + room  # An endless interval runs to the edge.
+    ax.hlines(places, *chart.intervals.clip(*limits).T, color="black", linewidth=1)
+    ax.set_yticks(places, list(map(plain_text, chart.labels)))
+    xlabel = f"{plain_text(chart.xlabel)} (higher is better), with 95% intervals"
+    ax.set(xlabel=xlabel, xlim=limits, ylim=(len(places) - 0.4, -0.6))

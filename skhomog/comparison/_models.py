@@ -3,12 +3,20 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn.metrics import get_scorer
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
 from sklearn.utils import get_tags, indexable
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.parallel import Parallel, delayed
 
 from skhomog._data import as_native, library_of, number_subjects, take_rows
@@ -28,30 +36,42 @@ from skhomog.comparison._results import ModelComparison
 from skhomog.metrics import brier_loss, rank_auc_score
 
 
+class _Task(NamedTuple):
+    X: Any
+    y: np.ndarray
+    positive: np.ndarray | None  # of two labels, whether each is the greater
+    subjects: np.ndarray | None
+    scorers: dict[str, Any] | None  # None for the three metrics of two labels
+
+
 def compare_models(
     estimators: Mapping[str, Any] | Sequence[Any],
     X: Any,
     y: ArrayLike,
     *,
+    scoring: Any = None,
     cv: Any = 10,
     groups: ArrayLike | None = None,
     n_jobs: int | None = None,
     random_state: RandomStateLike = None,
 ) -> ModelComparison:
-    """Compare models by AUC, Brier loss and accuracy, over folds that they share.
+    """Compare models by their scores over folds that they share.
 
     Parameters
     ----------
     estimators : dict or list of estimators
         Two or more, which are cloned. A list names each by its class, or holds pairs of a name and
-        an estimator. One without ``predict_proba`` has no Brier loss, and one that is not a
-        classifier learns the labels as 0 and 1 and has only an AUC.
+        an estimator. Of two labels, one that is not a classifier learns them as 0 and 1.
     X : array-like, sparse matrix or data frame of shape (n_rows, n_columns)
         The rows, in any form that the estimators take.
     y : array-like of shape (n_rows,)
-        Two labels.
+        Labels, or numbers if no estimator is a classifier.
+    scoring : str, scorer, or a list or dict of them, default=None
+        As for ``cross_validate``, so higher is better. None is the AUC, Brier loss and accuracy for
+        two labels, the accuracy and ``"neg_log_loss"`` for more, and ``"r2"`` and
+        ``"neg_mean_absolute_error"`` for numbers. A model that cannot give one of those has NaN.
     cv : int, splitter or iterable of splits, default=10
-        An integer gives shuffled, stratified folds.
+        An integer gives shuffled folds, which for labels are stratified.
     groups : array-like of shape (n_rows,), default=None
         The subject of each row. An integer ``cv`` then keeps each subject in one fold. A
         search among the estimators gets them too, if its splitter takes groups.
@@ -79,29 +99,41 @@ def compare_models(
     0   Bayes   stump         0.1
     """
     models = _name_models(estimators)
-    if (n_labels := len(distinct_labels(as_labels(y), "y"))) > 2:
-        raise ValueError(
-            f"y has {n_labels} labels, and an AUC needs two. Compare one with the rest."
+    n_labels = len(distinct_labels(target := as_labels(y), "y"))
+    are_numbers = n_labels > 2 and not any(map(predicts_labels, models.values()))
+    positive = None
+    if n_labels <= 2:
+        classes, positive = binary_target(target)
+        target = classes[1 * positive]
+    elif not are_numbers and type_of_target(target) == "continuous":
+        raise ValueError("y holds numbers, and a model is a classifier. Pass regressors alone.")
+    scorers = _name_scorers(scoring, are_numbers) if scoring is not None or n_labels > 2 else None
+    X, target = indexable(as_native(X), target)
+    subjects = (
+        None
+        if groups is None
+        else number_subjects(
+            groups, np.zeros(len(target), int) if positive is None else 1 * positive
         )
-    classes, positive = binary_target(y)
-    X, labels = indexable(as_native(X), classes[1 * positive])
-    subjects = None if groups is None else number_subjects(groups, 1 * positive)
+    )
     fold_seed, model_seed = spawn_seeds(random_state, 2)
-    splits = _list_splits(cv, X, labels, subjects, fold_seed)
-    for train, test in splits:
-        if any(len(np.unique(positive[rows])) < 2 for rows in (train, test)):
-            raise ValueError(
-                "A fold of cv has only one label. Use fewer folds, or stratified ones."
-            )
+    splits = _list_splits(cv, X, target, subjects, fold_seed, are_numbers)
+    if scorers is None and any(
+        len(np.unique(target[rows])) < 2 for split in splits for rows in split
+    ):
+        raise ValueError("A fold of cv has only one label. Use fewer folds, or stratified ones.")
+    task = _Task(X, target, positive, subjects, scorers)
     seeds = spawn_seeds(model_seed, len(splits))
     measures = Parallel(n_jobs)(
-        delayed(_measure)(name, seeded_clone(model, seed), X, labels, positive, subjects, *split)
+        delayed(_measure)(name, seeded_clone(model, seed), task, *split)
         for name, model in models.items()
         for split, seed in zip(splits, seeds, strict=True)
     )
     overlap = float(np.mean([len(test) / len(train) for train, test in splits]))
     by_model = np.array(measures).reshape(len(models), len(splits), -1)
-    return ModelComparison(list(models), by_model, overlap, library_of(X))
+    return ModelComparison(
+        list(models), by_model, overlap, library_of(X), [*scorers] if scorers else None
+    )
 
 
 def _name_models(estimators: Any) -> dict[str, Any]:
@@ -119,19 +151,45 @@ def _name_models(estimators: Any) -> dict[str, Any]:
     return models
 
 
-def _list_splits(cv: Any, X: Any, y: np.ndarray, subjects: Any, seed: int) -> list[Any]:
+def _name_scorers(scoring: Any, are_numbers: bool) -> dict[str, Any]:
+    if scoring is None and are_numbers:
+        scoring = ["r2", "neg_mean_absolute_error"]
+    elif scoring is None:
+        scoring = {"accuracy": "accuracy", "neg_log_loss": _log_loss_if_any}
+    if not isinstance(scoring, Mapping):
+        listed = scoring if isinstance(scoring, list | tuple | set) else [scoring]
+        scoring = {
+            each if isinstance(each, str) else f"score {j}" if j else "score": each
+            for j, each in enumerate(listed)
+        }
+    if (
+        not scoring
+        or "model" in scoring
+        or not all(isinstance(x, str) or callable(x) for x in scoring.values())
+    ):
+        raise ValueError("scoring must be a name or a scorer, or several, none named 'model'.")
+    return {name: get_scorer(each) for name, each in scoring.items()}
+
+
+def _log_loss_if_any(model: Any, X: Any, y: np.ndarray) -> float:
+    return get_scorer("neg_log_loss")(model, X, y) if hasattr(model, "predict_proba") else np.nan
+
+
+def _list_splits(
+    cv: Any, X: Any, y: np.ndarray, subjects: Any, seed: int, are_numbers: bool
+) -> list[Any]:
     """Return the positions of each split's rows. A splitter may give masks."""
     if isinstance(cv, Integral):
         check_count("cv", cv, minimum=2)
-        if (n_rarest := np.unique(y, return_counts=True)[1].min()) < cv:
+        if not are_numbers and (n_rarest := np.unique(y, return_counts=True)[1].min()) < cv:
             raise ValueError(
                 f"cv={cv} needs that many rows of each label; one has {n_rarest}. Lower cv."
             )
         if subjects is None:
-            cv = StratifiedKFold(cv, shuffle=True, random_state=seed)
+            cv = (KFold if are_numbers else StratifiedKFold)(cv, shuffle=True, random_state=seed)
         else:  # The splitter's own shuffle loses the strata on scikit-learn 1.7.
             subjects = np.random.default_rng(seed).permutation(subjects.max() + 1)[subjects]
-            cv = StratifiedGroupKFold(cv)
+            cv = (GroupKFold if are_numbers else StratifiedGroupKFold)(cv)
     rows = np.arange(len(y))
     splits = [(rows[train], rows[test]) for train, test in check_cv(cv).split(X, y, subjects)]
     if len(splits) < 2:
@@ -142,31 +200,33 @@ def _list_splits(cv: Any, X: Any, y: np.ndarray, subjects: Any, seed: int) -> li
 
 
 def _measure(
-    name: str,
-    model: Any,
-    X: Any,
-    y: np.ndarray,
-    positive: np.ndarray,
-    subjects: np.ndarray | None,
-    train: np.ndarray,
-    test: np.ndarray,
-) -> tuple[float, float, float]:
-    """Return one fold's AUC, Brier loss and accuracy."""
-    learned, rows, is_positive = take_rows(X, train), take_rows(X, test), positive[test]
+    name: str, model: Any, task: _Task, train: np.ndarray, test: np.ndarray
+) -> list[float]:
+    """Return one fold's scores."""
+    X, y, positive, subjects, scorers = task
+    learned, rows = take_rows(X, train), take_rows(X, test)
     if hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise:
         if np.shape(X) != (len(y), len(y)):
             raise ValueError(f"{name!r} takes a precomputed kernel. Pass X as a square matrix.")
         learned, rows = (take_rows(each.T, train).T for each in (learned, rows))
     is_classifier = predicts_labels(model)
+    y = (
+        y
+        if is_classifier or positive is None or (scorers and y.dtype.kind in "iuf")
+        else 1 * positive
+    )
     params = {} if subjects is None else group_params(model, subjects[train])
     try:
-        model.fit(learned, (y if is_classifier else 1 * positive)[train], **params)
+        model.fit(learned, y[train], **params)
+        if scorers:
+            return [float(scorer(model, rows, y[test])) for scorer in scorers.values()]
     except Exception as error:
-        error.add_note(f"This came from fitting the model named {name!r}.")
+        error.add_note(f"This came from the model named {name!r}.")
         raise
-    auc = rank_auc_score(is_positive, response_scores(model, rows))
+    assert positive is not None
+    auc = rank_auc_score(is_positive := positive[test], response_scores(model, rows))
     brier = np.nan
     if hasattr(model, "predict_proba"):
         brier = brier_loss(is_positive, response_scores(model, rows, "predict_proba"))
     is_right = np.ravel(model.predict(rows)) == y[test] if is_classifier else np.nan
-    return auc, brier, float(np.mean(is_right))
+    return [auc, brier, float(np.mean(is_right))]

@@ -26,6 +26,7 @@ _METRICS = {
     "brier": "Brier loss (lower is better)",
     "accuracy": "Accuracy (higher is better)",
 }
+_N_ABREAST = 3  # charts, which leaves each room for its ticks
 _LEVEL = 0.05  # of the intervals, and of what is printed as a difference
 
 
@@ -71,17 +72,30 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
     assumes = "independent rows, and Nadeau and Bengio's guess at how alike the folds are"
 
     def __init__(
-        self, names: list[str], measures: np.ndarray, overlap: float, library: Any
+        self,
+        names: list[str],
+        measures: np.ndarray,
+        overlap: float,
+        library: Any,
+        scorings: list[str] | None,
     ) -> None:
         self._names = names
         self._measures = measures  # by model, fold and metric
         self._overlap = overlap  # a fold's test rows over its training rows
         self._library = library
+        self._scorings = scorings  # None for the three metrics of two labels
+
+    @property
+    def _titles(self) -> dict[str, str]:
+        return {x: f"{x} (higher is better)" for x in self._scorings or ()} or _METRICS
+
+    def _is_loss(self, metric: str) -> bool:
+        return metric == "brier" and not self._scorings
 
     @property
     def scores(self) -> Any:
-        """A table of each ``model``, with its mean ``auc``, ``brier`` and ``accuracy``."""
-        means = dict(zip(_METRICS, self._measures.mean(axis=1).T, strict=True))
+        """A table of each ``model``, with its mean of each score, such as ``auc``."""
+        means = dict(zip(self._titles, self._measures.mean(axis=1).T, strict=True))
         return as_table({"model": np.fromiter(self._names, object)} | means, self._library)
 
     @property
@@ -94,20 +108,28 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
         return tabulate(self._pairs(), _PAIR_TYPES, self._library)
 
     def _sections(self) -> list[Section]:
-        fields = [Field("model"), *(Field(metric, is_number=True) for metric in _METRICS)]
+        fields = [Field("model"), *(Field(metric, is_number=True) for metric in self._titles)]
         rows = [
             [shorten(name), *(f"{mean:.3f}" for mean in means)]
             for name, means in zip(self._names, self._measures.mean(axis=1), strict=True)
         ]
-        clear = [_write_pair(pair) for pair in self._pairs() if pair.pvalue <= _LEVEL]
+        clear = [
+            _write_pair(pair, self._is_loss(pair.metric))
+            for pair in self._pairs()
+            if pair.pvalue <= _LEVEL
+        ]
         bar = f"an adjusted p-value of at most {_LEVEL}, which is approximate"
         caption = "A bar that misses the line is a difference from the best (95%)."
+        charts = [self._chart(place) for place in range(len(self._titles))]
         return [
             Headline(f"Means over {self._measures.shape[1]} shared folds:"),
             TableSection("", fields, rows, "the result's scores"),
             ListSection(f"Differences with {bar}:", clear),
             Paragraph("" if clear else f"No difference has {bar}."),
-            ChartSection([self._chart(place) for place in range(len(_METRICS))], caption=caption),
+            *(
+                ChartSection(charts[j : j + _N_ABREAST], caption=caption * (not j))
+                for j in range(0, len(charts), _N_ABREAST)
+            ),
         ]
 
     def _entries(self) -> dict[str, Any]:
@@ -116,22 +138,24 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
             "is_exact": self.is_exact,
             "assumes": self.assumes,
             "n_folds": self._measures.shape[1],
-            "scores": [{"model": x, **dict(zip(_METRICS, y, strict=True))} for x, y in means],
+            "scores": [{"model": x, **dict(zip(self._titles, y, strict=True))} for x, y in means],
             "pairs": self._pairs(),
         }
 
     def _chart(self, place: int) -> IntervalPlot:
-        """Chart one metric. Only the first names the models, as the others stand beside it."""
-        metric, folds = list(_METRICS)[place], self._measures[:, :, place]
+        """Chart one metric. Only the first of a row names the models."""
+        metric, folds = list(self._titles)[place], self._measures[:, :, place]
         means = folds.mean(axis=1)
-        best = np.argsort(means if metric == "brier" else -means, kind="stable")[0]  # NaN is last.
-        labels = ["" if place else shorten(name) for name in self._names]
+        best = np.argsort(means if self._is_loss(metric) else -means, kind="stable")[
+            0
+        ]  # NaN is last.
+        labels = ["" if place % _N_ABREAST else shorten(name) for name in self._names]
         margins = [self._margin(own - folds[best]) for own in folds]
-        return IntervalPlot(_METRICS[metric], labels, folds, margins, means[best])
+        return IntervalPlot(self._titles[metric], labels, folds, margins, means[best])
 
     def _pairs(self) -> list[_Pair]:
         pairs = []
-        for metric, folds in zip(_METRICS, self._measures.transpose(2, 0, 1), strict=True):
+        for metric, folds in zip(self._titles, self._measures.transpose(2, 0, 1), strict=True):
             places = list(combinations(np.flatnonzero(~np.isnan(folds).any(axis=1)), 2))
             differences = [folds[i] - folds[j] for i, j in places]
             pvalues = np.exp(holm(np.log([self._pvalue(x) for x in differences])))
@@ -160,8 +184,8 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
         return max(float(2 * stdtr(len(differences) - 1, -size / error)), SMALLEST_PVALUE)
 
 
-def _write_pair(pair: _Pair) -> str:
-    is_a_better = (pair.difference > 0) != (pair.metric == "brier")
+def _write_pair(pair: _Pair, is_loss: bool) -> str:
+    is_a_better = (pair.difference > 0) != is_loss
     better, worse = map(shorten, (pair.model_a, pair.model_b)[:: 1 if is_a_better else -1])
     size = f"{abs(pair.difference):.3g} (p = {pair.pvalue:.2g})"
     return f"{pair.metric}: {better} beats {worse} by {size}"

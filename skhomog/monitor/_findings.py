@@ -33,6 +33,7 @@ class Findings(NamedTuple):
     drifted: Sequence[int] = ()
     note: str = ""
     failure: str = ""  # of the estimator
+    expected_loss: float | None = None
 
 
 def gather_findings(
@@ -96,6 +97,7 @@ def write_status(period: Period, n_rows: int, found: list[Findings], intake: Int
         drifted=[intake.name(place) for each in found for place in each.drifted],
         loss=found[-1].loss,
         loss_change=found[-1].loss_change,
+        expected_loss=found[0].expected_loss,
     )
 
 

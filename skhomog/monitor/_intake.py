@@ -10,8 +10,8 @@ from skhomog._compat import Stored, store_as
 from skhomog._data import MAX_ROWS, Reader, Rows, one_per_row, split_columns
 from skhomog._utils import shorten
 from skhomog.monitor._calendar import CalendarPart
-from skhomog.monitor._model import Model, Prediction
 from skhomog.monitor._series import WHOLE
+from skhomog.performance import Model, Prediction
 
 _MAX_ERROR = 400  # characters of the estimator's error, which may quote a whole table
 

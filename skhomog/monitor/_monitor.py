@@ -25,7 +25,7 @@ from skhomog._utils import RandomStateLike, check_count, check_fraction, list_na
 from skhomog.monitor._calendar import CalendarPart
 from skhomog.monitor._intake import Intake
 from skhomog.monitor._labels import read_label
-from skhomog.monitor._model import LOSS, SCORE
+from skhomog.monitor._outlook import draw_scored
 from skhomog.monitor._page import list_sections
 from skhomog.monitor._released import upgrade
 from skhomog.monitor._setup import (
@@ -38,6 +38,7 @@ from skhomog.monitor._setup import (
 )
 from skhomog.monitor._status import DriftStatus
 from skhomog.monitor._stream import Stream
+from skhomog.performance import LOSS, SCORE
 
 
 class DriftMonitor(Stored, BaseEstimator, stored_as="DriftMonitor"):
@@ -153,9 +154,10 @@ class DriftMonitor(Stored, BaseEstimator, stored_as="DriftMonitor"):
         watches = watch_reference(reader, rows, labels, outcomes, level, tolerances)
         issue_warnings(diagnose_reference(reader, rows, watches))
         seed = spawn_seeds(self.random_state, 1)[0]
-        baseline = draw_baseline(rows, watches, np.random.default_rng([seed, 0]))
+        baseline = draw_baseline(rows, watches, rng := np.random.default_rng([seed, 0]))
         intake = Intake(reader, calendar, model, outcomes, frozenset(given))
-        self._stream = Stream(intake, watches, baseline, baseline.take(slice(0)), seed)
+        scored = draw_scored(rows, intake, rng)
+        self._stream = Stream(intake, watches, baseline, baseline.take(slice(0)), seed, scored)
         self._library, self.columns_ = library_of(reference), list(reader.names)
         return self
 
@@ -225,8 +227,8 @@ class DriftMonitor(Stored, BaseEstimator, stored_as="DriftMonitor"):
         """A table with a row for each of the last 10,000 batches, in the reference's library.
 
         It has the statuses' ``batch``, ``period``, ``n_rows``, ``state``, ``alarm``, ``unusual``,
-        ``reason``, ``evidence``, ``columns``, ``loss`` and ``since``. For a calm batch that is 0
-        where periods are numbered, and else empty.
+        ``reason``, ``evidence``, ``columns``, ``loss``, ``expected_loss`` and ``since``. For a
+        calm batch that is 0 where periods are numbered, and else empty.
         """
         check_is_fitted(self)
         return self._stream.history.table(self._library)

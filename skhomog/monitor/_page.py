@@ -92,7 +92,7 @@ def _write_end(number: int, label: object) -> str:
 
 def _tabulate(entries: list[Entry]) -> TableSection:
     listed = [x for x in entries[:-_N_LATEST] if x.state == "alarm"] + entries[-_N_LATEST:]
-    has_loss = any(each.loss is not None for each in listed)
+    has_loss = any(map(_write_loss, entries))
     fields = [Field("Period"), Field("Rows", is_number=True), Field("State"), Field("Columns")]
     rows = [
         [
@@ -100,7 +100,7 @@ def _tabulate(entries: list[Entry]) -> TableSection:
             f"{each.n_rows:,}",
             f"{each.reason} since {write_label(each.since)}" if each.reason else each.state,
             list_names(each.columns) if each.columns else "the batch" * (each.state != "calm"),
-            *["" if each.loss is None else f"{each.loss:.3g}"] * has_loss,
+            *[_write_loss(each)] * has_loss,
         ]
         for each in reversed(listed)
     ]
@@ -111,3 +111,9 @@ def _tabulate(entries: list[Entry]) -> TableSection:
     return TableSection(
         heading, fields + [Field("Model loss", is_number=True)] * has_loss, rows, "history_"
     )
+
+
+def _write_loss(entry: Entry) -> str:
+    if entry.loss is None:
+        return "" if entry.expected_loss is None else f"{entry.expected_loss:.3g} expected"
+    return f"{entry.loss:.3g}"

@@ -35,13 +35,16 @@ class Entry(NamedTuple):
     columns: list[Any]
     loss: float | None
     moves: bytes  # by column, in tenths of the limit of a broken batch
+    expected_loss: float | None = None
 
     @classmethod
     def of(cls, status: DriftStatus, label: Label, moves: np.ndarray) -> Self:
         """Return the entry of a status."""
         tenths = (_TENTHS * moves).clip(0, 255).astype(np.uint8).tobytes()
         verdict = status.state, status.reason, status.evidence, status.since, list(status.columns)
-        return cls(status.batch, label, status.n_rows, *verdict, status.loss, tenths)
+        return cls(
+            status.batch, label, status.n_rows, *verdict, status.loss, tenths, status.expected_loss
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +89,8 @@ class History(Stored, stored_as="BatchHistory"):
             if are_numbers
             else (["" if x.since is None else x.since for x in entries], object),
             "columns": ([list(x.columns) for x in entries], object),
-            "loss": ([np.nan if x.loss is None else x.loss for x in entries], float),
+            "loss": ([x.loss for x in entries], float),
+            "expected_loss": ([x.expected_loss for x in entries], float),
         }
         return as_table({name: np.fromiter(*field) for name, field in fields.items()}, library)
 

@@ -60,7 +60,9 @@ def upgrade(state: dict[str, Any]) -> None:
         ]
         watches.append(replace(watch, periods=marked[-MAX_PERIODS:]))
     intake = Intake(reader, [], old.model, outcomes, None)
-    state["_stream"] = Stream(intake, watches, old.baseline, old.recent, old.seed, History(entries))
+    state["_stream"] = Stream(
+        intake, watches, old.baseline, old.recent, old.seed, history=History(entries)
+    )
 
 
 def _read_history(history: Any, names: list[Any]) -> list[Entry]:

@@ -1,6 +1,5 @@
 """Check a monitor's reference, and build its reader and its watch."""
 
-import re
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
@@ -8,7 +7,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from skhomog._data import (
     BLANKS_ONLY,
@@ -24,16 +22,15 @@ from skhomog._data import (
 from skhomog._diagnostics import ReportWarning
 from skhomog._utils import list_names
 from skhomog.monitor._labels import Label, read_label, write_label
-from skhomog.monitor._model import LOSS, SCORE, Model
 from skhomog.monitor._reference import screen_reference
 from skhomog.monitor._series import WHOLE
 from skhomog.monitor._sketches import Load, Sketch
 from skhomog.monitor._watch import MAX_PERIODS, Period, Watch
+from skhomog.performance import LOSS, SCORE, Model, check_estimator, find_inputs
 
 # The outcome's share of the budget. It has few columns, but they matter more than most.
 _OUTCOME_SHARE = 0.3
 _N_BASELINE_PERIODS = 14  # two weeks of days: every weekday, and little of a season
-_MADE_UP_NAME = re.compile(r"(Column_)?\d+")  # as LightGBM and CatBoost name an array's columns
 _MAX_RELATED = 30  # columns whose pairs are watched, since time and size grow with its square
 # A counter rises from row to row nearly always, which so many rows never do by chance.
 _RISING_SHARE, _MIN_RISES = 0.9, 30
@@ -56,28 +53,11 @@ def wrap_model(estimator: Any, outcome: Any, watched: list[Any], given: list[Any
     """Copy a fitted estimator, so that refitting the original leaves the monitor as it is."""
     if estimator is None:
         return None
-    if not any(hasattr(estimator, x) for x in ("predict", "predict_proba", "decision_function")):
-        raise TypeError(f"estimator must be a fitted model that predicts; got {estimator!r}.")
-    if hasattr(estimator, "__sklearn_tags__"):
-        check_is_fitted(estimator, msg="The monitor's %(name)s is not fitted. Fit it beforehand.")
+    check_estimator(estimator)
     if taken := [name for name in (SCORE, LOSS) if name in given]:
         raise ValueError(f"The monitor needs the name {taken[0]!r}. Rename that column.")
-    inputs = _find_inputs(estimator, given) or [name for name in watched if name != outcome]
+    inputs = find_inputs(estimator, given) or [name for name in watched if name != outcome]
     return Model(deepcopy(estimator), inputs, outcome)
-
-
-def _find_inputs(estimator: Any, given: list[Any]) -> list[Any] | None:
-    """Return the columns that an estimator was fitted on, if it knows their names."""
-    fitted = getattr(estimator, "feature_names_in_", getattr(estimator, "feature_names_", None))
-    if fitted is None or not any(isinstance(name, str) for name in given):
-        return None
-    # LightGBM writes a space as an underscore.
-    by_name = {re.sub(r"\s", "_", str(x)): x for x in given} | {str(x): x for x in given}
-    if not (missing := [name for name in map(str, fitted) if name not in by_name]):
-        return [by_name[name] for name in map(str, fitted)]
-    if all(map(_MADE_UP_NAME.fullmatch, missing)):
-        return None
-    raise ValueError(f"The reference lacks {list_names(missing)}, which the estimator needs.")
 
 
 def list_outcomes(reader: Reader, outcome: Any) -> list[int]:

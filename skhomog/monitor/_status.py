@@ -54,6 +54,9 @@ class DriftStatus(Result, stored_as="DriftStatus"):
         The model's mean loss, once the batch's outcomes are known.
     loss_change : {"worse", "same", "better"} or None
         That loss beside the reference's. Only a worse one is an alarm.
+    expected_loss : float or None
+        The loss to expect of a batch that came without its outcomes, if they depend on the inputs
+        as in the reference. It is None if the reference has too few rows like the batch's.
 
     Examples
     --------
@@ -82,6 +85,7 @@ class DriftStatus(Result, stored_as="DriftStatus"):
     drifted: list[Any] = field(default_factory=list)
     loss: float | None = None
     loss_change: Literal["worse", "same", "better"] | None = None
+    expected_loss: float | None = None
 
     @property
     def state(self) -> Literal["calm", "unusual", "alarm"]:
@@ -95,6 +99,7 @@ class DriftStatus(Result, stored_as="DriftStatus"):
             Headline(self._heading(), self.alarm),
             ListSection("", self._changes()),
             Paragraph("The model's loss is better than in the reference." * is_better),
+            Paragraph(self._outlook()),
             Paragraph(f"Far from the reference: {list_names(drifted)}." if drifted else ""),
             Paragraph(self.note, is_aside=True),  # It repeats any warning.
         ]
@@ -109,6 +114,11 @@ class DriftStatus(Result, stored_as="DriftStatus"):
         text = f"{self.state.capitalize()} at {period} ({n_rows})"
         reason = "broken" if self.reason == "broken" else "drifting"
         return f"{text}: {reason} since {write_label(self.since)}." if self.alarm else f"{text}."
+
+    def _outlook(self) -> str:
+        if self.expected_loss is None or self.loss is not None:
+            return ""
+        return f"The model's expected loss is {self.expected_loss:.3g}, until the outcomes come."
 
     def _changes(self) -> list[str]:
         texts = [f"the batch: {self.batch_change}"] * bool(self.batch_change)

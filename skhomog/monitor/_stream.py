@@ -11,6 +11,7 @@ from skhomog._data import MAX_ROWS, Rows
 from skhomog.monitor._findings import Findings, gather_findings, write_status
 from skhomog.monitor._intake import Awaiting, Batch, Intake
 from skhomog.monitor._labels import Label, note_missing, write_label
+from skhomog.monitor._outlook import foretell_loss
 from skhomog.monitor._record import Entry, History
 from skhomog.monitor._series import WHOLE
 from skhomog.monitor._sketches import Sketch
@@ -31,6 +32,7 @@ class Stream(Stored, stored_as="Stream"):
     baseline: Rows  # the last calm ones
     recent: Rows
     seed: int
+    scored: Rows | None = None  # of the reference, with their losses
     history: History = field(default_factory=lambda: History([]))
     status: DriftStatus | None = None  # of the newest batch
     faults: dict[Hashable, str] = field(default_factory=dict)  # in its columns
@@ -69,8 +71,11 @@ class Stream(Stored, stored_as="Stream"):
         if period.sketch.sizes[self.intake.outcomes[0]]:
             state, findings = state._judge_outcomes(replace(period, alarms={}), batch.rows, rng)
             found.append(findings)
-        elif number in self.awaiting:  # A retry of the inputs keeps the outcomes that came since.
-            found += self.awaiting[number][1][1:]
+        else:
+            expected = foretell_loss(self.scored, batch.rows, self.intake, rng)
+            found = [found[0]._replace(expected_loss=expected)]
+            if number in self.awaiting:  # A retry keeps the outcomes that came since.
+                found += self.awaiting[number][1][1:]
         return state._await(number, batch.awaiting, found)._record(period, batch.n_rows, found)
 
     def take_outcomes(self, label: Label, y: Any) -> tuple[Self, DriftStatus]:

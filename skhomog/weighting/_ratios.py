@@ -5,14 +5,14 @@ which removes what the models' errors and chance left over. It is entropy balanc
 Hainmueller (2012), "Entropy balancing for causal effects", Political Analysis 20.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from skhomog._data import Encoded, as_numbers
-from skhomog._design import plain_design
 from skhomog._stats import effective_size, fit_bounded_logistic, fit_logistic
-from skhomog.ranking import learn_score
 
 N_FOLDS = 5  # Each model learns from 80% of the rows. More folds would add more time than accuracy.
 _MAX_LEARNING_ROWS = 25_000  # of each sample, which bounds the time of each fold's fits
@@ -42,8 +42,9 @@ def log_density_ratios(
     is_b: np.ndarray,
     folds: np.ndarray,
     rng: np.random.Generator,
+    learn: Callable[[Encoded, np.ndarray], Callable[[Encoded], np.ndarray]] | None,
 ) -> np.ndarray:
-    """Calibrate a mixture of the default scorer and of logistic models on few and all columns."""
+    """Calibrate a mixture of any learned score and of logistic models on few and all columns."""
     bases = [np.column_stack([np.ones(len(is_b)), x]) for x in (features, *sparse_terms)]
     scores = np.empty((len(is_b), 1 + len(bases)))
     for fold in range(N_FOLDS):
@@ -51,7 +52,7 @@ def log_density_ratios(
         sides = (np.flatnonzero(side & (folds != fold)) for side in (~is_b, is_b))
         rows = np.concatenate([rng.permutation(side)[:_MAX_LEARNING_ROWS] for side in sides])
         rows = rng.permutation(rows)
-        own = learn_score(encoded[rows], plain_design(is_b[rows]), rng)(encoded[held])
+        own = learn(encoded[rows], is_b[rows])(encoded[held]) if learn else np.zeros(len(held))
         scores[held, 0] = (own - own.mean()) / (own.std() or 1)
         for place, basis in enumerate(bases, 1):
             ridge = np.append(1e-3, np.full(basis.shape[1] - 1, _RIDGE))

@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from skhomog._data import (
     Arguments,
+    Encoded,
     TableEncoder,
     check_readable,
     list_columns,
@@ -33,6 +35,7 @@ from skhomog._render import (
 )
 from skhomog._stats import effective_size
 from skhomog._utils import RandomStateLike, as_generator, count_of
+from skhomog.ranking import learn_score
 from skhomog.weighting._ratios import (
     N_FOLDS,
     assign_folds,
@@ -142,8 +145,10 @@ def importance_weights(
     row_weights = 1 / np.bincount(2 * subjects + y)[2 * subjects + y]
     columns = list_columns(table, table.names)
     names, terms = select_terms(columns, is_b, row_weights, folds % 2 == 0, rng)
-    log_ratios = log_density_ratios(encoded, features, terms, is_b, folds, rng)
-    uncovered, is_covered = _find_uncovered(log_ratios, is_b)
+    log_ratios = log_density_ratios(
+        encoded, features, terms, is_b, folds, rng, partial(_learn_default, rng)
+    )
+    uncovered, is_covered = find_uncovered(log_ratios, is_b)
     # One wild ratio must not outweigh the sample: E. Ionides (2008), "Truncated importance
     # sampling", Journal of Computational and Graphical Statistics 17.
     log_weights = log_ratios[~is_b].clip(max=np.log((~is_b).sum()) / 2)
@@ -160,7 +165,11 @@ def importance_weights(
     return ImportanceWeights(shares * len(shares), size, uncovered, diagnostics)
 
 
-def _find_uncovered(log_ratios: np.ndarray, is_b: np.ndarray) -> tuple[float, np.ndarray]:
+def _learn_default(rng: np.random.Generator, rows: Encoded, is_b: np.ndarray) -> Any:
+    return learn_score(rows, plain_design(is_b), rng)
+
+
+def find_uncovered(log_ratios: np.ndarray, is_b: np.ndarray) -> tuple[float, np.ndarray]:
     """Return the share of b that a does not cover, and a mask of the rows that are covered.
 
     Over thresholds on the ratio, it is the most by which b's share above the threshold exceeds

@@ -98,3 +98,35 @@ def test_groups_keep_a_subject_in_one_fold(rng):
 def test_bad_input(models, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         compare_models(models, X, y, **options)
+
+
+@pytest.mark.parametrize(
+    ("models", "target", "scoring", "names"),
+    [
+        ([GaussianNB(), KNeighborsClassifier()], y, "f1", ["f1"]),
+        (
+            [GaussianNB(), KNeighborsClassifier()],
+            np.arange(len(y)) % 3,
+            None,
+            ["accuracy", "neg_log_loss"],
+        ),
+        (
+            [Ridge(), Ridge(1e3)],
+            np.sqrt(np.arange(len(y))),
+            None,
+            ["r2", "neg_mean_absolute_error"],
+        ),
+        (
+            [Ridge(), Ridge(1e3)],
+            np.arange(len(y)),
+            ["r2", "neg_max_error"],
+            ["r2", "neg_max_error"],
+        ),
+    ],
+)
+def test_scores_are_those_of_cross_validate(models, target, scoring, names):
+    cv = KFold(3, shuffle=True, random_state=0)
+    comparison = compare_models(models, X, target, scoring=scoring, cv=cv)
+    theirs = cross_validate(models[1], X, target, scoring=names, cv=cv)
+    ours = comparison.to_dict()["scores"][1]
+    assert [ours[x] for x in names] == pytest.approx([theirs[f"test_{x}"].mean() for x in names])

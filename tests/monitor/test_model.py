@@ -119,3 +119,20 @@ def test_outcomes_in_words_may_come_as_a_list(sales):
     chances = model.predict_proba(batch[["unit price"]])[:, 1]
     loss = np.abs((batch.y == "up") - chances).mean()
     assert monitor.add_outcomes(1, list(batch.y)).loss == pytest.approx(loss)
+
+
+def test_a_batch_without_outcomes_has_the_loss_that_they_then_show(rng):
+    def draw(n, low):
+        size = rng.uniform(low, 9, n)
+        return pd.DataFrame({"size": size, "y": size + rng.normal(0, size)})
+
+    reference, batch = draw(4000, 1), draw(2000, 6)
+    model = LinearRegression().fit(reference[["size"]], reference.y)
+    monitor = DriftMonitor(estimator=model, outcome="y", random_state=0).fit(reference)
+    status = monitor.update(batch[["size"]])
+    assert "expected loss" in str(status)
+    assert " expected<" in monitor.to_html()
+    # The reference's own loss is a third less.
+    assert status.expected_loss == pytest.approx(monitor.add_outcomes(1, batch.y).loss, rel=0.1)
+    assert monitor.history_.expected_loss[0] == status.expected_loss
+    assert monitor.update(batch[["size"]] + 20).expected_loss is None

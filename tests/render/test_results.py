@@ -27,6 +27,9 @@ CALLS = {
     "ImportanceWeights": lambda: sk.importance_weights(A, B - 0.7, random_state=0),
     "MWWResult": lambda: mww_test(positive=B[NAME], negative=A[NAME]),
     "ModelComparison": lambda: sk.compare_models({NAME: GaussianNB(), "b": GaussianNB()}, X, Y),
+    "PerformanceComparison": lambda: sk.compare_performance(
+        NAME, A.assign(y=A[NAME].round()), B.assign(y=B[NAME].round()), outcome="y", random_state=0
+    ),
     "PowerCurveResult": lambda: sk.power_curve(
         LDA, sample_shifted_gaussians, param_name="n_per_sample", param_range=[20, 40], **RUNS
     ),

@@ -1,0 +1,295 @@
+"""What ``compare_performance`` returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from skhomog._compat import Stored
+from skhomog._data import tabulate
+from skhomog._diagnostics import ReportWarning
+from skhomog._render import (
+    ChartSection,
+    Field,
+    Headline,
+    ListSection,
+    Paragraph,
+    PlottedResult,
+    Section,
+    StepChart,
+    TableSection,
+    WarningSection,
+    plain_name,
+    with_plain_columns,
+)
+from skhomog._stats import format_pvalue
+from skhomog._utils import check_fraction, count_of, shorten
+from skhomog.performance._causes import LEVEL, ScoreDriver
+
+# Each figure as a sum of the score on a, the expected score, and the score on b.
+_SUMS = {
+    "score_a": (1, 0, 0),
+    "from_inputs": (-1, 1, 0),
+    "expected": (0, 1, 0),
+    "from_relation": (0, -1, 1),
+    "score_b": (0, 0, 1),
+    "change": (-1, 0, 1),
+}
+_LABELS = {
+    "score_a": "on a",
+    "from_inputs": "change from the inputs",
+    "expected": "expected on b",
+    "from_relation": "change from the relation",
+    "score_b": "on b",
+}
+_TITLES = {"roc_auc": "AUC", "roc_auc_ovr": "AUC", "r2": "R squared"}
+
+
+@dataclass(frozen=True)
+class Segment(Stored, stored_as="Segment"):
+    """Rows where the relation changed, their share of b, and their expected and actual scores."""
+
+    rule: str
+    columns: tuple[Any, ...]
+    share_b: float
+    pvalue: float
+    expected: float
+    score_b: float
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
+    """The outcome of :func:`~skhomog.compare_performance`.
+
+    Higher scores are better, and a change is from a to b. What needs b's outcomes is NaN without
+    them. Its figure shows the steps from the score on a to that on b.
+
+    Attributes
+    ----------
+    scoring : str
+        The score's name.
+    score_a, score_b : float
+        The model's score on each sample.
+    expected : float
+        The score to expect on b, if outcomes depend on the inputs as they do in a. It is NaN if a
+        covers under half of b.
+    uncovered : float
+        The share of b that is unlike any rows of a.
+    pvalue : float
+        Of the hypothesis that the relation between inputs and outcome is unchanged. It is
+        approximate, and looks for a change that moves this score.
+    warnings : tuple of ReportWarning
+        Reasons for care.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from skhomog import compare_performance
+    >>> rng = np.random.default_rng(0)
+    >>> a, b = (pd.DataFrame({"size": rng.uniform(1, x, 2000), "guess": 0.0}) for x in (9, 5))
+    >>> a["y"] = rng.normal(0, a["size"])
+    >>> result = compare_performance("guess", a, b, outcome="y", random_state=0)
+    >>> round(result.score_a), round(result.expected), result.drivers.column.tolist()
+    (-4, -2, ['size'])
+    """
+
+    scoring: str
+    score_a: float
+    expected: float
+    score_b: float
+    uncovered: float
+    pvalue: float
+    warnings: tuple[ReportWarning, ...]
+    _covariance: np.ndarray  # of the three scores
+    _freedom: int
+    _unknown: float  # the share of the expected score that could be anything within the bounds
+    _bounds: tuple[float, float]
+    _n_rows: list[int]
+    _n_without_outcome: list[int]
+    _drivers: list[ScoreDriver]
+    _segments: list[Segment]
+    _library: Any
+
+    is_exact = False
+
+    @property
+    def from_inputs(self) -> float:
+        """The change that b's inputs bring: ``expected`` less ``score_a``."""
+        return self.expected - self.score_a
+
+    @property
+    def from_relation(self) -> float:
+        """The rest of the change: ``score_b`` less ``expected``."""
+        return self.score_b - self.expected
+
+    @property
+    def change(self) -> float:
+        """The whole change: ``score_b`` less ``score_a``."""
+        return self.score_b - self.score_a
+
+    @property
+    def drivers(self) -> Any:
+        """A table of each ``column`` behind ``from_inputs``, and the ``change`` that it adds."""
+        return tabulate(self._drivers, {"column": object, "change": float}, self._library)
+
+    @property
+    def subgroups(self) -> Any:
+        """A table of the subgroups in which the relation changed more than elsewhere.
+
+        Each ``rule`` has its ``share_b`` of the rows, their ``expected`` score and ``score_b``, and
+        a ``pvalue`` from rows that had no part in finding it.
+        """
+        types = {"rule": object} | dict.fromkeys(
+            ["share_b", "expected", "score_b", "pvalue"], float
+        )
+        return tabulate(self._segments, types, self._library)
+
+    def expected_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
+        """Return a confidence interval for the score on rows like b's, if the relation holds.
+
+        Parameters
+        ----------
+        confidence_level : float, default=0.95
+            How often such intervals should hold it.
+
+        Returns
+        -------
+        low, high : float
+            They allow for the best and the worst in ``uncovered`` rows, and so may be infinite.
+        """
+        return self.interval("expected", confidence_level)
+
+    def interval(self, name: str, confidence_level: float = 0.95) -> tuple[float, float]:
+        """Return a confidence interval for one of the figures.
+
+        Parameters
+        ----------
+        name : {"score_a", "expected", "score_b", "from_inputs", "from_relation", "change"}
+            The figure.
+        confidence_level : float, default=0.95
+            How often such intervals should hold its true value.
+
+        Returns
+        -------
+        low, high : float
+            The ends of the interval.
+        """
+        check_fraction("confidence_level", confidence_level)
+        if name not in _SUMS:
+            raise ValueError(f"name must be one of {', '.join(_SUMS)}; got {name!r}.")
+        signs, scores = np.array(_SUMS[name]), np.array([self.score_a, self.expected, self.score_b])
+        margin = stdtrit(self._freedom, (1 + confidence_level) / 2)
+        margin *= np.sqrt(max(signs @ self._covariance @ signs, 0))
+        reach = np.full(2, self.expected)
+        if self._unknown:
+            reach = np.nan_to_num((1 - self._unknown) * reach) + self._unknown * np.array(
+                self._bounds
+            )
+        others = (signs * scores)[[0, 2]].sum(where=signs[[0, 2]] != 0)
+        ends = others + (np.sort(signs[1] * reach) if signs[1] else 0) + np.array([-margin, margin])
+        low, high = ends.clip(*self._bounds) if signs.sum() else ends
+        return float(low), float(high)
+
+    def _entries(self) -> dict[str, Any]:
+        return {
+            "scoring": self.scoring,
+            **{name: getattr(self, name) for name in (*_SUMS, "uncovered", "pvalue", "is_exact")},
+            "intervals": {name: self.interval(name) for name in _SUMS},
+            "n_rows": dict(zip("ab", self._n_rows, strict=True)),
+            "drivers": [vars(x) | {"column": plain_name(x.column)} for x in self._drivers],
+            "subgroups": list(map(with_plain_columns, self._segments)),
+        }
+
+    def _sections(self) -> list[Section]:
+        names = [name for name in _LABELS if not np.isnan(getattr(self, name))]
+        rows = [[_LABELS[x], self._write(x), self._write_interval(x)] for x in names]
+        fields = [Field(self._title), Field("estimate", is_number=True), Field("95% interval")]
+        drivers = [f"{shorten(x.column)}: {x.change:+{self._format}}" for x in self._drivers]
+        segments = [
+            f"{x.rule} ({x.share_b:.0%} of b): {x.expected:{self._format}} was expected, and "
+            f"{x.score_b:{self._format}} found (p {format_pvalue(x.pvalue, 0)})"
+            for x in self._segments
+        ]
+        headline, is_alert = self._write_headline()
+        return [
+            Headline(headline, is_alert),
+            Paragraph(self._write_reading()),
+            WarningSection(self.warnings),
+            TableSection("", fields, rows),
+            ListSection("Columns behind the change from the inputs:", drivers),
+            ListSection("The relation changed most in rows where:", segments),
+            Paragraph(self._write_setting(), is_aside=True),
+            ChartSection([self._chart(names)]),
+        ]
+
+    @property
+    def _title(self) -> str:
+        words = self.scoring.replace("neg_", "negated ").replace("_", " ").replace("brier", "Brier")
+        return _TITLES.get(self.scoring, words)
+
+    @property
+    def _format(self) -> str:
+        """Show about three digits of the score, and the same decimals of its changes."""
+        size = abs(self.score_a) or abs(np.nan_to_num(self.score_b)) or 0.1
+        return f".{max(2 - int(np.floor(np.log10(size))), 0)}f"
+
+    def _write(self, name: str) -> str:
+        return f"{getattr(self, name):{'' if sum(_SUMS[name]) else '+'}{self._format}}"
+
+    def _write_interval(self, name: str) -> str:
+        return " to ".join(f"{end:{self._format}}" for end in self.interval(name))
+
+    def _moves(self, name: str) -> bool:
+        low, high = self.interval(name)
+        return low > 0 or high < 0
+
+    def _write_headline(self) -> tuple[str, bool]:
+        title, start = self._title, self._write("score_a")
+        if np.isnan(self.score_b) and np.isnan(self.expected):
+            return f"The {title} on b cannot be foretold: a has too few rows like b's.", True
+        if np.isnan(self.score_b):
+            text = f"Expect {self._write('expected')} for the {title} on b, from {start} on a."
+            return text, self._moves("from_inputs") and self.from_inputs < 0
+        if not self._moves("change"):
+            return (
+                f"The {title} shows no clear change: {start} on a, {self._write('score_b')} on b.",
+                False,
+            )
+        verb = "fell" if self.change < 0 else "rose"
+        return f"The {title} {verb} from {start} to {self._write('score_b')}.", self.change < 0
+
+    def _write_reading(self) -> str:
+        if np.isnan(self.score_b):
+            return (
+                "This assumes that outcomes depend on the inputs as they did. A changed relation "
+                "is invisible until b's outcomes arrive."
+            )
+        if np.isnan(self.expected):
+            return "The change cannot be split, since a has too few rows like b's."
+        inputs = "moved it" if self._moves("from_inputs") else "made no clear difference"
+        relation = "changed" if self.pvalue <= LEVEL else "shows no change"
+        return (
+            f"The shift in the inputs {inputs}. The relation between inputs and outcome {relation} "
+            f"(p {format_pvalue(self.pvalue, 0)})."
+        )
+
+    def _write_setting(self) -> str:
+        a, b = (
+            count_of(n, "row")
+            + f", and {n_blank:,} left out for want of an outcome" * bool(n_blank)
+            for n, n_blank in zip(self._n_rows, self._n_without_outcome, strict=True)
+        )
+        return (
+            f"a: {a}; b: {b}. {self.uncovered:.0%} of b is unlike any rows of a. Higher is better. "
+            "The intervals and p-values are approximate."
+        )
+
+    def _chart(self, names: list[str]) -> StepChart:
+        starts = {"from_inputs": self.score_a, "from_relation": self.expected}
+        bases = np.array([starts.get(name, 0) for name in names])
+        ends = bases + [getattr(self, name) for name in names]
+        intervals = bases[:, None] + [self.interval(name) for name in names]
+        origins = np.where([name in starts for name in names], bases, ends)
+        return StepChart(self._title, [_LABELS[name] for name in names], origins, ends, intervals)
