@@ -20,6 +20,7 @@ LEVEL = 0.05  # of what is named, and of what is printed as a change
 _MAX_SEARCHED = 20_000  # rows, each of which becomes hundreds of indicators
 _MAX_COLUMNS = 40  # that are searched for subgroups, for the same reason
 _MIN_ROWS = 15  # of each sample, inside a subgroup and outside it
+_MIN_GAIN = 0.2  # of the evidence for a rule's first condition
 _CLEAR = 4.0  # a squared mean in units of its variance: two standard errors
 _MIN_VARIANCE = 0.1  # Nearly equal residuals must not have their small difference blown up.
 _MAX_SUBGROUPS, _MAX_DRIVERS = 2, 3  # More would seldom be confirmed, or read.
@@ -165,10 +166,10 @@ def _search(
 
     gain, first, direction = best(np.ones(len(is_b), np.float32))
     more, second, other_direction = best(indicators[first])
-    # A second condition must gain more than a search finds by chance. The rows that it leaves out
-    # must show little, or it would trim a subgroup to where its change is easiest to see.
+    # A second condition must gain more than a search finds by chance, and a good share. The rows
+    # that it leaves out must show little, or it would trim a subgroup to its clearest part.
     chance, trimmed = 2 * np.log(len(indicators)), indicators[[first]] * (1 - indicators[second])
-    if more > gain + chance and judge(trimmed @ terms)[1].item() < chance:
+    if more > (1 + _MIN_GAIN) * gain + chance and judge(trimmed @ terms)[1].item() < chance:
         return [first, second], other_direction
     return [first] if gain > 0 else [], direction
 

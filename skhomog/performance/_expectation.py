@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtri, xlogy
 
 from skhomog._data import Column, Encoded, Kind
+from skhomog._diagnostics import NEGLIGIBLE_UNCOVERED
 from skhomog._stats import effective_size, fit_logistic, fractional_ranks
 from skhomog.performance._metrics import R2, MeanLoss, Metric, Outputs
 from skhomog.ranking import BoostedTrees
@@ -30,10 +31,13 @@ MIN_ROWS = 30  # of each sample. On fewer, an approximate interval would mislead
 MAX_UNCOVERED = 0.5  # of b. Past it, an estimate would be mostly extrapolation.
 _MAX_LEARNING_ROWS = 50_000  # of a, which bounds the time of each fit. All rows correct it.
 _MAX_FEATURES = 60  # the most shifted ones, since only those can bias the estimate
+_MAX_PRODUCTS = 4  # of those with the output: the weights' own, and the most shifted
 _KNOTS = (-1.0, 0.0, 1.0)  # in standard deviations: where a curve may bend
-# Prior precisions, in rows, of the bends in the calibration, and of the columns' own effects, among
-# which cross-validation chooses. The first choice is to trust the model's output alone.
-_BEND_RIDGE, _COLUMN_RIDGES = 30.0, (1e6, 300.0, 30.0)
+_BEND_RIDGE = 30.0  # a prior precision, in rows
+# Those of the columns' own effects and of their products, among which cross-validation chooses.
+# The first choice is to trust the model's output alone.
+_RIDGES = ((1e6, 1e6), (300.0, 1e6), (30.0, 1e6), (30.0, 30.0))
+_PRODUCTS_COST = 3.0  # in log likelihood. They add much noise, so chance must not choose them.
 _FREE = 1e-2  # the ridge of a term that is as good as unpenalised
 _MAX_LOGIT = 8.0  # A chance of 0 or 1 is taken as about this far from even.
 _RARE = 0.02  # Losses are scaled to this mean, where a logistic curve is nearly exponential.
@@ -83,9 +87,11 @@ def expect(
     # One wild ratio must not outweigh the sample, as in importance_weights.
     log_weights = log_ratios[:n_a].clip(max=np.log(n_a) / 2)
 
-    shifted = np.column_stack([features, _standardise(log_ratios[:, None])])
+    shifted = np.column_stack([_standardise(log_ratios[:, None]), features])
     forecasts = _forecast(keys, shifted, masses, isinstance(metric, MeanLoss | R2), folds, rng)
-    on_b = outputs.take(is_b), forecasts[is_b]
+    # A thin tail is extrapolated to. A larger part that a does not cover is left out.
+    is_counted = is_b & is_covered if NEGLIGIBLE_UNCOVERED < uncovered <= MAX_UNCOVERED else is_b
+    on_b = outputs.take(is_counted), forecasts[is_counted]
     slopes = metric.slopes(*on_b, outputs)
     parts = contribute(slopes, forecasts)
     residuals = contribute(slopes[:n_a], masses) - parts[:n_a]
@@ -93,13 +99,14 @@ def expect(
     balanced = np.column_stack([_standardise(parts[:, None]), shifted])
     target = balanced[is_b & is_covered if is_covered[is_b].any() else ~is_b].mean(axis=0)
     weights = balance(log_weights, balanced[:n_a], target, len(np.unique(subjects[:n_a])) / n_a)
-    in_a, in_b = weights * (residuals - weights @ residuals), parts[is_b] - parts[is_b].mean()
+    in_a = weights * (residuals - weights @ residuals)
+    in_b = ((parts - parts[is_counted].mean()) * is_counted / is_counted.sum())[is_b]
     # What the weights add to the plain mean is their noisy part. If chance explains it, it goes.
     added = (weights - 1 / n_a) * (residuals - residuals.mean())
     square, noise = added.sum() ** 2, covariance(added, subjects[:n_a]).item()
     correction = residuals.mean() + added.sum() * square / (square + noise or 1)
     score = float(np.clip(metric.value(*on_b) + correction, *metric.bounds))
-    influences = np.append(in_a, in_b / len(in_b))
+    influences = np.append(in_a, in_b)
     return Expectation(
         score,
         influences,
@@ -181,17 +188,19 @@ def _regress(
     """Cross-fit a logistic curve to outcomes from 0 to 1, with the ridge that predicts best."""
     key, others = keys[:, place], np.delete(keys, place, axis=1)
     bends = (key[:, None] - _KNOTS).clip(0)
-    basis = np.column_stack([np.ones(len(key)), key, bends, others, features])
+    # A column may also change how far the output can be trusted.
+    products = key[:, None] * features[:, :_MAX_PRODUCTS]
+    basis = np.column_stack([np.ones(len(key)), key, bends, others, features, products])
     # A share varies less than a flag does, and a ridge counts in units of that variance.
     dispersion = max(y.var(), 1e-12) / max(y.mean() * (1 - y.mean()), 1e-12)
     fits = []
-    for ridge in _COLUMN_RIDGES:
-        ridges = np.repeat(
-            [_FREE, _BEND_RIDGE, ridge], [2, len(_KNOTS), basis.shape[1] - 2 - len(_KNOTS)]
-        )
+    widths = 2, len(_KNOTS), others.shape[1] + features.shape[1], products.shape[1]
+    for own in _RIDGES:
+        ridges = dispersion * np.repeat([_FREE, _BEND_RIDGE, *own], widths)
         learned = (rows[folds[rows] != fold] for fold in range(N_FOLDS))
-        slopes = np.array([fit_logistic(basis[x], y[x], dispersion * ridges) for x in learned])
+        slopes = np.array([fit_logistic(basis[x], y[x], ridges) for x in learned])
         chances = expit(np.sum(basis[rows] * slopes[folds[rows]], axis=1)).clip(1e-12, 1 - 1e-12)
-        fits.append((np.sum(xlogy(y[rows], chances) + xlogy(1 - y[rows], 1 - chances)), slopes))
+        fit = np.sum(xlogy(y[rows], chances) + xlogy(1 - y[rows], 1 - chances)) / dispersion
+        fits.append((fit - _PRODUCTS_COST * (own == _RIDGES[-1]), slopes))
     slopes = max(fits, key=lambda each: each[0])[1]
     return expit(np.take_along_axis(basis @ slopes.T, folds[:, None], axis=1)[:, 0]).clip(1e-12)

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.metrics import get_scorer
+from sklearn.utils import Tags
 
 _MAX_ROWS = 2000  # on which another scorer's slopes are found, since each takes a call
 _N_CELLS = 20  # of like predictions, within which those slopes are taken as equal
@@ -156,11 +157,16 @@ class WeightedScorer(Metric):
         return slopes[cells]
 
 
-class Replay(ClassifierMixin, BaseEstimator):
+class Replay(BaseEstimator):
     """Give a scorer the outputs that a model has already made. Its rows are their places."""
 
     def __init__(self, outputs: Outputs, classes: np.ndarray | None) -> None:
         self.outputs, self.classes_ = outputs, classes
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = "regressor" if self.classes_ is None else "classifier"
+        return tags
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
         labels = self.outputs.labels[rows[:, 0]]

@@ -119,7 +119,7 @@ def _infer_classes(
     if isinstance(scoring, str) and scoring in OF_NUMBERS:
         return None
     values = sorted(set(present_values(columns[outcome])), key=None if is_number else str)
-    if is_number and len(values) > 2 and len(names) == 1 and not isinstance(scoring, str):
+    if is_number and len(values) > 2 and len(names) == 1:
         predicted = set(category_names(present_values(columns[names[0]])))
         if len(values) > _MAX_CLASSES or not predicted <= set(category_names(values)):
             return None

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from skhomog._compat import Stored
 from skhomog._data import tabulate
-from skhomog._diagnostics import ReportWarning
+from skhomog._diagnostics import NEGLIGIBLE_UNCOVERED, ReportWarning
 from skhomog._render import (
     ChartSection,
     Field,
@@ -26,6 +26,7 @@ from skhomog._render import (
 from skhomog._stats import format_pvalue
 from skhomog._utils import check_fraction, count_of, shorten
 from skhomog.performance._causes import LEVEL, ScoreDriver
+from skhomog.performance._expectation import MAX_UNCOVERED
 
 # Each figure as a sum of the score on a, the expected score, and the score on b.
 _SUMS = {
@@ -281,9 +282,12 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
             + f", and {n_blank:,} left out for want of an outcome" * bool(n_blank)
             for n, n_blank in zip(self._n_rows, self._n_without_outcome, strict=True)
         )
+        scope = ", and the estimate is for the rest" * (
+            NEGLIGIBLE_UNCOVERED < self.uncovered <= MAX_UNCOVERED
+        )
         return (
-            f"a: {a}; b: {b}. {self.uncovered:.0%} of b is unlike any rows of a. Higher is better. "
-            "The intervals and p-values are approximate."
+            f"a: {a}; b: {b}. {self.uncovered:.0%} of b is unlike any rows of a{scope}. Higher is "
+            "better. The intervals and p-values are approximate."
         )
 
     def _chart(self, names: list[str]) -> StepChart:
