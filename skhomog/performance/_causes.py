@@ -14,13 +14,14 @@ from skhomog._compat import Stored
 from skhomog._data import Column, Kind
 from skhomog._rules import Condition, category_codes, list_conditions, search_cuts
 from skhomog._stats import SMALLEST_PVALUE
-from skhomog.performance._expectation import covariance
+from skhomog.performance._figures import StandardError
 
 LEVEL = 0.05  # of what is named, and of what is printed as a change
 _MAX_SEARCHED = 20_000  # rows, each of which becomes hundreds of indicators
 _MAX_COLUMNS = 40  # that are searched for subgroups, for the same reason
 _MIN_ROWS = 15  # of each sample, inside a subgroup and outside it
 _MIN_GAIN = 0.2  # of the evidence for a rule's first condition
+_ROUND_OFF = 1e-12  # Residuals are of about unit size.
 _CLEAR = 4.0  # a squared mean in units of its variance: two standard errors
 _MIN_VARIANCE = 0.1  # Nearly equal residuals must not have their small difference blown up.
 _MAX_SUBGROUPS, _MAX_DRIVERS = 2, 3  # More would seldom be confirmed, or read.
@@ -35,6 +36,19 @@ class ScoreDriver(Stored, stored_as="ScoreDriver"):
     change: float
 
 
+class Difference(NamedTuple):
+    """One mean less another, each row's influence on that, and its variance if b is like a."""
+
+    size: float
+    influences: np.ndarray
+    null_variance: float
+
+    def less(self, other: "Difference") -> "Difference":
+        """Take away that of other rows."""
+        variance = self.null_variance + other.null_variance
+        return Difference(self.size - other.size, self.influences - other.influences, variance)
+
+
 class Contrast(NamedTuple):
     """The rows of both samples, weighted to stand for the inputs that they share."""
 
@@ -42,32 +56,25 @@ class Contrast(NamedTuple):
     weights: np.ndarray
     subjects: np.ndarray
 
-    def measure(self, values: np.ndarray, is_in: np.ndarray) -> tuple[float, np.ndarray]:
-        """Return b's mean less a's among some rows, and each row's influence on that."""
-        weights = self.weights * is_in
-        weights = weights / np.bincount(self.is_b, weights, 2).clip(1e-300)[1 * self.is_b]
-        means, signs = np.bincount(self.is_b, weights * values, 2), 2 * self.is_b - 1
-        return means[1] - means[0], signs * weights * (values - means[1 * self.is_b])
-
-    def pvalue(self, effect: float, influences: np.ndarray) -> float:
-        """Test an effect, on two sides."""
-        error = np.sqrt(covariance(influences, self.subjects).item())
-        if not error:
-            return 1.0 if abs(effect) < 1e-12 else SMALLEST_PVALUE
-        freedom = count_freedom(self.subjects[influences != 0], self.is_b[influences != 0])
-        return max(
-            float(2 * stdtr(freedom, -abs(effect) / error / inflation(freedom))), SMALLEST_PVALUE
+    def measure(self, values: np.ndarray, is_in: np.ndarray) -> Difference:
+        """Return b's mean less a's among some rows."""
+        sides, weights = 1 * self.is_b, self.weights * is_in
+        shares = weights / np.bincount(sides, weights, 2).clip(1e-300)[sides]
+        means = np.bincount(sides, shares * values, 2)
+        centred = values - means[sides]
+        of_a = np.sum(shares * centred**2 * ~self.is_b)
+        return Difference(
+            means[1] - means[0], (2 * sides - 1) * shares * centred, of_a * np.sum(shares**2)
         )
 
-
-def count_freedom(subjects: np.ndarray, is_b: np.ndarray) -> int:
-    """Return the degrees of freedom of a variance, which the sample of fewer subjects bounds."""
-    return max(min(int(np.count_nonzero(np.bincount(subjects[x]))) for x in (is_b, ~is_b)) - 1, 1)
-
-
-def inflation(freedom: int) -> float:
-    """Return the factor by which a standard error from few subjects is too small."""
-    return float(np.sqrt(1 + 1 / freedom))
+    def pvalue(self, difference: Difference) -> float:
+        """Test a difference, on two sides."""
+        if abs(difference.size) < _ROUND_OFF:
+            return 1.0
+        error = StandardError.of(difference.influences, self.subjects, self.is_b)
+        # A small sample that happens to have no errors shows no variance of its own.
+        size = max(error.size, np.sqrt(difference.null_variance), _ROUND_OFF)
+        return max(float(2 * stdtr(error.freedom, -abs(difference.size) / size)), SMALLEST_PVALUE)
 
 
 def find_drivers(
@@ -80,6 +87,8 @@ def find_drivers(
     """Yield the columns whose own shifts account for the change in the rows' expected parts."""
     is_b, everyone = contrast.is_b, contrast._replace(weights=np.ones(len(parts)))
     bins = {place: _bin(column) for place, column in enumerate(columns)}
+    scale = float(parts.std()) or 1.0
+    parts = parts / scale
     left = parts - (np.bincount(is_b, parts) / np.bincount(is_b))[1 * is_b]
 
     def fit(codes: np.ndarray) -> np.ndarray:
@@ -87,13 +96,13 @@ def find_drivers(
         return (sums / (counts + 1))[codes]
 
     for _ in range(min(_MAX_DRIVERS, len(columns))):
-        gains = {j: total * everyone.measure(fit(x), is_searched)[0] for j, x in bins.items()}
+        gains = {j: total * everyone.measure(fit(x), is_searched).size for j, x in bins.items()}
         place = max(gains, key=gains.__getitem__)
         fitted = fit(bins.pop(place))
-        effect, influences = everyone.measure(fitted, ~is_searched)
-        change = everyone.measure(fitted, np.ones(len(parts), bool))[0]
-        is_large = effect * total > 0 and change / total >= _MIN_DRIVER_SHARE
-        if not is_large or everyone.pvalue(effect, influences) > LEVEL:
+        unseen = everyone.measure(fitted, ~is_searched)
+        change = everyone.measure(fitted, np.ones(len(parts), bool)).size * scale
+        is_large = unseen.size * total > 0 and change / total >= _MIN_DRIVER_SHARE
+        if not is_large or everyone.pvalue(unseen) > LEVEL:
             return
         yield ScoreDriver(columns[place].name, float(change))
         left = left - fitted
@@ -124,11 +133,13 @@ def find_segments(
             return
         rule, values = [conditions[place] for place in places], direction @ residuals
         is_in = is_left & np.all([each.holds(slice(None)) for each in rule], axis=0)
-        sides = (contrast.measure(values, x & ~is_searched) for x in (is_in, is_left & ~is_in))
-        (inside, of_inside), (outside, of_outside) = sides
-        tests = (inside, of_inside), (inside - outside, of_inside - of_outside)
+        inside, outside = (
+            contrast.measure(values, x & ~is_searched) for x in (is_in, is_left & ~is_in)
+        )
         # The direction was fixed beforehand, so each test has one side.
-        pvalue = max(contrast.pvalue(*each) / 2 if each[0] > 0 else 1 for each in tests)
+        pvalue = max(
+            contrast.pvalue(x) / 2 if x.size > 0 else 1 for x in (inside, inside.less(outside))
+        )
         if pvalue > LEVEL:
             return
         yield rule, is_in, pvalue

@@ -7,29 +7,29 @@ import numpy as np
 from scipy.special import expit
 
 from skhomog._data import library_of
-from skhomog._diagnostics import NEGLIGIBLE_UNCOVERED, diagnose_importance_weights
+from skhomog._diagnostics import NEGLIGIBLE_UNCOVERED, ReportWarning, diagnose_importance_weights
 from skhomog._rules import Condition
 from skhomog._utils import RandomStateLike, as_generator, count_of
 from skhomog.performance._causes import (
+    LEVEL,
     Contrast,
-    count_freedom,
     find_drivers,
     find_segments,
-    inflation,
 )
 from skhomog.performance._expectation import (
     MAX_UNCOVERED,
     MIN_ROWS,
     Expectation,
     contribute,
-    covariance,
     expect,
 )
+from skhomog.performance._figures import SUMS, StandardError
 from skhomog.performance._metrics import Metric, choose_metric
-from skhomog.performance._reading import Study, read_study
+from skhomog.performance._reading import Study, read_study, share_within
 from skhomog.performance._result import PerformanceComparison, Segment
 from skhomog.weighting import N_FOLDS
 
+_BACKWARDS = 0.4  # An AUC so low is seldom chance, or a model that anyone would use.
 _CLIPPED = (
     0.01  # of residuals at each end, so that a few wild losses neither hide nor fake a change
 )
@@ -104,22 +104,30 @@ def compare_performance(
         _score(metric, study, masses, is_b, name) if is_known.all() else (np.nan, 0 * of_a)
     )
 
-    freedom = count_freedom(subjects, is_b)
-    spread = (
-        covariance(np.array([of_a, found.influences, of_b]), subjects) * inflation(freedom) ** 2
-    )
+    influences = np.array([of_a, found.influences, of_b])
+    # A few rows may hold none of the rare errors that a shows are to be expected.
+    unseen = np.array(found.row_variances) / is_b.sum() - np.sum(influences[1:, is_b] ** 2, axis=1)
+    extra = {"expected": unseen[0], "from_inputs": unseen[0]}
+    errors = {
+        figure: StandardError.of(signs @ influences, subjects, is_b, classes is not None).plus(
+            extra.get(figure, unseen[1] * signs[2])
+        )
+        for figure, signs in SUMS.items()
+    }
     expected = found.score if found.uncovered <= MAX_UNCOVERED else np.nan
     # Each row counts by the chance that one like it is in the other sample.
     odds = found.log_ratios + np.log(is_b.sum() / (~is_b).sum())
     contrast = Contrast(is_b, expit(np.where(is_b, -odds, odds)), subjects)
     is_searched = (rng.permutation(subjects.max() + 1) % 2 == 0)[subjects]
-    parts = contribute(found.slopes, found.forecasts)
-    drivers = list(find_drivers(columns, parts, found.score - score_a, contrast, is_searched))
+    drivers, shift = [], expected - score_a
+    if abs(shift) > errors["from_inputs"].margin(1 - LEVEL):
+        parts = contribute(found.slopes, found.forecasts)
+        drivers = list(find_drivers(columns, parts, shift, contrast, is_searched))
 
     pvalue, segments = np.nan, []
     if is_known.all() and found.uncovered <= MAX_UNCOVERED:
         residuals = np.array([*_list_residuals(study, masses, found)])
-        pvalue = contrast.pvalue(*contrast.measure(residuals[0], is_known))
+        pvalue = contrast.pvalue(contrast.measure(residuals[0], is_known))
         rules = find_segments(columns, residuals, contrast, is_searched, rng)
         segments = [_describe(metric, study, masses, found, *each) for each in rules]
     return PerformanceComparison(
@@ -129,21 +137,34 @@ def compare_performance(
         score_b=score_b,
         uncovered=found.uncovered,
         pvalue=pvalue,
-        warnings=tuple(
-            diagnose_importance_weights(
-                found.effective_size, int(np.sum(~is_b)), found.uncovered, []
-            )
-        ),
-        _covariance=spread,
-        _freedom=freedom,
+        warnings=tuple(_diagnose(study, found, name, score_a)),
+        _errors=errors,
         _unknown=_share_unknown(metric, found.uncovered),
         _bounds=metric.bounds,
         _n_rows=np.bincount(is_b).tolist(),
         _n_without_outcome=n_blank,
-        _drivers=drivers if np.isfinite(expected) else [],
+        _drivers=drivers,
         _segments=segments,
         _library=library_of(a),
     )
+
+
+def _diagnose(
+    study: Study, found: Expectation, name: str, score_a: float
+) -> Iterator[ReportWarning]:
+    shares = {each.name: share_within(each, study.is_b) for each in study.columns}
+    outside = [
+        x for x in sorted(shares, key=shares.__getitem__) if 1 - shares[x] > found.uncovered / 2
+    ]
+    yield from diagnose_importance_weights(
+        found.effective_size, int(np.sum(~study.is_b)), found.uncovered, outside
+    )
+    if name == "roc_auc" and score_a < _BACKWARDS and study.classes is not None:
+        message = (
+            f"The AUC on a is {score_a:.2f}, with {study.classes.tolist()[-1]!r} as the positive "
+            "class. If the predictions are of the other class, pass one minus them."
+        )
+        yield ReportWarning("auc_below_half", (), message)
 
 
 def _share_unknown(metric: Metric, uncovered: float) -> float:
@@ -190,7 +211,10 @@ def _list_residuals(study: Study, masses: np.ndarray, found: Expectation) -> Ite
         yield from (masses - found.forecasts).T[1 * (len(study.classes) == 2) :]
         return
     # Relative to the expected loss, or the rows with the largest ones would drown the others.
-    relative, signs = masses[:, 0] / found.forecasts[:, 0], np.sign(study.y - study.outputs.labels)
+    relative, signs = (
+        masses[:, 0] / found.forecasts[:, 0].clip(1e-9 * masses[:, 0].max() or 1),
+        np.sign(study.y - study.outputs.labels),
+    )
     for values in relative - 1, signs * np.sqrt(relative):
         yield values.clip(*np.quantile(values, [_CLIPPED, 1 - _CLIPPED]))
 

@@ -48,6 +48,7 @@ class Expectation(NamedTuple):
 
     score: float
     influences: np.ndarray  # whose sum is the estimate's error, to first order
+    row_variances: tuple[float, float]  # of a row of b's expected and actual part, as a shows
     uncovered: float
     effective_size: float
     forecasts: np.ndarray  # of the masses, by a model that did not learn from the row
@@ -59,12 +60,6 @@ def contribute(slopes: np.ndarray, masses: np.ndarray) -> np.ndarray:
     """Return each row's part in a score. A last slope with no mass is what the row adds anyway."""
     n_masses = masses.shape[1]
     return np.sum(slopes[:, :n_masses] * masses, axis=1) + slopes[:, n_masses:].sum(axis=1)
-
-
-def covariance(influences: np.ndarray, subjects: np.ndarray) -> np.ndarray:
-    """Return that of some estimates, given a line of influences for each."""
-    sums = np.array([np.bincount(subjects, each) for each in np.atleast_2d(influences)])
-    return sums @ sums.T
 
 
 def expect(
@@ -103,13 +98,16 @@ def expect(
     in_b = ((parts - parts[is_counted].mean()) * is_counted / is_counted.sum())[is_b]
     # What the weights add to the plain mean is their noisy part. If chance explains it, it goes.
     added = (weights - 1 / n_a) * (residuals - residuals.mean())
-    square, noise = added.sum() ** 2, covariance(added, subjects[:n_a]).item()
+    square, noise = added.sum() ** 2, np.sum(np.bincount(subjects[:n_a], added) ** 2)
     correction = residuals.mean() + added.sum() * square / (square + noise or 1)
     score = float(np.clip(metric.value(*on_b) + correction, *metric.bounds))
     influences = np.append(in_a, in_b)
+    of_inputs = float(weights @ (parts[:n_a] - weights @ parts[:n_a]) ** 2)
+    row_variances = of_inputs, of_inputs + float(weights @ residuals**2)
     return Expectation(
         score,
         influences,
+        row_variances,
         uncovered,
         effective_size(weights),
         forecasts,
@@ -164,6 +162,8 @@ def _forecast(
 ) -> np.ndarray:
     """Return each row's expected masses: the model's output, calibrated and adjusted by columns."""
     rows = rng.permutation(len(masses))[:_MAX_LEARNING_ROWS]
+    if not np.ptp(masses, axis=0).any():
+        return np.tile(masses[0], (len(keys), 1))
     if are_losses:  # Any further mass is the error itself, whose mean the weights will find.
         scale = max(masses[:, 0].mean() / _RARE, np.finfo(float).tiny)
         losses = scale * _regress(

@@ -122,7 +122,9 @@ class R2(Metric):
     @staticmethod
     def _moments(outputs: Outputs, masses: np.ndarray) -> tuple[float, float]:
         centred = outputs.labels - (mean := np.mean(outputs.labels + masses[:, 1]))
-        return mean, np.mean(centred**2 + 2 * centred * masses[:, 1] + masses[:, 0])
+        variance = np.mean(centred**2 + 2 * centred * masses[:, 1] + masses[:, 0])
+        # What round-off leaves of a constant's variance is none.
+        return mean, variance if variance > 1e-12 * masses[:, 0].mean() else np.nan
 
 
 @dataclass
@@ -229,6 +231,8 @@ def choose_metric(
         raise ValueError(f"{name!r} scores numbers, and the model predicts classes. Pass another.")
     if name in ("neg_brier_score", "neg_log_loss") and not outputs.has_chances:
         raise ValueError(f"{name!r} needs probabilities, which the model does not give.")
+    if name == "neg_brier_score" and len(classes) == 2:
+        return name, MeanScore(_brier, (-1, 0))
     if name in OF_CLASSES:
         return name, OF_CLASSES[name]
     metric = WeightedScorer(scorer, classes)
@@ -255,7 +259,10 @@ def _of_numbers(name: str, scorer: Any, outputs: Outputs, y: np.ndarray) -> tupl
                 value, metric.value(outputs, metric.masses(outputs, y)), 1e-9, 0
             ):
                 return known, metric
-    raise ValueError(f"For a number, scoring must be one of {', '.join(OF_NUMBERS)}.")
+    raise ValueError(
+        f"For a number, scoring must be one of {', '.join(OF_NUMBERS)}. If the model gives chances "
+        "of a class, pass its predictions as a column."
+    )
 
 
 def _share_below(scores: np.ndarray, masses: np.ndarray, at: np.ndarray) -> np.ndarray:

@@ -27,6 +27,7 @@ from skhomog._data import (
 from skhomog._design import plain_design
 from skhomog._explain import hide_private_values
 from skhomog._utils import list_names
+from skhomog.performance._expectation import MIN_ROWS
 from skhomog.performance._metrics import OF_NUMBERS, Outputs
 from skhomog.performance._model import (
     Model,
@@ -73,7 +74,10 @@ def read_study(
         parts, left_out = [_read_predictions(x, names, classes) for x in sides], left_out + names
     else:
         check_estimator(estimator)
-        inputs = find_inputs(estimator, [*sides[0]]) or [x for x in sides[0] if x not in left_out]
+        others = [name for name in sides[0] if name != outcome]
+        if len(others) != getattr(estimator, "n_features_in_", None):
+            others = [name for name in others if name not in left_out]
+        inputs = find_inputs(estimator, [*sides[0]]) or others
         classes = np.asarray(estimator.classes_) if hasattr(estimator, "classes_") else None
         model = Model(estimator, inputs, outcome)
         parts = [_predict(model, x, y, classes) for x, y in zip(tables, sides, strict=True)]
@@ -86,7 +90,18 @@ def read_study(
     if not np.isfinite(outputs.scores).all():
         raise ValueError("Some predictions are blank or infinite. Mend or drop those rows.")
 
+    is_uncut = (
+        classes is not None
+        and not outputs.has_chances
+        and outputs.scores[:, -1].min() >= 0
+        and outputs.scores.max() > 1
+    )
+    if is_uncut and inputs is None and scoring not in (None, "roc_auc", "average_precision"):
+        raise ValueError("The predictions are no chances from 0 to 1, nor cut at 0. Rescale them.")
+
     ys = [_read_outcome(x, outcome, classes) for x in sides]
+    if np.count_nonzero(~np.isnan(ys[1])) < min(MIN_ROWS, len(ys[1])):  # too few to score as yet
+        ys[1] = np.full(len(ys[1]), np.nan)
     is_b = np.repeat([False, True], list(map(len, ys)))
     is_kept = ~np.isnan(y := np.concatenate(ys)) | (is_b & np.isnan(ys[1]).all())
     columns, subjects = _read_columns(tables, sides, left_out, groups, is_b)
@@ -199,12 +214,17 @@ def _read_columns(
     return hide_private_values(columns, plain_design(is_b)), subjects
 
 
+def share_within(column: Column, is_b: np.ndarray) -> float:
+    """Return the share of b's values that lie within a's range, or among its categories."""
+    a, b = (x[~np.isnan(x)] for x in (column.values[~is_b], column.values[is_b]))
+    if not (len(a) and len(b)):
+        return 0.0
+    is_seen = np.isin(b, a) if column.kind is Kind.CATEGORY else (b >= a.min()) & (b <= a.max())
+    return float(is_seen.mean())
+
+
 def _may_explain(column: Column, is_b: np.ndarray, inputs: list[Any] | None) -> bool:
     """Leave out a column that the model does not read, if it only tells the samples apart."""
     if column.is_private or column.is_date:
         return False
-    a, b = (x[~np.isnan(x)] for x in (column.values[~is_b], column.values[is_b]))
-    if inputs is None or not (len(a) and len(b)):
-        return bool(len(a) and len(b))
-    is_seen = np.isin(b, a) if column.kind is Kind.CATEGORY else (b >= a.min()) & (b <= a.max())
-    return bool(is_seen.mean() >= _MIN_SHARED)
+    return inputs is None or share_within(column, is_b) >= _MIN_SHARED

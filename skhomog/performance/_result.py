@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from skhomog._compat import Stored
 from skhomog._data import tabulate
@@ -27,16 +26,8 @@ from skhomog._stats import format_pvalue
 from skhomog._utils import check_fraction, count_of, shorten
 from skhomog.performance._causes import LEVEL, ScoreDriver
 from skhomog.performance._expectation import MAX_UNCOVERED
+from skhomog.performance._figures import SUMS, StandardError
 
-# Each figure as a sum of the score on a, the expected score, and the score on b.
-_SUMS = {
-    "score_a": (1, 0, 0),
-    "from_inputs": (-1, 1, 0),
-    "expected": (0, 1, 0),
-    "from_relation": (0, -1, 1),
-    "score_b": (0, 0, 1),
-    "change": (-1, 0, 1),
-}
 _LABELS = {
     "score_a": "on a",
     "from_inputs": "change from the inputs",
@@ -103,8 +94,7 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
     uncovered: float
     pvalue: float
     warnings: tuple[ReportWarning, ...]
-    _covariance: np.ndarray  # of the three scores
-    _freedom: int
+    _errors: dict[str, StandardError]  # by figure
     _unknown: float  # the share of the expected score that could be anything within the bounds
     _bounds: tuple[float, float]
     _n_rows: list[int]
@@ -178,11 +168,10 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
             The ends of the interval.
         """
         check_fraction("confidence_level", confidence_level)
-        if name not in _SUMS:
-            raise ValueError(f"name must be one of {', '.join(_SUMS)}; got {name!r}.")
-        signs, scores = np.array(_SUMS[name]), np.array([self.score_a, self.expected, self.score_b])
-        margin = stdtrit(self._freedom, (1 + confidence_level) / 2)
-        margin *= np.sqrt(max(signs @ self._covariance @ signs, 0))
+        if name not in SUMS:
+            raise ValueError(f"name must be one of {', '.join(SUMS)}; got {name!r}.")
+        signs, scores = np.array(SUMS[name]), np.array([self.score_a, self.expected, self.score_b])
+        margin = self._errors[name].margin(confidence_level)
         reach = np.full(2, self.expected)
         if self._unknown:
             reach = np.nan_to_num((1 - self._unknown) * reach) + self._unknown * np.array(
@@ -196,8 +185,8 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
     def _entries(self) -> dict[str, Any]:
         return {
             "scoring": self.scoring,
-            **{name: getattr(self, name) for name in (*_SUMS, "uncovered", "pvalue", "is_exact")},
-            "intervals": {name: self.interval(name) for name in _SUMS},
+            **{name: getattr(self, name) for name in (*SUMS, "uncovered", "pvalue", "is_exact")},
+            "intervals": {name: self.interval(name) for name in SUMS},
             "n_rows": dict(zip("ab", self._n_rows, strict=True)),
             "drivers": [vars(x) | {"column": plain_name(x.column)} for x in self._drivers],
             "subgroups": list(map(with_plain_columns, self._segments)),
@@ -237,7 +226,7 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
         return f".{max(2 - int(np.floor(np.log10(size))), 0)}f"
 
     def _write(self, name: str) -> str:
-        return f"{getattr(self, name):{'' if sum(_SUMS[name]) else '+'}{self._format}}"
+        return f"{getattr(self, name):{'' if sum(SUMS[name]) else '+'}{self._format}}"
 
     def _write_interval(self, name: str) -> str:
         return " to ".join(f"{end:{self._format}}" for end in self.interval(name))
@@ -271,9 +260,15 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
             return "The change cannot be split, since a has too few rows like b's."
         inputs = "moved it" if self._moves("from_inputs") else "made no clear difference"
         relation = "changed" if self.pvalue <= LEVEL else "shows no change"
+        relation += " as a whole, but one in a subgroup" * bool(
+            self._segments and self.pvalue > LEVEL
+        )
+        scope = " All this is of the rows of b that have an outcome." * bool(
+            self._n_without_outcome[1]
+        )
         return (
             f"The shift in the inputs {inputs}. The relation between inputs and outcome {relation} "
-            f"(p {format_pvalue(self.pvalue, 0)})."
+            f"(p {format_pvalue(self.pvalue, 0)}).{scope}"
         )
 
     def _write_setting(self) -> str:

@@ -150,3 +150,19 @@ def test_an_unchanged_relation_is_seldom_blamed(assert_rate, has_days, without_t
 def test_bad_input_is_named(call, message, rng):
     with pytest.raises(ValueError, match=message):
         call(fit(LogisticRegression(), "two"), draw(rng, 100))
+
+
+def test_a_few_rows_without_an_error_show_no_change(rng):
+    a = pd.DataFrame({"p": rng.uniform(0, 0.03, 2000)})
+    a["y"] = rng.random(2000) < a.p
+    result = compare_performance(
+        "p", a, a[~a.y][:60], outcome="y", scoring="accuracy", random_state=0
+    )
+    assert result.pvalue > 0.2
+    assert result.interval("score_b")[0] < result.score_a < result.score_b == 1
+
+
+def test_a_perfect_model_stays_so(rng):
+    a, b = (x.assign(z=x.number) for x in (draw(rng, 200), draw(rng, 200, 0.5)))
+    result = compare("z", a, b, "number")
+    assert (result.pvalue, result.interval("from_inputs")) == (1, (0, 0))
