@@ -28,7 +28,7 @@ start = time.{clock}()
 import {modules}
 middle = time.{clock}()
 before = set(sys.modules)
-import skhomog, skhomog.report
+import skhomog; skhomog.homogeneity_test
 end = time.{clock}()
 heavy = sorted({{"matplotlib", "pandas", "polars"}} & set(sys.modules) - before)
 print(json.dumps([middle - start, end - start, heavy]))

@@ -22,7 +22,7 @@ from skhomog._data import (
 
 Topic: TypeAlias = tuple[str, Any]  # a kind of fault and any column, or a set of rows and None
 
-MAX_LAZY_LISTED = 100_000  # of each fault. Listing every cell could take more than the tables do.
+_MAX_LAZY_LISTED = 100_000  # of each fault. Listing every cell could take more than the tables do.
 # Rows that are searched for what the faulty ones share. A thousand show any exception that is one
 # in a few hundred, and five thousand give a share of all rows to within a point or two.
 _N_DRAWN_FAULTY, _N_DRAWN = 1000, 5000
@@ -86,7 +86,7 @@ def _compare_part(
     )
 
     rows = tally.list_rows(keys.codes) | {("changed", name): x for name, x in changed.items()}
-    most = MAX_LAZY_LISTED // n_parts if n_parts > 1 else None
+    most = _MAX_LAZY_LISTED // n_parts if n_parts > 1 else None
     listings = dict(_list_keys(a, b, key, rows, most))
     for name, (places, pairs) in changes.items():
         cells = [

@@ -89,32 +89,21 @@ def compare_performance(
     >>> round(result.expected, 1), round(result.from_relation, 1), result.pvalue < 0.001
     (0.8, -0.2, True)
     """
-    study, rng = (
-        read_study(estimator, a, b, outcome, scoring, groups, exclude),
-        as_generator(random_state),
-    )
+    study = read_study(estimator, a, b, outcome, scoring, groups, exclude)
     outputs, y, is_b, classes, columns, subjects, n_blank = study
     _check_sizes(is_b, subjects)
     name, metric = choose_metric(scoring, outputs.take(~is_b), y[~is_b], classes)
-    is_known = ~np.isnan(y)
+    is_known, rng = ~np.isnan(y), as_generator(random_state)
     masses = metric.masses(outputs.take(is_known), y[is_known])
+
     score_a, of_a = _score(metric, study, masses, ~is_b, name)
     found = expect(metric, outputs, masses[: np.sum(~is_b)], columns, subjects, rng)
-    score_b, of_b = (
-        _score(metric, study, masses, is_b, name) if is_known.all() else (np.nan, 0 * of_a)
-    )
-
-    influences = np.array([of_a, found.influences, of_b])
-    # A few rows may hold none of the rare errors that a shows are to be expected.
-    unseen = np.array(found.row_variances) / is_b.sum() - np.sum(influences[1:, is_b] ** 2, axis=1)
-    extra = {"expected": unseen[0], "from_inputs": unseen[0]}
-    errors = {
-        figure: StandardError.of(signs @ influences, subjects, is_b, classes is not None).plus(
-            extra.get(figure, unseen[1] * signs[2])
-        )
-        for figure, signs in SUMS.items()
-    }
+    score_b, of_b = np.nan, np.zeros(len(y))
+    if is_known.all():
+        score_b, of_b = _score(metric, study, masses, is_b, name)
+    errors = _estimate_errors(study, found, np.array([of_a, found.influences, of_b]))
     expected = found.score if found.uncovered <= MAX_UNCOVERED else np.nan
+
     # Each row counts by the chance that one like it is in the other sample.
     odds = found.log_ratios + np.log(is_b.sum() / (~is_b).sum())
     contrast = Contrast(is_b, expit(np.where(is_b, -odds, odds)), subjects)
@@ -147,6 +136,20 @@ def compare_performance(
         _segments=segments,
         _library=library_of(a),
     )
+
+
+def _estimate_errors(
+    study: Study, found: Expectation, influences: np.ndarray
+) -> dict[str, StandardError]:
+    """Return each figure's standard error, given the rows' influences on the three scores."""
+    is_b, has_events, errors = study.is_b, study.classes is not None, {}
+    # A few rows may hold none of the rare cases that a shows are to be expected.
+    shown = np.sum(influences[1:, is_b] ** 2, axis=1)
+    of_inputs, of_outcomes = np.array(found.row_variances) / is_b.sum() - shown
+    for figure, signs in SUMS.items():
+        error = StandardError.of(signs @ influences, study.subjects, is_b, has_events)
+        errors[figure] = error.plus(of_outcomes if signs[2] else of_inputs * signs[1])
+    return errors
 
 
 def _diagnose(

@@ -247,8 +247,9 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
                 f"The {title} shows no clear change: {start} on a, {self._write('score_b')} on b.",
                 False,
             )
-        verb = "fell" if self.change < 0 else "rose"
-        return f"The {title} {verb} from {start} to {self._write('score_b')}.", self.change < 0
+        verb, sense = ("fell", "worse") if self.change < 0 else ("rose", "better")
+        text = f"The {title} {verb} from {start} to {self._write('score_b')}, which is {sense}."
+        return text, self.change < 0
 
     def _write_reading(self) -> str:
         if np.isnan(self.score_b):

@@ -297,7 +297,7 @@ def test_keys_match_across_types_and_spellings(old, write, codes, convert):
 @pytest.mark.parametrize("write", [lambda ids: ids, lambda ids: ids.map("{:06}".format)])
 def test_lazy_tables_give_the_same_records(old, faulty, defer, write, monkeypatch):
     monkeypatch.setattr(_parts, "_PART_CELLS", 30_000)
-    monkeypatch.setattr(_records, "MAX_LAZY_LISTED", 300)
+    monkeypatch.setattr(_records, "_MAX_LAZY_LISTED", 300)
     new = faulty.assign(depth=faulty.depth.mask(faulty.cut == "Good"), id=write(faulty.id))
     whole, parted = diff(old, new), diff(defer(old), defer(new))
     assert parted.gap == whole.gap
