@@ -59,23 +59,17 @@ def number_keys(a: nw.DataFrame, b: nw.DataFrame, key: list[Any]) -> Keys:
 
 def as_key_text(column: nw.Series) -> nw.Series:
     """Write keys that are not missing as text, by the column's own library if it can."""
-    dtype = column.dtype
-    is_text = (dtype == nw.String or is_categorical(column)) and values_kind(
-        column
-    ) is Kind.CATEGORY
-    if dtype.is_integer() or (is_text and _holds_only_text(column)):
+    if column.dtype.is_integer() or _holds_only_text(column):
         return column.cast(nw.String).str.strip_chars()
     texts = list(map(write_id, present_values(column)))
     return nw.new_series("", texts, nw.String, backend=column.implementation)
 
 
 def _holds_only_text(column: nw.Series) -> bool:
-    is_loose = (
-        column.implementation.is_pandas()
-        and column.dtype == nw.String
-        and column.to_native().dtype == object
-    )
-    return not is_loose or set(map(type, present_values(column))) <= {str}
+    if column.implementation.is_pandas() and column.to_native().dtype == object:
+        return set(map(type, present_values(column))) <= {str}
+    is_typed = column.dtype == nw.String or is_categorical(column)
+    return is_typed and values_kind(column) is Kind.CATEGORY
 
 
 def _find_blank(column: nw.Series) -> np.ndarray:

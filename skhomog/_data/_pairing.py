@@ -55,14 +55,11 @@ def _pair_by_content(
     a: nw.DataFrame, b: nw.DataFrame, columns: list[Any], codes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Within each key, pair the rows that are alike, in ever fewer of the best kept columns."""
-    cells = [read_stacked(name, column_of(a, name), column_of(b, name))[0] for name in columns]
-    lines = [
-        (
-            each.identities,
-            blur_fractions(each.identities) if each.kind is Kind.NUMBER else each.identities,
-        )
-        for each in cells
-    ]
+    lines = []  # for each column, its cells as they are and without their round-off
+    for name in columns:
+        cells = read_stacked(name, column_of(a, name), column_of(b, name))[0]
+        exact = cells.identities
+        lines.append((exact, blur_fractions(exact) if cells.kind is Kind.NUMBER else exact))
 
     def count_pairs(line: tuple[np.ndarray, np.ndarray]) -> int:
         likeness = hash_rows([1.0 * codes, line[1]])

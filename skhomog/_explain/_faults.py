@@ -18,9 +18,7 @@ from skhomog._utils import count_of, list_names
 _KINDS = ("dropped", "added", "duplicated", "changed")
 # The rows that could have had each fault. Those that were added are among b's.
 _CANDIDATES = {"dropped": "a", "added": "b", "duplicated": "paired", "changed": "paired"}
-_MAX_SEARCHED = (
-    12  # faults, the largest, since each adds rows to read. A screen has room for fewer.
-)
+_MAX_SEARCHED = 12  # faults, since each adds rows to read. A screen has room for fewer.
 _MAX_SHARE = 0.8  # A fault in more of the rows is confined to nothing worth saying.
 _N_EXAMPLES = 3  # keys in a sentence
 
@@ -100,17 +98,15 @@ def diagnose_keys(diff: Diff, key: list[Any], names: tuple[str, str]) -> Iterato
 
 def _search(diff: Diff, topics: list[Topic], key: list[Any]) -> Iterator[tuple[Topic, Any]]:
     """Yield the rule that each fault is confined to. Each table's drawn rows are read once."""
-    searched = [
-        topic
-        for topic in topics
-        if MIN_FAULTY
-        <= diff.listings[topic].n_records
-        <= _MAX_SHARE * diff.counts[_CANDIDATES[topic[0]], None]
-    ][:_MAX_SEARCHED]
+    searched: dict[Topic, Topic] = {}
+    for topic in topics:
+        n_faulty, candidates = diff.listings[topic].n_records, (_CANDIDATES[topic[0]], None)
+        is_partial = MIN_FAULTY <= n_faulty <= _MAX_SHARE * diff.counts[candidates]
+        if is_partial and len(searched) < _MAX_SEARCHED:
+            searched[topic] = candidates
     for is_of_b in False, True:
-        if not (
-            own := {x: (_CANDIDATES[x[0]], None) for x in searched if (x[0] == "added") == is_of_b}
-        ):
+        own = {topic: x for topic, x in searched.items() if (topic[0] == "added") == is_of_b}
+        if not own:
             continue
         frames = {x: nw.concat(map(nw.from_native, diff.draws[x])) for x in (*own, *own.values())}
         ends = np.cumsum([len(frame) for frame in frames.values()])

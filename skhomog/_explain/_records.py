@@ -125,9 +125,8 @@ class _Tally(NamedTuple):
         n_left, n_lost = n_records - n_unpaired, int(n_unpaired.sum())
 
         def count_faulty(rows: np.ndarray) -> int:
-            return n_lost + int(
-                np.minimum(np.bincount(codes_a[rows], minlength=len(in_a)), n_left).sum()
-            )
+            n_changed = np.bincount(codes_a[rows], minlength=len(in_a))
+            return n_lost + int(np.minimum(n_changed, n_left).sum())
 
         is_changed = np.zeros(len(codes_a), bool)
         for rows in changed.values():

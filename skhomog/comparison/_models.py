@@ -39,6 +39,7 @@ from skhomog.metrics import brier_loss, rank_auc_score
 class _Task(NamedTuple):
     X: Any
     y: np.ndarray
+    are_numbers: bool
     positive: np.ndarray | None  # of two labels, whether each is the greater
     subjects: np.ndarray | None
     scorers: dict[str, Any] | None  # None for the three metrics of two labels
@@ -99,30 +100,9 @@ def compare_models(
     0   Bayes   stump         0.1
     """
     models = _name_models(estimators)
-    n_labels = len(distinct_labels(target := as_labels(y), "y"))
-    are_numbers = n_labels > 2 and not any(map(predicts_labels, models.values()))
-    positive = None
-    if n_labels <= 2:
-        classes, positive = binary_target(target)
-        target = classes[1 * positive]
-    elif not are_numbers and type_of_target(target) == "continuous":
-        raise ValueError("y holds numbers, and a model is a classifier. Pass regressors alone.")
-    scorers = _name_scorers(scoring, are_numbers) if scoring is not None or n_labels > 2 else None
-    X, target = indexable(as_native(X), target)
-    subjects = (
-        None
-        if groups is None
-        else number_subjects(
-            groups, np.zeros(len(target), int) if positive is None else 1 * positive
-        )
-    )
+    task = _read_task(models, X, as_labels(y), scoring, groups)
     fold_seed, model_seed = spawn_seeds(random_state, 2)
-    splits = _list_splits(cv, X, target, subjects, fold_seed, are_numbers)
-    if scorers is None and any(
-        len(np.unique(target[rows])) < 2 for split in splits for rows in split
-    ):
-        raise ValueError("A fold of cv has only one label. Use fewer folds, or stratified ones.")
-    task = _Task(X, target, positive, subjects, scorers)
+    splits = _list_splits(cv, task, fold_seed)
     seeds = spawn_seeds(model_seed, len(splits))
     measures = Parallel(n_jobs)(
         delayed(_measure)(name, seeded_clone(model, seed), task, *split)
@@ -132,7 +112,7 @@ def compare_models(
     overlap = float(np.mean([len(test) / len(train) for train, test in splits]))
     by_model = np.array(measures).reshape(len(models), len(splits), -1)
     return ModelComparison(
-        list(models), by_model, overlap, library_of(X), [*scorers] if scorers else None
+        list(models), by_model, overlap, library_of(X), [*task.scorers] if task.scorers else None
     )
 
 
@@ -149,6 +129,21 @@ def _name_models(estimators: Any) -> dict[str, Any]:
         counts[name] += 1
         models[name if counts[name] == 1 else f"{name} {counts[name]}"] = model
     return models
+
+
+def _read_task(models: dict[str, Any], X: Any, y: np.ndarray, scoring: Any, groups: Any) -> _Task:
+    n_labels, positive = len(distinct_labels(y, "y")), None
+    are_numbers = n_labels > 2 and not any(map(predicts_labels, models.values()))
+    if n_labels <= 2:
+        classes, positive = binary_target(y)
+        y = classes[1 * positive]
+    elif not are_numbers and type_of_target(y) == "continuous":
+        raise ValueError("y holds numbers, and a model is a classifier. Pass regressors alone.")
+    scorers = _name_scorers(scoring, are_numbers) if scoring is not None or n_labels > 2 else None
+    X, y = indexable(as_native(X), y)
+    sides = np.zeros(len(y), int) if positive is None else 1 * positive
+    subjects = None if groups is None else number_subjects(groups, sides)
+    return _Task(X, y, are_numbers, positive, subjects, scorers)
 
 
 def _name_scorers(scoring: Any, are_numbers: bool) -> dict[str, Any]:
@@ -175,10 +170,9 @@ def _log_loss_if_any(model: Any, X: Any, y: np.ndarray) -> float:
     return get_scorer("neg_log_loss")(model, X, y) if hasattr(model, "predict_proba") else np.nan
 
 
-def _list_splits(
-    cv: Any, X: Any, y: np.ndarray, subjects: Any, seed: int, are_numbers: bool
-) -> list[Any]:
+def _list_splits(cv: Any, task: _Task, seed: int) -> list[Any]:
     """Return the positions of each split's rows. A splitter may give masks."""
+    X, y, are_numbers, _, subjects, scorers = task
     if isinstance(cv, Integral):
         check_count("cv", cv, minimum=2)
         if not are_numbers and (n_rarest := np.unique(y, return_counts=True)[1].min()) < cv:
@@ -196,6 +190,8 @@ def _list_splits(
         raise ValueError("cv gives fewer than two splits. For one held-out set, use compare_auc.")
     if subjects is not None and any(np.isin(subjects[x], subjects[z]).any() for x, z in splits):
         raise ValueError("cv puts rows of one subject on both sides. Pass a number, or GroupKFold.")
+    if not scorers and any(len(np.unique(y[rows])) < 2 for split in splits for rows in split):
+        raise ValueError("A fold of cv has only one label. Use fewer folds, or stratified ones.")
     return splits
 
 
@@ -203,18 +199,15 @@ def _measure(
     name: str, model: Any, task: _Task, train: np.ndarray, test: np.ndarray
 ) -> list[float]:
     """Return one fold's scores."""
-    X, y, positive, subjects, scorers = task
+    X, y, _, positive, subjects, scorers = task
     learned, rows = take_rows(X, train), take_rows(X, test)
     if hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise:
         if np.shape(X) != (len(y), len(y)):
             raise ValueError(f"{name!r} takes a precomputed kernel. Pass X as a square matrix.")
         learned, rows = (take_rows(each.T, train).T for each in (learned, rows))
     is_classifier = predicts_labels(model)
-    y = (
-        y
-        if is_classifier or positive is None or (scorers and y.dtype.kind in "iuf")
-        else 1 * positive
-    )
+    if not is_classifier and positive is not None and not (scorers and y.dtype.kind in "iuf"):
+        y = 1 * positive
     params = {} if subjects is None else group_params(model, subjects[train])
     try:
         model.fit(learned, y[train], **params)
