@@ -63,7 +63,7 @@ def stack_columns(name: Any, a: nw.Series, b: nw.Series) -> nw.Series:
             if Kind.CATEGORY not in (column_kind(a), column_kind(b)):
                 raise
             sides = _as_text(a), _as_text(b)
-    stacked = _stack([side.alias("cells").to_frame().to_native() for side in sides], a)
+    stacked = _stack([side.to_native().to_frame("cells") for side in sides], a)
     return column_of(nw.from_native(stacked), "cells")
 
 

@@ -88,7 +88,8 @@ def _number_filled(sides: list[nw.Series]) -> tuple[np.ndarray, Any]:
         if len({x.dtype.kind for x in ids}) > 1:
             ids = [x.astype(int) if x.dtype.kind == "f" and not (x % 1).any() else x for x in ids]
         return _number(stack_ids(ids)), False
-    pooled = nw.concat([as_key_text(x).alias("key").to_frame() for x in sides])["key"]
+    frames = [nw.from_native(as_key_text(x).to_native().to_frame("key")) for x in sides]
+    pooled = nw.concat(frames)["key"]
     if pooled.implementation.is_pandas():
         codes = pooled.to_native().factorize()[0]
     else:
