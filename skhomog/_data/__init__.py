@@ -65,7 +65,14 @@ from skhomog._data._phrases import (
     write_exactly,
     write_move,
 )
-from skhomog._data._pooling import as_names, is_column_name, pool_samples, split_columns, stack_pair
+from skhomog._data._pooling import (
+    as_names,
+    check_known,
+    is_column_name,
+    pool_samples,
+    split_columns,
+    stack_pair,
+)
 from skhomog._data._round_off import last_decimal_place
 from skhomog._data._samples import (
     Samples,
@@ -75,5 +82,5 @@ from skhomog._data._samples import (
     read_samples_by,
 )
 from skhomog._data._spelling import QUOTES
-from skhomog._data._table import Table, read_table, settle_rows
+from skhomog._data._table import Table, read_columns, read_table, settle_rows
 from skhomog._data._text import is_blank, read_text

@@ -29,7 +29,7 @@ def cut_blocks(
 
     The blocks' length is chosen from ``features``, which must be centred within each sample.
     """
-    moments = _number_moments(times)
+    moments = number_moments(times)
     n_moments, n_samples = moments.max() + 1, labels.max() + 1
     cells = labels * n_moments + moments
     counts = np.bincount(cells, minlength=n_samples * n_moments).reshape(n_samples, -1)
@@ -63,7 +63,7 @@ def cut_blocks(
     return _lay_blocks(runs, n_moments, length, gap)[moments], bool(is_cramped)
 
 
-def _number_moments(times: np.ndarray) -> np.ndarray:
+def number_moments(times: np.ndarray) -> np.ndarray:
     """Put times on a grid of equal steps. Rows that share a time share a moment."""
     distinct, places = np.unique(times, return_inverse=True)
     gaps = np.diff(distinct)

@@ -9,6 +9,7 @@ from skhomog._explain._columns import (
     shifted_columns,
     weigh_columns,
 )
+from skhomog._explain._confined_change import confine_change
 from skhomog._explain._counted import examine_counts
 from skhomog._explain._drivers import Driver, select_terms
 from skhomog._explain._faults import Fault, diagnose_keys, list_faults, list_keys, write_keys

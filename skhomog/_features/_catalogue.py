@@ -46,7 +46,15 @@ def build_feature_maps(
     Rows that share a number in ``matches``, such as the two of a pair, are compared with each
     other.
     """
-    feature_maps = _choose_maps(pool, rng, matches)
+    return _with_properties(pool, _choose_maps(pool, rng, matches))
+
+
+def build_scan_maps(pool: Pool) -> list[FeatureMap]:
+    """Return the few feature maps that a scan can afford, since it compares many pairs of sides."""
+    return _with_properties(pool, [*_scan_maps(pool), *_topic_maps(pool)])
+
+
+def _with_properties(pool: Pool, feature_maps: list[FeatureMap]) -> list[FeatureMap]:
     properties = _measure_properties(pool, feature_maps)
     for feature_map in feature_maps:
         feature_map.properties = tuple(properties)
@@ -71,6 +79,31 @@ def _choose_maps(
         *_local_maps(pool.reference, n_rows),
         *words,
     ]
+
+
+def _scan_maps(pool: Pool) -> Iterator[FeatureMap]:
+    reference, graded = pool.reference, np.flatnonzero(pool.coordinates.is_graded)
+    if not pool.coordinates.n_coordinates:
+        return
+    yield Location()
+    yield from _discrete_maps(pool)
+    if len(graded):
+        yield Spread(graded)
+    n_varying, width = _count_varying(reference.normal), pool.coordinates.n_coordinates
+    if n_varying and width <= choices.SCAN_CURVE_WIDTH:
+        yield Curves(reference, graded)
+    if n_varying > 1:
+        yield (whitened := Whitened(reference, "normal", len(pool.table)))
+        yield FactorPairs(reference, whitened.axes[:, : LIMITS.components])
+    if 1 < width <= LIMITS.pair_width:
+        yield Pairs(reference, np.arange(width), choices.SCAN_PAIRS)
+    if len(reference.scaled) >= choices.SCAN_CELLS:
+        landmarks = reference.scaled[: choices.SCAN_LANDMARKS]
+        yield Neighbourhoods(landmarks, _sorted_distances(landmarks, reference), choices.SCAN_CELLS)
+
+
+def _topic_maps(pool: Pool) -> Iterator[FeatureMap]:
+    return (each for each in _word_maps(pool) if isinstance(each, Topics))
 
 
 def _word_maps(pool: Pool) -> Iterator[FeatureMap]:
@@ -166,8 +199,7 @@ def _product_maps(
 def _local_maps(reference: Coordinates, n_rows: int) -> Iterator[FeatureMap]:
     n_reference, n_coordinates = reference.scaled.shape
     landmarks = reference.scaled[: np.clip(LIMITS.landmark_cells // n_rows, *choices.LANDMARKS)]
-    distances = distance_form(landmarks).T @ reference.lifted.T
-    distances.sort()
+    distances = _sorted_distances(landmarks, reference)
     is_very_wide = n_coordinates > LIMITS.detail_width
     for n_cells in [choices.WIDE_CELLS] if is_very_wide else choices.CELLS:
         if n_reference >= n_cells:
@@ -176,6 +208,12 @@ def _local_maps(reference: Coordinates, n_rows: int) -> Iterator[FeatureMap]:
             )
     if n_reference >= choices.BUMP_CELLS and not is_very_wide:
         yield Bumps(landmarks[: LIMITS.bumps], distances, choices.BUMP_CELLS)
+
+
+def _sorted_distances(landmarks: np.ndarray, reference: Coordinates) -> np.ndarray:
+    distances = distance_form(landmarks).T @ reference.lifted.T
+    distances.sort()
+    return distances
 
 
 def _measure_properties(pool: Pool, feature_maps: list[FeatureMap]) -> TableProperties:

@@ -182,3 +182,8 @@ MIN_CATEGORIES = 32
 # So many of a column's categories become coordinates. More would let one column use up the widths
 # above; the Categories map tests the rest.
 COMMON_CATEGORIES = 12
+
+# A scan for change points pays for each feature at every cut that it tries, so it keeps to the
+# curves of narrow tables, the likeliest pairs, and neighbourhoods of one middle size.
+SCAN_CURVE_WIDTH, SCAN_PAIRS = 40, 32
+SCAN_CELLS, SCAN_LANDMARKS = 16, 48

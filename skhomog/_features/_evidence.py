@@ -96,13 +96,15 @@ def permute_statistics(
     batch_size = max(_BATCH_CELLS // widest, _MIN_BATCH)
     statistics = in_batches(of_batch, counts[0], batch_size)
     sources *= len(statistics) // len(sources)
-    yield _weigh(sources, statistics)
+    yield weigh_statistics(sources, statistics)
     for n_more in np.diff(counts).tolist():
         statistics = np.hstack([statistics, in_batches(of_batch, n_more, batch_size)[:, 1:]])
-        yield _weigh(sources, statistics)
+        yield weigh_statistics(sources, statistics)
 
 
-def _weigh(sources: list[tuple[FeatureSums, Statistic]], statistics: np.ndarray) -> Evidence:
+def weigh_statistics(
+    sources: list[tuple[FeatureSums, Statistic]], statistics: np.ndarray
+) -> Evidence:
     """Drop the statistics that no permutation changes, and turn the others into evidence."""
     sizes = np.abs(statistics).max(axis=1) + _SIZE_FLOOR
     varies = np.ptp(statistics, axis=1) > _MIN_RELATIVE_RANGE * sizes

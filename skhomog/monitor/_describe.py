@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import chi2
 
 from skhomog._data import LARGEST, Column, Kind, Notation, Reader, Rows
-from skhomog._explain import describe_change, examine_counts
+from skhomog._explain import confine_change, describe_change, examine_counts
 from skhomog._rules import Aspect
 from skhomog._utils import shorten
 from skhomog.monitor._bins import discretise
@@ -17,14 +16,7 @@ from skhomog.monitor._series import Measure
 # these tests take rows as independent and the batches were chosen for standing out.
 _LOG_SECONDARY_LEVEL = np.log(1e-6)
 _MIN_CORRELATION_MOVE = 0.1  # A smaller change would not explain an alarm, so it is not quoted.
-
-# A change is confined to some rows if, by the chi-square distance, the others show under this share
-# of it. That is a fifth of the shift, with room for ordinary movement.
-_MAX_OUTSIDE = 0.04
-_MAX_SEARCHED = 30  # columns that may confine it, since each takes a sort
-_MIN_SHARE, _MIN_ROWS = 0.02, 20  # of such a value, and on each side. Fewer rows show nothing.
-_N_COMMON = 10  # values with a bin of their own, as many as there are bins between the tenths
-_CUT_SHARES = (0, 0.02, *np.linspace(0.1, 0.9, 9), 0.98, 1)  # The tails too, where faults lie.
+_MAX_SEARCHED = 30  # columns that may confine a change, since each takes a sort
 
 
 def describe_column(
@@ -100,27 +92,14 @@ def _describe_relation(reader: Reader, sides: tuple[Rows, Rows], place: int, par
 
 def _describe_confinement(reader: Reader, rows: Rows, place: int, is_new: np.ndarray) -> str:
     """Name any one value of another column outside which a change does not show."""
-    bins, best = _bin(rows, place, is_new), (_MAX_OUTSIDE, "")
-    for other in (x for x in range(len(reader.names))[:_MAX_SEARCHED] if x != place):
-        if reader.is_optional[other] or other in reader.private:
-            continue
-        keys, codes, counts = np.unique(
-            _cells(rows, other), return_inverse=True, return_counts=True
-        )
-        common = np.flatnonzero((counts >= _MIN_SHARE * len(rows)) & ~np.isnan(keys))
-        if not len(common):
-            continue
-        inside = np.zeros((len(keys), 2, bins.max() + 1))
-        np.add.at(inside, (codes, 1 * is_new, bins), 1)
-        inside, outside = inside[common], inside.sum(axis=0) - inside[common]
-        (own, log_pvalues), (rest, _) = _associate(inside), _associate(outside)
-        # A value whose own rows came or went is the change itself, and no place for it.
-        is_fair = np.minimum(inside.sum(axis=2), outside.sum(axis=2)).min(axis=1) >= _MIN_ROWS
-        ratios = np.where(is_fair & (log_pvalues < _LOG_SECONDARY_LEVEL), rest / own.clip(1e-9), 1)
-        if ratios.min() < best[0]:
-            value = _write_cell(reader, rows, other, keys[common[ratios.argmin()]])
-            best = ratios.min(), f"; confined to {shorten(reader.names[other])} = {value}"
-    return best[1]
+    others = (
+        (other, _cells(rows, other))
+        for other in range(len(reader.names))[:_MAX_SEARCHED]
+        if not (other == place or reader.is_optional[other] or other in reader.private)
+    )
+    if not (found := confine_change(_cells(rows, place), rows.values[:, place], is_new, others)):
+        return ""
+    return f"; confined to {shorten(reader.names[found[0]])} = {_write_cell(reader, rows, *found)}"
 
 
 def _cells(rows: Rows, place: int) -> np.ndarray:
@@ -135,22 +114,3 @@ def _write_cell(reader: Reader, rows: Rows, place: int, cell: float) -> str:
     if reader.kinds[place] is Kind.CATEGORY:
         return repr(shorten(rows.names.get(int(cell), "a rare value")))
     return str(bool(cell)) if reader.is_boolean[place] else f"{cell + reader.offset(place):g}"
-
-
-def _bin(rows: Rows, place: int, is_new: np.ndarray) -> np.ndarray:
-    """Give a bin to each of the commonest values, and to the numbers between each side's tenths."""
-    cells = _cells(rows, place)
-    _, codes, counts = np.unique(cells, return_inverse=True, return_counts=True)
-    bins = np.argsort(np.argsort(-counts, kind="stable")).clip(max=_N_COMMON)[codes]
-    sides = [x[~np.isnan(x)] for x in (rows.values[~is_new, place], rows.values[is_new, place])]
-    cuts = [np.quantile(x, _CUT_SHARES, method="lower") for x in sides if len(x)]
-    return bins + (bins == _N_COMMON) * np.unique(cuts).searchsorted(cells)
-
-
-def _associate(tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return how far each table's two lines differ, less what chance gives, and its log p-value."""
-    sizes, pooled = tables.sum(axis=2, keepdims=True).clip(1), tables.sum(axis=1)
-    differences = np.diff(tables / sizes, axis=1)[:, 0]
-    distances = np.sum(differences**2 / pooled.clip(1), axis=1) * pooled.sum(axis=1)
-    noise, freedom = np.sum(1 / sizes, axis=(1, 2)), np.count_nonzero(pooled, axis=1) - 1
-    return (distances - freedom * noise).clip(0), chi2.logsf(distances / noise, freedom.clip(1))

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from skhomog._features import Evidence
-from skhomog._features._evidence import SHARPNESS, _weigh
+from skhomog._features._evidence import SHARPNESS, weigh_statistics
 
 
 def sources(*prior_weights):
@@ -35,23 +35,23 @@ def test_no_labelling_is_treated_as_the_observed_one(rng):
     statistics = np.vstack([rng.chisquare(1, 200), rng.poisson(0.05, 200), np.ones(200)])
     order = rng.permutation(200)
     plain, reordered = (
-        _weigh(sources(1, 2, 3), x).combined() for x in (statistics, statistics[:, order])
+        weigh_statistics(sources(1, 2, 3), x).combined() for x in (statistics, statistics[:, order])
     )
     assert reordered == pytest.approx(plain[order])
 
 
 def test_a_view_that_never_varies_gives_up_its_stake(rng):
     varying = rng.normal(size=(1, 100))
-    beside = _weigh(sources(1, 99), np.vstack([varying, np.full(100, 7.0)]))
-    assert beside.combined() == pytest.approx(_weigh(sources(1), varying).combined())
+    beside = weigh_statistics(sources(1, 99), np.vstack([varying, np.full(100, 7.0)]))
+    assert beside.combined() == pytest.approx(weigh_statistics(sources(1), varying).combined())
 
 
 def test_surprise_follows_the_true_tail_and_goes_on_past_the_ranks(rng):
     statistics = np.append(20, rng.exponential(size=9999))
-    (neg_log_p,) = _weigh(sources(1), statistics[None] * 3 + 5).neg_log_p
+    (neg_log_p,) = weigh_statistics(sources(1), statistics[None] * 3 + 5).neg_log_p
     assert neg_log_p == pytest.approx(-stats.expon.logsf(statistics), rel=0.15, abs=0.02)
 
 
 def test_statistics_that_differ_by_round_off_are_tied():
     statistics = np.array([[0.3 * (1 + 1e-7), *[0.3] * 49, *[0.0] * 50]])
-    assert _weigh(sources(1), statistics).neg_log_p[0, :50] == pytest.approx(np.log(2))
+    assert weigh_statistics(sources(1), statistics).neg_log_p[0, :50] == pytest.approx(np.log(2))
