@@ -31,14 +31,15 @@ __all__ = [
     "compare_samples",
     "estimate_level",
     "estimate_power",
+    "find_changes",
     "homogeneity_test",
     "importance_weights",
     "power_curve",
     "rank_auc_score",
 ]
 _MODULES = (
-    "comparison", "datasets", "exceptions", "homogeneity", "metrics", "monitor", "performance",
-    "plot", "ranking", "report", "simulation", "stats", "testing", "weighting",
+    "changepoint", "comparison", "datasets", "exceptions", "homogeneity", "metrics", "monitor",
+    "performance", "plot", "ranking", "report", "simulation", "stats", "testing", "weighting",
 )  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """The names of the top level. Importing them also defines every class that can be stored."""
 
+from skhomog.changepoint import find_changes
 from skhomog.comparison import compare_auc, compare_models
 from skhomog.homogeneity import AdaptiveTest, KFDATest, LDAStudentTest, MMDTest, ScoreBasedMWWTest
 from skhomog.metrics import RankAUCScorer, best_accuracy_score, brier_loss, rank_auc_score

@@ -89,7 +89,7 @@ UNSEEN = {
     "late flights": Problem(
         "nycflights13/flights",
         "month hour carrier origin distance dep_delay",
-        lambda t: (t.arr_delay > 15).where(t.arr_delay.notna()) * 1.0,
+        lambda t: (1.0 * (t.arr_delay > 15)).where(t.arr_delay.notna()),
         lambda t: (t.hour - 13) / 5 + (t.origin == "EWR"),
         "neg_brier_score",
         "carrier == 'UA'",

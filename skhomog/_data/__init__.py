@@ -1,6 +1,12 @@
 """The one way in, for frames, arrays, ids, lazy tables and batches."""
 
-from skhomog._data._arguments import Arguments, read_covariates, read_times, read_weights
+from skhomog._data._arguments import (
+    Arguments,
+    read_clock,
+    read_covariates,
+    read_times,
+    read_weights,
+)
 from skhomog._data._batches import BLANKS_ONLY, LARGEST, MAX_ROWS, NO_LABEL, Reader, Rows
 from skhomog._data._cells import Notation, learn_cells, read_cells, write_ambiguity
 from skhomog._data._column import Column, Words, list_columns, tally
@@ -23,6 +29,7 @@ from skhomog._data._encoding import (
     Encoded,
     TableEncoder,
     as_numbers,
+    check_comparable,
     check_readable,
     count_rows,
     encode_sparse,
@@ -76,6 +83,7 @@ from skhomog._data._pooling import (
 from skhomog._data._round_off import last_decimal_place
 from skhomog._data._samples import (
     Samples,
+    index_of,
     read_labelled,
     read_lazy_samples,
     read_samples,

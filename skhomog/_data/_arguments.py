@@ -11,13 +11,18 @@ from skhomog._data._containers import as_frame
 from skhomog._data._dates import WEEKDAY, calendar_part
 from skhomog._data._encoding import check_comparable, take_rows
 from skhomog._data._ids import one_per_row
-from skhomog._data._kinds import TEXT_KINDS, Kind, Series, find_missing, present_values
+from skhomog._data._kinds import DATE_KINDS, TEXT_KINDS, Kind, Series, find_missing, present_values
 from skhomog._data._table import read_columns, read_table, settle_rows
 from skhomog._data._text import parse_text
 
 
 def read_times(time: Any, n_rows: int) -> np.ndarray:
     """Return each row's time as a float."""
+    return read_clock(time, n_rows)[0]
+
+
+def read_clock(time: Any, n_rows: int) -> tuple[np.ndarray, bool]:
+    """Return each row's time as a float, and whether those are the seconds of dates."""
     column = one_per_row("time", time, n_rows)
     if find_missing(column).any():
         raise ValueError("time has missing values. Give every row a time, or drop those rows.")
@@ -26,13 +31,14 @@ def read_times(time: Any, n_rows: int) -> np.ndarray:
         raise ValueError(write_ambiguity("time", ambiguity))
     if text is not None and kind in TEXT_KINDS:  # Codes and categories have no order, but times do.
         is_digits = all(map(str.isdecimal, text.names))
-        times = text.per_row(parse_text(text.names, Kind.NUMBER if is_digits else Kind.DATE).values)
+        kind = Kind.NUMBER if is_digits else Kind.DATE
+        times = text.per_row(parse_text(text.names, kind).values)
     if not np.isfinite(times).all():
         raise ValueError(
             f"time holds {column[int(np.isfinite(times).argmin())]!r}, which is no number and no "
             "date. Convert it, as with pandas.to_datetime(column, format=...)."
         )
-    return times
+    return times, kind in DATE_KINDS
 
 
 def read_weights(weights: ArrayLike, labels: np.ndarray) -> np.ndarray:

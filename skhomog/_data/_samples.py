@@ -48,7 +48,7 @@ class Samples:
         """Each row's label in a pandas index, or else its position in its sample."""
         if self.draws:
             return self.draws.row_numbers
-        labels = list(map(_index_of, self.originals))
+        labels = list(map(index_of, self.originals))
         is_one_type = labels[0].dtype == labels[1].dtype
         return np.concatenate([np.asarray(x if is_one_type else x.astype(object)) for x in labels])
 
@@ -162,7 +162,8 @@ def _categories_of(table: Any, by: Any) -> list[Any]:
     return column.cat.get_categories().to_list() if column.dtype == nw.Enum else []
 
 
-def _index_of(sample: Any) -> Any:
+def index_of(sample: Any) -> Any:
+    """Return the rows' labels in a pandas index, or else their positions."""
     wrapped = nw.from_native(sample, allow_series=True, pass_through=True)
     is_wrapped = isinstance(wrapped, nw.DataFrame | nw.Series)
     index = nw.maybe_get_index(wrapped) if is_wrapped else None

@@ -20,7 +20,7 @@ from skhomog._diagnostics._models import (
     diagnose_importance_weights,
     diagnose_reversal,
 )
-from skhomog._diagnostics._reading import diagnose_reading
+from skhomog._diagnostics._reading import diagnose_reading, diagnose_unread
 from skhomog._diagnostics._warning import (
     ReportWarning,
     columns_with,

@@ -34,7 +34,7 @@ def diagnose_reading(table: Table, design: Design, reads_text: bool = True) -> l
 
     ``reads_text`` is false for a user's own model, which reads text in its own way.
     """
-    unread = _unread_text(table) if reads_text else ()
+    unread = diagnose_unread(table) if reads_text else ()
     return [*_blank_rows(table, design), *unread, *_spellings(table, design)]
 
 
@@ -90,7 +90,7 @@ def _is_empty(table: Table, position: int) -> np.ndarray:
     return np.isin(text.codes, [-1, *blanks])
 
 
-def _unread_text(table: Table) -> Iterator[ReportWarning]:
+def diagnose_unread(table: Table) -> Iterator[ReportWarning]:
     """Name the columns that were not compared, and the cause."""
     for code, remedy in _REMEDIES.items():
         details = {

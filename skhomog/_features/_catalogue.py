@@ -31,6 +31,7 @@ from skhomog._features._marginal import (
     Values,
 )
 from skhomog._features._products import CurvedPairs, FactorPairs, Pairs, Triples, WavePairs
+from skhomog._features._statistics import Single, Sparse
 from skhomog._features._words import Topics, WordFeatures
 
 # A coordinate has a spread of about 1, so a smaller range is taken for round-off, which whitening
@@ -51,7 +52,13 @@ def build_feature_maps(
 
 def build_scan_maps(pool: Pool) -> list[FeatureMap]:
     """Return the few feature maps that a scan can afford, since it compares many pairs of sides."""
-    return _with_properties(pool, [*_scan_maps(pool), *_topic_maps(pool)])
+    topics = (each for each in _word_maps(pool) if isinstance(each, Topics))
+    feature_maps = [*_scan_maps(pool), *topics]
+    for each in feature_maps:
+        each.statistics = [
+            Single(x.name, x.weights) if isinstance(x, Sparse) else x for x in each.statistics
+        ]
+    return _with_properties(pool, feature_maps)
 
 
 def _with_properties(pool: Pool, feature_maps: list[FeatureMap]) -> list[FeatureMap]:
@@ -89,10 +96,9 @@ def _scan_maps(pool: Pool) -> Iterator[FeatureMap]:
     yield from _discrete_maps(pool)
     if len(graded):
         yield Spread(graded)
-    n_varying, width = _count_varying(reference.normal), pool.coordinates.n_coordinates
-    if n_varying and width <= choices.SCAN_CURVE_WIDTH:
-        yield Curves(reference, graded)
-    if n_varying > 1:
+    if (width := pool.coordinates.n_coordinates) <= choices.SCAN_LINEAR_WIDTH:
+        yield from _linear_maps(reference, graded, len(pool.table), None)
+    elif _count_varying(reference.normal) > 1:
         yield (whitened := Whitened(reference, "normal", len(pool.table)))
         yield FactorPairs(reference, whitened.axes[:, : LIMITS.components])
     if 1 < width <= LIMITS.pair_width:
@@ -100,10 +106,6 @@ def _scan_maps(pool: Pool) -> Iterator[FeatureMap]:
     if len(reference.scaled) >= choices.SCAN_CELLS:
         landmarks = reference.scaled[: choices.SCAN_LANDMARKS]
         yield Neighbourhoods(landmarks, _sorted_distances(landmarks, reference), choices.SCAN_CELLS)
-
-
-def _topic_maps(pool: Pool) -> Iterator[FeatureMap]:
-    return (each for each in _word_maps(pool) if isinstance(each, Topics))
 
 
 def _word_maps(pool: Pool) -> Iterator[FeatureMap]:

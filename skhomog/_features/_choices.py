@@ -184,6 +184,6 @@ MIN_CATEGORIES = 32
 COMMON_CATEGORIES = 12
 
 # A scan for change points pays for each feature at every cut that it tries, so it keeps to the
-# curves of narrow tables, the likeliest pairs, and neighbourhoods of one middle size.
-SCAN_CURVE_WIDTH, SCAN_PAIRS = 40, 32
+# linear maps of narrow tables, the likeliest pairs, and neighbourhoods of one middle size.
+SCAN_LINEAR_WIDTH, SCAN_PAIRS = 40, 32
 SCAN_CELLS, SCAN_LANDMARKS = 16, 48

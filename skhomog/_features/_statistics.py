@@ -14,7 +14,7 @@ J. Wakefield (2009), "Bayes factors for genome-wide association studies", Geneti
 """
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -69,12 +69,13 @@ class Sparse(Stored, stored_as="Sparse"):
 
     name: str
     weights: np.ndarray | float = 1.0  # each feature's prior odds of moving, up to a factor
+    n_sets: ClassVar[int] = _MAX_SETS
 
     def evaluate(self, z: np.ndarray) -> np.ndarray:
         # At most one feature in each set moves, which spares a logarithm for every feature.
         features = np.arange(len(z))
-        prior_odds = np.zeros((min(len(z), _MAX_SETS), len(z)), dtype=z.dtype)
-        prior_odds[features % _MAX_SETS, features] = self._prior_odds(len(z))
+        prior_odds = np.zeros((min(len(z), self.n_sets), len(z)), dtype=z.dtype)
+        prior_odds[features % self.n_sets, features] = self._prior_odds(len(z))
         ratios = np.square(z)
         ratios *= _SHRINKAGE / 2
         np.minimum(ratios, _MAX_LOG_RATIO, out=ratios)
@@ -86,6 +87,12 @@ class Sparse(Stored, stored_as="Sparse"):
     def _prior_odds(self, n_features: int) -> np.ndarray:
         weights = np.full(n_features, self.weights)
         return weights / weights.sum() * np.sqrt(1 - _SHRINKAGE)
+
+
+class Single(Sparse):
+    """Just one feature moves. It is far cheaper than a few, and no fitted model holds it."""
+
+    n_sets = 1
 
 
 @dataclass

@@ -155,14 +155,16 @@ class StepChart(NamedTuple):
 
 
 class BandChart(NamedTuple):
-    """A measure in each period, against the band that was expected of it. Only a page draws it."""
+    """A measure in each period, with a band around it, and any changes between periods."""
 
     title: str
-    ends: Sequence[str]  # the names of the first period and of the last
+    ends: Sequence[str]  # the names of evenly spaced periods, from the first to the last
     values: np.ndarray
     band: np.ndarray  # a row of lower limits and one of upper limits, or NaN
     is_marked: np.ndarray
     write: Callable[[np.ndarray], list[str]]  # the values on its axis
+    # Each change, its earliest and its latest, from 0 at the start to 1 at the end.
+    changes: Sequence[Sequence[float]] | np.ndarray = ()
 
 
 Chart: TypeAlias = (

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from skhomog._render._charts import (
+    BandChart,
     BarChart,
     Chart,
     DotPlot,
@@ -24,6 +25,7 @@ _COLORS, _SINGLE_COLOR = ("C0", "C1"), "C2"  # of a and b, and of what belongs t
 _GUIDE = {"color": "grey", "linestyle": ":"}
 _N_SPANS = 6  # across a figure, which two charts or three can share equally
 _WIDTH, _SINGLE_WIDTH, _ROW_HEIGHT = 11, 8, 3.6  # inches, which fit a page and a slide
+_BAND_HEIGHT = 2.2  # inches, so that three courses over time fit above each other
 _LABEL_HEIGHT = 0.3  # inches, for each row of a chart that lists labels
 _TITLE_WIDTH, _CHART_TITLE_WIDTH = 90, 38  # characters that fit the figure, and a third of it
 
@@ -68,6 +70,8 @@ def draw_chart(ax: Any, chart: Chart, span: int = _N_SPANS) -> None:
             _draw_intervals(ax, chart)
         case StepChart():
             _draw_steps(ax, chart)
+        case BandChart():
+            _draw_band(ax, chart)
     if title := getattr(chart, "title", ""):
         width = _CHART_TITLE_WIDTH * span // 2
         lines = textwrap.wrap(title, width, max_lines=3, break_on_hyphens=False)
@@ -114,7 +118,7 @@ def plain_text(name: Any) -> str:
 def _height(chart: Chart) -> float:
     if isinstance(chart, DotPlot | IntervalPlot):
         return 1.6 + _LABEL_HEIGHT * len(chart.values)
-    return _ROW_HEIGHT
+    return _BAND_HEIGHT if isinstance(chart, BandChart) else _ROW_HEIGHT
 
 
 def _draw_histogram(ax: Any, chart: Histogram) -> None:
@@ -220,3 +224,18 @@ def _draw_steps(ax: Any, chart: StepChart) -> None:
     ax.set_yticks(places, list(map(plain_text, chart.labels)))
     xlabel = f"{plain_text(chart.xlabel)} (higher is better), with 95% intervals"
     ax.set(xlabel=xlabel, xlim=limits, ylim=(len(places) - 0.4, -0.6))
+
+
+def _draw_band(ax: Any, chart: BandChart) -> None:
+    places = (np.arange(len(chart.values)) + 0.5) / len(chart.values)
+    scale, note = drawable_scale(np.append(chart.values, chart.band))
+    ax.fill_between(places, *chart.band / scale, color=(_COLORS[0], 0.2), lw=0, step="mid")
+    ax.plot(places, chart.values / scale, ".", color=_COLORS[0])
+    for place, earliest, latest in chart.changes:
+        ax.axvspan(earliest, latest, color=("C3", 0.2), lw=0)
+        ax.axvline(place, color="C3", linewidth=1)
+    ax.set_xticks(np.linspace(0, 1, len(chart.ends)), list(map(plain_text, chart.ends)))
+    low, high = ax.get_ylim()
+    ticks = np.array([x for x in ax.get_yticks() if low <= x <= high])
+    ax.set_yticks(ticks, chart.write(ticks))
+    ax.set(xlim=(0, 1), ylabel=note)

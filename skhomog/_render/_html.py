@@ -144,6 +144,11 @@ def _band_chart(chart: BandChart) -> str:
         for x, y, marked in zip(places, values, chart.is_marked.tolist(), strict=True)
         if not np.isnan(y)
     ]
+    shapes += [
+        f'<rect x="{low:.2%}" width="{high - low:.2%}" height="100%" fill="{_ALERT}33"/>'
+        f'<line x1="{x:.2%}" x2="{x:.2%}" y2="100%" stroke="{_ALERT}"/>'
+        for x, low, high in chart.changes
+    ]
     ticks, ends = (
         "".join(f"<span>{_escape(text)}</span>" for text in texts)
         for texts in (chart.write(np.array([high, low])), chart.ends)

@@ -6,6 +6,7 @@ from skhomog.report._records import RecordReport, Records
 from skhomog.report._report import HomogeneityReport
 from skhomog.report._samples import compare_samples
 from skhomog.report._samples_report import SamplesReport
+from skhomog.report._summary import Summary
 
 __all__ = [
     "HomogeneityReport",

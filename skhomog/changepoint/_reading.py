@@ -1,0 +1,133 @@
+"""Read a table in the order of time, without the columns that only tell the time."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skhomog._data import (
+    Column,
+    Kind,
+    Series,
+    Table,
+    as_frame,
+    as_names,
+    as_native,
+    check_comparable,
+    check_known,
+    check_readable,
+    count_rows,
+    index_of,
+    is_column_name,
+    is_id_name,
+    keep_columns,
+    list_columns,
+    one_per_row,
+    read_clock,
+    read_columns,
+    split_columns,
+    take_rows,
+)
+from skhomog._stats import fractional_ranks
+from skhomog._utils import count_of
+from skhomog.changepoint._timeline import MIN_MOMENTS, Timeline
+
+# A column that never turns back through so many values is a counter. With fewer, as with versions,
+# each new value is a change worth telling.
+_MIN_COUNTER_VALUES = 10
+_MIN_CORRELATION = 0.9  # with time, of the ranks of dates or ids that keep it only roughly
+_MIN_KEY_SHARE = 0.9  # of the rows, in distinct ids. With fewer, an id names a shop or a user.
+
+
+class History(NamedTuple):
+    """A table whose rows are in the order of time."""
+
+    rows: Any  # in the user's own form, as a copy
+    order: np.ndarray  # where each of those stood
+    labels: Series  # each row's time as it was given, or its index
+    is_numbered: bool  # The labels are rows' positions or names, and no times.
+    timeline: Timeline
+    table: Table
+    columns: list[Column]  # as in ``table``
+    clocks: list[Any]  # the names of those that are left out, as ids or as only telling the time
+    unread: list[
+        Any
+    ]  # the columns that an array's ``rows`` keep, so that the others keep their names
+
+
+def read_history(table: Any, time: Any, exclude: Any) -> History:
+    """Read a frame, an array or a series. ``time`` is a column's name, an array or None."""
+    if not (cells := split_columns(table := as_native(table))):
+        raise ValueError("The table is empty. Pass rows and columns to search.")
+    unread, n_rows = as_names(exclude, table), count_rows(table)
+    is_named = is_column_name(time, table)
+    check_known(unread := unread + [time] * is_named, list(cells), table)
+    labels: Series = np.asarray(index_of(table), dtype=object)
+    times, is_date = np.arange(n_rows, dtype=float), False
+    if time is not None:
+        labels = one_per_row("time", cells[time] if is_named else time, n_rows)
+        times, is_date = read_clock(labels, n_rows)
+    order = np.argsort(times, kind="stable")
+    timeline = Timeline.of(times[order], is_date)
+    _check_length(timeline, time is not None)
+
+    if not (cells := {name: x[order] for name, x in cells.items() if name not in unread}):
+        raise ValueError("The table has no columns to search. Keep at least one.")
+    check_comparable(read := read_columns(cells, key=str))
+    columns = list_columns(read, read.names)
+    # A counter that stands alone is what the user asks about.
+    columns = [x for x in columns if not _tells_time(x, timeline, is_date)] or columns
+    names = [column.name for column in columns]
+    if clocks := [name for name in cells if name not in names]:
+        read = read_columns({name: cells[name] for name in names}, key=str)
+    check_readable(read)
+
+    if (frame := as_frame(table)) is not None:
+        table = keep_columns(frame, [name for name in cells if name in names]).to_native()
+    rows, unread = take_rows(table, order), [] if frame is not None else unread + clocks
+    return History(
+        rows, order, labels[order], time is None, timeline, read, columns, clocks, unread
+    )
+
+
+def _check_length(timeline: Timeline, has_time: bool) -> None:
+    if len(timeline) >= MIN_MOMENTS:
+        return
+    if has_time:
+        raise ValueError(
+            f"time has {count_of(len(timeline), 'distinct value')}, and dating a change takes at "
+            f"least {MIN_MOMENTS}. Pass finer times, or compare the periods with compare_samples."
+        )
+    raise ValueError(
+        f"The table has {count_of(len(timeline), 'row')}, and dating a change takes at least "
+        f"{MIN_MOMENTS}. Collect more."
+    )
+
+
+def _tells_time(column: Column, timeline: Timeline, is_date: bool) -> bool:
+    """Tell whether a column is an id, a counter, a batch's name, or a date or part of one."""
+    values, starts = column.values, timeline.rows[:-1]
+    if column.kind is Kind.CATEGORY:
+        n_runs = np.count_nonzero(np.diff(values)) + 1
+        return bool(_MIN_COUNTER_VALUES <= n_runs == len(column.categories or ()) < len(values))
+    if column.kind is Kind.PROSE or not (is_known := np.isfinite(values)).any():
+        return False
+    lows, highs = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+    if is_date and any(np.all((lows == x) & (highs == x)) for x in _date_parts(timeline)):
+        return True
+    is_monotone = (lows[1:] >= highs[:-1]).all() or (highs[1:] <= lows[:-1]).all()
+    is_id = is_id_name(column.name) and column.is_whole
+    if not (is_monotone or is_id or column.is_date):
+        return False
+    if (n_values := len(np.unique(values[is_known]))) < _MIN_COUNTER_VALUES:
+        return False
+    correlation = np.corrcoef(fractional_ranks(values[is_known]), np.flatnonzero(is_known))[0, 1]
+    is_key = is_id and n_values >= _MIN_KEY_SHARE * len(values)
+    return bool(is_monotone or is_key or abs(correlation) > _MIN_CORRELATION)
+
+
+def _date_parts(timeline: Timeline) -> list[np.ndarray]:
+    """Return each moment's year, quarter, month and day of the month."""
+    days = np.floor(timeline.times).astype("datetime64[s]").astype("datetime64[D]")
+    years, months = np.divmod(days.astype("datetime64[M]").astype(int), 12)
+    days_in = (days - days.astype("datetime64[M]")).astype(int)
+    return [1970 + years, months // 3 + 1, months + 1, days_in + 1]

@@ -1,0 +1,82 @@
+"""Find every change among exchangeable units: cut, test each side again, then check each cut."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from skhomog._data import Encoded
+from skhomog.changepoint._locating import Location
+from skhomog.changepoint._scan import Scan
+from skhomog.changepoint._timeline import MIN_MOMENTS, Timeline
+
+MAX_CHANGES = 50  # More are a process of their own, and no list to read.
+_MIN_PERMUTATIONS = 199  # A scan is costly, and so many can reach a tenth of the usual level.
+
+
+class Cut(NamedTuple):
+    """A change: where it is, and the p-value of any change between its two neighbours."""
+
+    location: Location
+    pvalue: float
+
+
+class Segmenter:
+    """Binary segmentation, which tests no stretch twice."""
+
+    def __init__(
+        self, table: Encoded, timeline: Timeline, alpha: float, rng: np.random.Generator
+    ) -> None:
+        self.table, self.timeline, self.alpha, self.rng = table, timeline, alpha, rng
+        self.n_permutations = max(math.ceil(10 / alpha) - 1, _MIN_PERMUTATIONS)
+        self._pvalues: dict[tuple[int, int], float] = {}
+        self._scans: dict[tuple[int, int], Scan] = {}
+
+    def pvalue(self, start: int, stop: int) -> float:
+        """Return the p-value of any change among some moments."""
+        if (start, stop) not in self._pvalues:
+            is_short = len(self.timeline.bin(start, stop, MIN_MOMENTS * 2)) <= MIN_MOMENTS
+            test = None if is_short else self._scan(start, stop).test
+            pvalue = test(self.n_permutations, self.alpha) if test else 1.0
+            self._pvalues[start, stop] = pvalue
+        return self._pvalues[start, stop]
+
+    def find_cuts(self) -> list[Cut]:
+        """Return the changes, in order."""
+        edges = self._split()
+        place = 1
+        # From left to right, each cut is placed between its neighbours, or dropped.
+        found: list[Cut] = []
+        while place < len(edges) - 1:
+            start, cut, stop = edges[place - 1 : place + 2]
+            if self._has_change(start, stop, len(edges) - 3):
+                found.append(Cut(self._scan(start, stop).locate(cut), self.pvalue(start, stop)))
+                edges[place] = found[-1].location.cut
+                place += 1
+            else:
+                del edges[place], found[-1:]
+                place = max(place - 1, 1)
+        return found
+
+    def _split(self) -> list[int]:
+        """Return the segments' edges, once no segment shows a change."""
+        edges = [0, len(self.timeline)]
+        while len(edges) - 2 < MAX_CHANGES:
+            changed = [each for each in pairwise(edges) if self._has_change(*each, len(edges) - 2)]
+            if not (cuts := [self._scan(*each).propose() for each in changed]):
+                break
+            edges = sorted(edges + cuts)
+        return edges
+
+    def _has_change(self, start: int, stop: int, n_others: int) -> bool:
+        """Test one of the stretches that some other cuts leave.
+
+        As in Benjamini and Hochberg's rule, each cut earns ``alpha`` for them to share.
+        """
+        return self.pvalue(start, stop) <= self.alpha * max(n_others, 1) / (n_others + 1)
+
+    def _scan(self, start: int, stop: int) -> Scan:
+        if (start, stop) not in self._scans:
+            self._scans[start, stop] = Scan(self.table, self.timeline, start, stop, self.rng)
+        return self._scans[start, stop]
