@@ -23,11 +23,12 @@ from skhomog._cli._progress import step
 from skhomog._cli._state import changing_monitor, create_monitor, load_monitor
 from skhomog._diagnostics import list_unread
 from skhomog._utils import count_of, list_names
+from skhomog.changepoint import find_changes
 from skhomog.exceptions import SkhomogWarning
 from skhomog.monitor import DriftMonitor
 from skhomog.report import homogeneity_test
 
-_INPUTS = ("old", "new", "state", "reference", "batch")
+_INPUTS = ("old", "new", "state", "reference", "batch", "table")
 _N_LISTED = 20  # columns in an error: enough to find the one that was meant
 
 
@@ -123,7 +124,28 @@ def _page(options: Namespace) -> _Outcome:
     return _Outcome(f"Writing {options.html}.", page=load_monitor(options.state))
 
 
-_JOBS = {"compare": _compare, "start": _start, "update": _update, "accept": _accept, "page": _page}
+def _changes(options: Namespace) -> _Outcome:
+    table = _read(options.table, options)
+    with step("Searching", options.table):
+        found = find_changes(
+            table,
+            time=_match(options.time, table.columns),
+            alpha=options.alpha,
+            exclude=_match(options.exclude, table.columns),
+            random_state=options.seed,
+        )
+    is_alert = bool(found.reject or len(found.trends) or list_unread(found.warnings))
+    return _Outcome(str(found), is_alert, found, found)
+
+
+_JOBS = {
+    "compare": _compare,
+    "start": _start,
+    "update": _update,
+    "accept": _accept,
+    "page": _page,
+    "changes": _changes,
+}
 
 
 def _read(path: Path, options: Namespace, place: int = 0, is_exact: bool = False) -> pl.DataFrame:

@@ -9,8 +9,8 @@ from skhomog import __version__
 BAD_INPUT = 2  # as for diff, whose 1 is a difference
 
 _EXITS = (
-    "The exit code is 0 for no difference, within the tolerance or calm; 1 for a difference, an "
-    "alarm or undecided; and 2 for bad input."
+    "The exit code is 0 for no difference, within the tolerance or calm; 1 for a difference, a "
+    "change, a trend, an alarm or undecided; and 2 for bad input."
 )
 _FILES = "Files may be CSV, TSV, Parquet or JSON Lines, as their extensions say."
 _PICKLE = (
@@ -27,13 +27,14 @@ def build_parser() -> argparse.ArgumentParser:
     """Return the parser. Each job's name is that of a function in ``_jobs``."""
     parser = _Parser(
         prog="skhomog",
-        description=f"Compare two tables, or monitor a stream of them. {_FILES}",
+        description=f"Compare two tables, monitor a stream of them, or date a change. {_FILES}",
         epilog=f"{_EXITS} {_PICKLE}",
     )
     parser.add_argument("--version", action="version", version=f"skhomog {__version__}")
     jobs = parser.add_subparsers(required=True, metavar="JOB")
     _add_compare(jobs)
     _add_monitor(jobs)
+    _add_changes(jobs)
     return parser
 
 
@@ -93,6 +94,15 @@ def _add_monitor(jobs: Any) -> None:
     page.add_argument("--html", type=Path, metavar="FILE", required=True, help="where to write it")
 
 
+def _add_changes(jobs: Any) -> None:
+    job = _add_job(jobs, "changes", "Find when a table's rows changed, and in which columns.")
+    job.add_argument("table", type=Path, metavar="FILE")
+    job.add_argument("--time", metavar="COLUMN", help="when each row was taken (the file's order)")
+    _add_testing(job)
+    _add_reading(job)
+    _add_outputs(job)
+
+
 def _add_job(jobs: Any, name: str, about: str, warning: str = "") -> Any:
     job = jobs.add_parser(
         name, help=about, description=about, epilog=f"{_FILES} {_EXITS} {warning}"
@@ -113,6 +123,10 @@ def _add_watched(job: Any) -> None:
         metavar="[COLUMN=]SHARE",
         help="the share of rows that may differ, as 0.05 or 5%%; repeat it for single columns",
     )
+    _add_testing(job)
+
+
+def _add_testing(job: Any) -> None:
     _add_columns(job, "--exclude", "columns to leave out")
     job.add_argument("--alpha", type=float, default=0.05, help="the chance of a false alarm (0.05)")
     job.add_argument("--seed", type=int, default=0, help="fixes all that is random (0)")

@@ -89,8 +89,8 @@ class Sparse(Stored, stored_as="Sparse"):
         return weights / weights.sum() * np.sqrt(1 - _SHRINKAGE)
 
 
-class Single(Sparse):
-    """Just one feature moves. It is far cheaper than a few, and no fitted model holds it."""
+class Single(Sparse, stored_as="Single"):
+    """Just one feature moves, which is far cheaper to evaluate than a few."""
 
     n_sets = 1
 

@@ -274,7 +274,7 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
             for k, each in enumerate(self._changes)
         ]
         strongest = np.argsort([each.pvalue for each in self._changes], kind="stable").tolist()
-        heading = "Each change. report(k) compares its two sides in full:"
+        heading = "Each change, from the rows before it to those after:"
         return TableSection(heading, fields, rows, "changes", _N_PRINTED, True, strongest)
 
     def _chart(self, track: Track) -> BandChart:

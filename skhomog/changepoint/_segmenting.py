@@ -44,19 +44,18 @@ class Segmenter:
 
     def find_cuts(self) -> list[Cut]:
         """Return the changes, in order."""
-        edges = self._split()
-        place = 1
+        edges, found = self._split(), list[Cut]()
         # From left to right, each cut is placed between its neighbours, or dropped.
-        found: list[Cut] = []
-        while place < len(edges) - 1:
+        while (place := len(found) + 1) < len(edges) - 1:
             start, cut, stop = edges[place - 1 : place + 2]
-            if self._has_change(start, stop, len(edges) - 3):
-                found.append(Cut(self._scan(start, stop).locate(cut), self.pvalue(start, stop)))
-                edges[place] = found[-1].location.cut
-                place += 1
-            else:
+            is_real = self._has_change(start, stop, len(edges) - 3)
+            location = self._scan(start, stop).locate(cut) if is_real else None
+            # Two cuts that may be at one place have only bracketed one change.
+            if location is None or (found and found[-1].location.latest >= location.earliest):
                 del edges[place], found[-1:]
-                place = max(place - 1, 1)
+            else:
+                edges[place] = location.cut
+                found.append(Cut(location, self.pvalue(start, stop)))
         return found
 
     def _split(self) -> list[int]:

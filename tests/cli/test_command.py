@@ -259,3 +259,18 @@ def test_long_work_shows_progress_on_a_terminal_alone(is_terminal, capsys, monke
     with _progress.step("Reading", "old.csv"):
         time.sleep(0.4)
     assert ("Reading old.csv [00:0" in capsys.readouterr().err) == is_terminal
+
+
+def test_changes_dates_a_fault_and_exits_with_1(run, orders):
+    table = orders(900).assign(Day=pd.date_range("2025-03-01", periods=30).repeat(30))
+    table.to_csv("calm.csv", index=False)
+    assert run("changes calm.csv --time day --alpha 0.01")[0] == 0
+    table.loc[600:, "price"] *= 100
+    table[::-1].to_csv("faulty.csv", index=False)
+    code, text = run("changes faulty.csv --time day --alpha 0.01 --json out.json --html out.html")
+    assert (code, text[:37]) == (1, "The rows changed once, at 2025-03-21 ")
+    assert json.loads(Path("out.json").read_text())["changes"][0]["columns"][0]["column"] == "price"
+    assert "<svg" in Path("out.html").read_text()
+    code, text = run("changes faulty.csv --time shop")
+    assert code == 2
+    assert "faulty.csv: time holds" in text

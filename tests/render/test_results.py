@@ -21,6 +21,7 @@ X, Y = pd.concat([A, B], ignore_index=True), np.repeat([0, 1], 300)
 LDA, RUNS = sk.LDAStudentTest(), {"n_runs": 30, "random_state": 0}
 CALLS = {
     "AUCComparison": lambda: sk.compare_auc(Y, X[NAME], X[NAME].round()),
+    "ChangeReport": lambda: sk.find_changes(X, random_state=0),
     "DriftStatus": lambda: sk.DriftMonitor(random_state=0).fit(A).update(B),
     "HomogeneityReport": lambda: sk.homogeneity_test(A, B, tolerance=0.1, random_state=0),
     "HomogeneityResult": lambda: sk.AdaptiveTest(random_state=0).test(A, B),
