@@ -3,7 +3,7 @@
     python benchmarks/performance/run.py [usual] [more] [unseen] [speed] [nannyml] [--runs 100]
 
 Each part writes results/performance_PART.csv. A method sees 2,000 rows of a, and 2,000 of b without
-outcomes. The last part needs an environment with nannyml.
+outcomes. The last part needs an environment with nannyml, and pandas before 3.
 """
 
 import argparse

@@ -17,7 +17,7 @@ from skhomog._features._choices import (
     TableProperties,
 )
 from skhomog._features._coordinates import Coordinates, Pool
-from skhomog._features._linear import Curves, Partials, Radius, Residuals, Whitened
+from skhomog._features._linear import Curves, Kernels, Partials, Radius, Residuals, Whitened
 from skhomog._features._local import Bumps, Neighbourhoods, distance_form
 from skhomog._features._marginal import (
     Categories,
@@ -103,9 +103,8 @@ def _scan_maps(pool: Pool) -> Iterator[FeatureMap]:
         yield FactorPairs(reference, whitened.axes[:, : LIMITS.components])
     if 1 < width <= LIMITS.pair_width:
         yield Pairs(reference, np.arange(width), choices.SCAN_PAIRS)
-    if len(reference.scaled) >= choices.SCAN_CELLS:
-        landmarks = reference.scaled[: choices.SCAN_LANDMARKS]
-        yield Neighbourhoods(landmarks, _sorted_distances(landmarks, reference), choices.SCAN_CELLS)
+    if _count_varying(reference.normal):
+        yield Kernels(reference, choices.SCAN_LANDMARKS)
 
 
 def _word_maps(pool: Pool) -> Iterator[FeatureMap]:
@@ -201,7 +200,8 @@ def _product_maps(
 def _local_maps(reference: Coordinates, n_rows: int) -> Iterator[FeatureMap]:
     n_reference, n_coordinates = reference.scaled.shape
     landmarks = reference.scaled[: np.clip(LIMITS.landmark_cells // n_rows, *choices.LANDMARKS)]
-    distances = _sorted_distances(landmarks, reference)
+    distances = distance_form(landmarks).T @ reference.lifted.T
+    distances.sort()
     is_very_wide = n_coordinates > LIMITS.detail_width
     for n_cells in [choices.WIDE_CELLS] if is_very_wide else choices.CELLS:
         if n_reference >= n_cells:
@@ -210,12 +210,6 @@ def _local_maps(reference: Coordinates, n_rows: int) -> Iterator[FeatureMap]:
             )
     if n_reference >= choices.BUMP_CELLS and not is_very_wide:
         yield Bumps(landmarks[: LIMITS.bumps], distances, choices.BUMP_CELLS)
-
-
-def _sorted_distances(landmarks: np.ndarray, reference: Coordinates) -> np.ndarray:
-    distances = distance_form(landmarks).T @ reference.lifted.T
-    distances.sort()
-    return distances
 
 
 def _measure_properties(pool: Pool, feature_maps: list[FeatureMap]) -> TableProperties:

@@ -46,7 +46,7 @@ class PriorWeight(NamedTuple):
         )
 
 
-# The scripts in benchmarks/priors fitted these, except the last two groups, the crowded factors and
+# The scripts in benchmarks/priors fitted these, except the last three groups, the crowded factors and
 # the factors of 40. Mean power on their problems hardly depends on those, so they are set to favour
 # changes that no other statistic sees. Power grows with the logarithm of a prior weight, so a
 # factor of two matters little.
@@ -121,6 +121,8 @@ PRIOR_WEIGHTS = {
     "one paired value": PriorWeight(50),
     "all paired values alike": PriorWeight(3),
     "whitened differences": PriorWeight(20),
+    # Only a scan has this, in place of all the shapes, waves and neighbourhoods.
+    "whitened kernels": PriorWeight(35),
 }
 
 
@@ -184,6 +186,5 @@ MIN_CATEGORIES = 32
 COMMON_CATEGORIES = 12
 
 # A scan for change points pays for each feature at every cut that it tries, so it keeps to the
-# linear maps of narrow tables, the likeliest pairs, and neighbourhoods of one middle size.
-SCAN_LINEAR_WIDTH, SCAN_PAIRS = 40, 32
-SCAN_CELLS, SCAN_LANDMARKS = 16, 48
+# linear maps of narrow tables, the likeliest pairs, and kernels around a few rows.
+SCAN_LINEAR_WIDTH, SCAN_PAIRS, SCAN_LANDMARKS = 40, 32, 80

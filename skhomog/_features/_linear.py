@@ -16,6 +16,8 @@ _CURVE_WEIGHTS = (1, 0.6, 0.25, 0.1875, 0.15, 0.125)
 # Whitening alone would undo those weights. With this ridge they still set each curve's share of the
 # statistic, unless other curves repeat it.
 _CURVE_RIDGE = 0.1
+# Of the kernel components' mean size. Those far below it are too rough to hold a real difference.
+_KERNEL_RIDGE = 0.3
 # The radius is cut at these quantiles. They are close at the ends, where a few rows matter.
 _RADIUS_SHARES = (0.005, 0.02, 0.08, 0.3, 0.7, 0.9, 0.96, 0.985, 0.995, 0.999, 1)
 _EXACT_VARIANCE = 1e-4  # Added to each variance, or an exact relation would leave no inverse.
@@ -98,6 +100,27 @@ class Curves(Linear, RankWaves, stored_as="Curves"):
         curves = np.vstack([rows.normal.T, sizes.T, waves.T[2 * len(self.columns) :]]).T
         curves[:, rows.normal.shape[1] :] *= self.weights
         return curves
+
+
+class Kernels(Linear, stored_as="Kernels"):
+    """Wide Gaussian kernels around some rows, whitened together: a kernel discriminant."""
+
+    def __init__(self, reference: Coordinates, n_landmarks: int) -> None:
+        self.landmarks = reference.normal[:n_landmarks]
+        distances = self._distances(reference)
+        self.width = max(np.median(distances), distances.mean() / 2)  # The median may be 0.
+        self.axes, variances = principal_axes(self.inputs(reference))
+        sizes = np.sqrt(variances)
+        self.statistics = [
+            Dense("whitened kernels", sizes / (sizes + _KERNEL_RIDGE * sizes.mean()))
+        ]
+
+    def inputs(self, rows: Coordinates) -> np.ndarray:
+        return np.exp(-self._distances(rows) / self.width)
+
+    def _distances(self, rows: Coordinates) -> np.ndarray:
+        own, theirs = (np.einsum("ij,ij->i", x, x) for x in (rows.normal, self.landmarks))
+        return own[:, None] - transform(rows.normal, 2 * self.landmarks.T) + theirs
 
 
 class Radius(FeatureMap, stored_as="Radius"):

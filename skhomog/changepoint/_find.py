@@ -117,17 +117,18 @@ def _search(history: History, alpha: float, rng: np.random.Generator) -> _Search
     """Permute the units if nothing speaks against that, and otherwise model their order."""
     timeline = history.timeline
     stepwise = Stepwise(series := Series.of(history.columns, timeline), alpha)
-    likely: list[int] | None = []
-    if not series.is_plainly_ordered(stepwise.edges):
-        table = TableEncoder(history.table).encode(history.table)
-        segmenter = Segmenter(table, timeline, alpha, rng)
-        cuts = segmenter.find_cuts()
-        if not (cuts and len(stepwise.own)) or (likely := stepwise.doubt(cuts)) is None:
+    if series.is_plainly_ordered(stepwise.edges):
+        pvalue, cuts = stepwise.find_cuts()
+    else:
+        segmenter = Segmenter(
+            TableEncoder(history.table).encode(history.table), timeline, alpha, rng
+        )
+        if (ordered := stepwise.overrule(cuts := segmenter.find_cuts())) is None:
             units = "rows" if timeline.is_rows else "times" if timeline.days is None else "days"
             pvalue, floor = segmenter.pvalue(0, len(timeline)), 1 / (segmenter.n_permutations + 1)
             verdict = Verdict(alpha, pvalue, floor, True, f"independent {units}")
             return _Search(verdict, cuts, stepwise, timeline.is_rows)
-    pvalue, cuts = stepwise.find_cuts(likely or [])
+        pvalue, cuts = ordered
     assumes = "that noise, memory, cycles and trends keep their form between changes"
     return _Search(Verdict(alpha, pvalue, 0.0, False, assumes), cuts, stepwise, False)
 

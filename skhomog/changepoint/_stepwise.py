@@ -44,20 +44,20 @@ class Stepwise:
         self.own = self.searched[series.owners[self.searched] != JOINT]  # those of single columns
         self._factors: dict[tuple[int, ...], np.ndarray] = {}
 
-    def doubt(self, cuts: list[Cut]) -> list[int] | None:
-        """Return the stronger cuts, as units, if memory or a trend explains the others better."""
-        units, means, totals, backgrounds = self._units(cuts), self.means[:, self.own], [], []
-        sizes = np.diff([0, *units, len(means)])[:, None]
-        levels = np.add.reduceat(means / means.std(axis=0).clip(1e-9), [0, *units]) / sizes
-        gains = np.diff(levels, axis=0) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])
-        ranked = [units[k] for k in np.argsort(-gains.max(axis=1), kind="stable")]
-        for count in range(len(units) + 1):
-            fit = Fit(means, ranked[:count])
-            backgrounds.append(self._pool(fit.weigh_background()))
-            totals.append(self._pool(fit.weigh_levels()) + backgrounds[-1] - _LOG_CUT_COST * count)
-        best = int(np.argmax(totals))
-        is_better = totals[best] > totals[-1] + _LOG_MARGIN and backgrounds[best] > _LOG_EVIDENCE
-        return ranked[:best] if is_better else None
+    def overrule(self, cuts: list[Cut]) -> tuple[float, list[Cut]] | None:
+        """Search anew if memory or a trend, with fewer steps, explains a scan's cuts better."""
+        if not (cuts and len(self.own)):
+            return None
+        ranked = self._rank(self._units(cuts))
+        totals, backgrounds = np.transpose(
+            [self._judge(ranked[:k]) for k in range(len(ranked) + 1)]
+        )
+        best = totals.argmax()
+        if totals[best] <= totals[-1] + _LOG_MARGIN or backgrounds[best] <= _LOG_EVIDENCE:
+            return None
+        pvalue, own = self.find_cuts(ranked[:best])
+        # Many short segments look like memory to this search, which then drops true steps too.
+        return (pvalue, own) if self._judge(self._units(own))[0] > totals[-1] else None
 
     def find_cuts(self, units: Sequence[int] = ()) -> tuple[float, list[Cut]]:
         """Return the p-value of any step, and the steps in order. Start from some ``units``."""
@@ -101,6 +101,19 @@ class Stepwise:
             else:
                 drifting.append(owner)
         return trends, [each for each in dict.fromkeys(drifting) if each not in trends]
+
+    def _rank(self, units: list[int]) -> list[int]:
+        """Sort some cuts by how clear a step they make in any one series."""
+        means, sizes = self.means[:, self.own], np.diff([0, *units, len(self.means)])[:, None]
+        levels = np.add.reduceat(means / means.std(axis=0).clip(1e-9), [0, *units]) / sizes
+        gains = np.diff(levels, axis=0) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])
+        return [units[k] for k in np.argsort(-gains.max(axis=1), kind="stable")]
+
+    def _judge(self, units: list[int]) -> tuple[float, float]:
+        """Return the log Bayes factor of some steps with any background, and the background's."""
+        fit = Fit(self.means[:, self.own], units)
+        steps, background = map(self._pool, (fit.weigh_levels(), fit.weigh_background()))
+        return steps + background - _LOG_CUT_COST * len(units), background
 
     def _without_bent(self, features: np.ndarray) -> np.ndarray:
         """Leave out the features that a column's trend bends, as it does its squared ranks."""

@@ -63,7 +63,9 @@ def test_each_column_has_its_own_date(rng):
     table["note"] = np.where((rows >= 2503) & (rng.random(3000) < 0.98), None, "ok")
     changes = find(table, alpha=0.01).changes
     assert changes["columns"].tolist() == [["price"], ["depth"], ["note"]]
-    assert changes["when"].tolist() == pytest.approx([1001, 1803, 2503], abs=2)
+    truth = [1001, 1803, 2503]
+    assert ((changes["earliest"] <= truth) & (changes["latest"] >= truth)).all()
+    assert (changes["latest"] - changes["earliest"]).max() <= 5
 
 
 def test_a_change_of_correlation_names_its_pair(rng):
