@@ -31,7 +31,7 @@ _SMOOTH_SPANS = (1 / 32, 1 / 8, 1 / 2)  # its time constants, as shares of the s
 _SHORT_SPAN = 1 / 20  # Up to this share of the series, a memory can be told from a step.
 # The prior chances of the kinds of background. A long memory can mimic any step, so each doubling
 # of its chance costs power. With none, a random walk would be cut into steps.
-_WHITE, _SHORT, _LONG, _TREND = 0.25, 0.5, 0.05, 0.2
+_WHITE, _SHORT, _LONG, _TREND = 0.3, 0.58, 0.07, 0.05
 _LEVEL_VARIANCES = (0.02, 0.2, 2, 20, 2000)  # of segments' levels, against the noise: all sizes
 # Of all the series, so many are granted the chances above of a trend or a long memory, and more as
 # others show one. A step pays for the number of series, so its rivals must too.
