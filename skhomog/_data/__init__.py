@@ -88,6 +88,7 @@ from skhomog._data._samples import (
     read_lazy_samples,
     read_samples,
     read_samples_by,
+    series_as_frames,
 )
 from skhomog._data._spelling import QUOTES
 from skhomog._data._table import Table, read_columns, read_table, settle_rows

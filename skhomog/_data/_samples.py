@@ -99,7 +99,7 @@ def read_samples(
     a, b = as_native(a), as_native(b)
     exclude = as_names(exclude, a)
     if not keeps_series:
-        a, b = _series_as_frames(a, b)
+        a, b = series_as_frames(a, b)
     X, labels, by_row = pool_samples(a, b, exclude=exclude, **arguments.stated)
     return replace(
         read_labelled(X, np.arange(2), labels, Arguments(**by_row)),
@@ -143,7 +143,8 @@ def _left_out(table: Any, exclude: list[Any], arguments: Arguments) -> list[Any]
     return [*exclude, *(each for each in named if is_column_name(each, table))]
 
 
-def _series_as_frames(a: Any, b: Any) -> tuple[Any, Any]:
+def series_as_frames(a: Any, b: Any) -> tuple[Any, Any]:
+    """Turn two series into frames with one name, and leave anything else as it is."""
     if not all(len(getattr(x, "shape", ())) == 1 for x in (a, b)):
         return a, b
     first, second = (nw.from_native(x, allow_series=True, pass_through=True) for x in (a, b))

@@ -103,6 +103,8 @@ def _scan_maps(pool: Pool) -> Iterator[FeatureMap]:
         yield FactorPairs(reference, whitened.axes[:, : LIMITS.components])
     if 1 < width <= LIMITS.pair_width:
         yield Pairs(reference, np.arange(width), choices.SCAN_PAIRS)
+    if _count_varying(reference.scaled) == 1:  # Ranks alone would blur the edge of a large step.
+        yield Whitened(reference, "scaled", len(pool.table))
     if _count_varying(reference.normal):
         yield Kernels(reference, choices.SCAN_LANDMARKS)
 

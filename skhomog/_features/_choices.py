@@ -46,10 +46,10 @@ class PriorWeight(NamedTuple):
         )
 
 
-# The scripts in benchmarks/priors fitted these, except the last three groups, the crowded factors and
-# the factors of 40. Mean power on their problems hardly depends on those, so they are set to favour
-# changes that no other statistic sees. Power grows with the logarithm of a prior weight, so a
-# factor of two matters little.
+# The scripts in benchmarks/priors fitted these, except the last three groups, the crowded factors
+# and the factors of 40. Mean power on their problems hardly depends on those, so they are set to
+# favour changes that no other statistic sees. Power grows with the logarithm of a prior weight, so
+# a factor of two matters little.
 PRIOR_WEIGHTS = {
     # Centres. The wider a table, the likelier it is that few of its columns moved.
     "many means": PriorWeight(2.2),

@@ -13,7 +13,7 @@ G. Shafer, A. Shen, N. Vereshchagin and V. Vovk (2011), "Test martingales, Bayes
 """
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -31,13 +31,14 @@ _SMOOTH_SPANS = (1 / 32, 1 / 8, 1 / 2)  # its time constants, as shares of the s
 _SHORT_SPAN = 1 / 20  # Up to this share of the series, a memory can be told from a step.
 # The prior chances of the kinds of background. A long memory can mimic any step, so each doubling
 # of its chance costs power. With none, a random walk would be cut into steps.
-_WHITE, _SHORT, _LONG, _TREND = 0.3, 0.58, 0.07, 0.05
+_WHITE, _SHORT, _LONG, _TREND = 0.28, 0.56, 0.07, 0.09
 _LEVEL_VARIANCES = (0.02, 0.2, 2, 20, 2000)  # of segments' levels, against the noise: all sizes
 # Of all the series, so many are granted the chances above of a trend or a long memory, and more as
 # others show one. A step pays for the number of series, so its rivals must too.
 _N_SLOW_SERIES = 0.5
 _N_NEARBY = 21  # units around a cut, whose differences show how noisy the series is there
 _SLOW_COSINES = 1 / 16  # of them all, which hold most of any trend, or step that makes a segment
+_MAX_DISCOUNT = 3  # of the evidence, for bursts. More would let one wild unit hide a plain step.
 _MIN_RESIDUAL = 1e-7  # of a series' sum of squares. Less is round-off, in single precision.
 _TINY = 1e-30  # keeps a constant series from being divided by 0
 
@@ -91,6 +92,9 @@ class Fit:
         norms = precisions @ steps**2 - np.sum(overlaps * (self.inverse @ overlaps), axis=1)
         # A step's prior variance is that of the noise, which adds 1 to its precision.
         norms = (1 + norms.clip(0)).astype(np.float32)
+        distances = np.abs(np.arange(len(self.series))[:, None] - self.edges).min(axis=1)
+        is_allowed = distances >= shortest_segment(len(self.series))
+        log_posteriors = self._log_posteriors(norms[0], is_allowed)
         steps, factors = steps.astype(np.float32), []
         for j, (by_side, nearby) in enumerate(zip(*self._noise_ratios(), strict=True)):
             rests = self.cosines[:, j] - self.coefficients[:, :, j] @ self.regressors.T
@@ -98,12 +102,11 @@ class Fit:
             shares = np.square(rests.astype(np.float32) @ steps) / norms
             gains = -self.freedom / 2 * np.log((1 - shares).clip(_MIN_RESIDUAL))
             # Under a long memory, a step shows in little but the one difference at its cut.
-            gains /= np.where(self.models.is_long[:, None], np.maximum(by_side, nearby), by_side)
-            gains += self._log_posteriors[:, j, None] - np.log(norms) / 2
+            gains /= np.where(self.models.is_long[:, None], np.maximum(nearby / by_side, 1), 1)
+            gains += log_posteriors[:, j, None] - np.log(norms) / 2
             peaks = gains.max(axis=0)
-            factors.append(peaks + np.log(np.exp(gains - peaks).sum(axis=0)))
-        distances = np.abs(np.arange(len(self.series))[:, None] - self.edges).min(axis=1)
-        is_allowed = distances >= shortest_segment(len(self.series))
+            own = peaks + np.log(np.exp(gains - peaks).sum(axis=0))
+            factors.append(np.minimum(own, own / by_side))
         return np.where(is_allowed, factors, -np.inf).T.astype(float)
 
     def weigh_background(self) -> np.ndarray:
@@ -135,13 +138,17 @@ class Fit:
         )
         return first - second
 
-    @cached_property
-    def _log_posteriors(self) -> np.ndarray:
-        """The log of each background's chance, for each series."""
+    def _log_posteriors(self, norms: np.ndarray, is_allowed: np.ndarray) -> np.ndarray:
+        """Return the log of each background's chance, for each series."""
         is_slow, n = self.models.is_long | self.models.has_trend, self.series.shape[1]
-        joint = self.log_likelihoods + self.models.log_priors[:, None]
-        alone = joint + is_slow[:, None] * np.log(_N_SLOW_SERIES / n)
+        # A step makes every series that it moves look slow, so the clearest is set aside first.
+        rests = (self.cosines - self.regressors @ self.coefficients[0]) / np.sqrt(self.residuals[0])
+        gains = is_allowed * np.square(rests.T @ self.models.steps).max(axis=0) / norms
+        aside = Fit(self.series, [*self.edges[1:-1], gains.argmax()]) if gains.any() else self
+        priors = self.models.log_priors[:, None]
+        alone = aside.log_likelihoods + priors + is_slow[:, None] * np.log(_N_SLOW_SERIES / n)
         chances = softmax(alone, axis=0)[is_slow].sum(axis=0)
+        joint = self.log_likelihoods + priors
         shares = np.minimum((_N_SLOW_SERIES + chances.sum() - chances) / n, 1)
         return log_softmax(joint + is_slow[:, None] * np.log(shares), axis=0).astype(np.float32)
 
@@ -161,6 +168,9 @@ class Fit:
         nearby = uniform_filter1d(squares, _N_NEARBY, axis=0) * _N_NEARBY - squares
         usual = ((sums[-1] - squares) / self.freedom).clip(_TINY)
         ratios = np.array([sides / (1 / before + 1 / after), nearby / (_N_NEARBY - 1)]) / usual
+        # A series that moves in bursts holds less evidence than a normal one of its variance.
+        kurtosis = (np.square(squares).sum(axis=0) - np.square(squares)) / self.freedom / usual**2
+        ratios[0] = np.maximum(ratios[0], (kurtosis / 3).clip(0, _MAX_DISCOUNT**2) ** 0.5)
         return ratios.clip(1, len(cuts)).mT.astype(np.float32)
 
 

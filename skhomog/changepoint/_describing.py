@@ -18,6 +18,7 @@ N_LOOKS = 50
 _MAX_ROWS = 10_000  # a side. More would alter no figure that is written.
 _MAX_CONFINING = 30  # columns that may confine a change, since each takes a sort
 _MAX_CONFINED = 3  # columns of one change. If more moved, all rows are likely to be affected.
+_LENIENT_LEVEL = 0.5  # Even so, a finding must have some aspect to describe.
 _END_SHARE = 0.1  # of the rows, at each end, whose comparison describes a trend
 
 
@@ -59,11 +60,26 @@ def compare_sides(
     return [replace(each, pvalue=min(N_LOOKS * each.pvalue, 1.0)) for each in findings]
 
 
-def confirm(finding: ColumnFinding, pvalue: float, alpha: float) -> ColumnFinding:
-    """Keep a finding only if a second test, which allows for the rows' order, agrees."""
-    if (pvalue := max(finding.pvalue, pvalue)) <= alpha or not finding.differs:
-        return replace(finding, pvalue=pvalue)
-    return replace(finding, pvalue=pvalue, differs=False, change="", aspect=None)
+def describe(column: Column, is_after: np.ndarray, rng: np.random.Generator) -> ColumnFinding:
+    """Describe a column that is known to have moved, however faintly its rows show that."""
+    (finding,) = compare_columns([column], plain_design(is_after), _LENIENT_LEVEL, 0.0, rng)
+    return replace(finding, change=finding.change or "a slight change", differs=True)
+
+
+def overrule(
+    finding: ColumnFinding,
+    pvalue: float,
+    column: Column,
+    is_after: np.ndarray,
+    alpha: float,
+    rng: np.random.Generator,
+) -> ColumnFinding:
+    """Give a finding the p-value of a test that allows for the rows' order, and its verdict."""
+    if pvalue <= alpha and not finding.differs:
+        finding = describe(column, is_after, rng)
+    elif pvalue > alpha and finding.differs:
+        finding = replace(finding, differs=False, change="", aspect=None)
+    return replace(finding, pvalue=pvalue)
 
 
 def add_relations(

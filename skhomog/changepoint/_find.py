@@ -9,14 +9,15 @@ from skhomog._data import Column, TableEncoder, library_of, present_values
 from skhomog._design import plain_design
 from skhomog._diagnostics import diagnose_unread
 from skhomog._explain import hide_private_values
+from skhomog._rules import Aspect
 from skhomog._utils import RandomStateLike, as_generator, check_fraction
 from skhomog.changepoint._describing import (
-    N_LOOKS,
     Sides,
     add_confinements,
     add_relations,
     compare_sides,
-    confirm,
+    describe,
+    overrule,
 )
 from skhomog.changepoint._reading import History, read_history
 from skhomog.changepoint._result import Change, ChangeReport, Course, Trend, Verdict
@@ -49,7 +50,7 @@ def find_changes(
     """Find when a table's rows changed, and in which columns.
 
     It needs no penalty and no number of changes. Memory in a series, day effects and cycles are
-    not changes, and a steady trend is reported as one. See :doc:`/changes`.
+    not changes, and a clear, steady trend is reported as one. See :doc:`/changes`.
 
     Parameters
     ----------
@@ -58,7 +59,7 @@ def find_changes(
         only tell the time, such as a counter or the month, are left out.
     time : column name or array-like, default=None
         When each row was taken, as dates or numbers. Rows may share a time, and come in any
-        order. None takes the rows in their order.
+        order. None takes a pandas index of dates, or else the rows in their order.
     alpha : float, default=0.05
         The most chance of finding any change in a table that has none.
     exclude : column name or list of them, default=None
@@ -103,6 +104,7 @@ def find_changes(
         _verdict=search.verdict,
         _changes=changes,
         _trends=trends,
+        _has_cycle=search.stepwise.series.has_cycle,
         _drifting=drifting,
         _n_columns=len(columns),
         _clocks=history.clocks,
@@ -143,10 +145,20 @@ def _describe(
     columns = [column.take(rows) for column in columns]
     findings = compare_sides(columns, is_after, alpha, rng)
     if search.has_plain_rows:
-        findings = add_relations(findings, columns, is_after, rng)
+        pvalues = dict(enumerate(each.pvalue for each in findings))
     else:
         pvalues = search.stepwise.weigh_columns(search.cuts, place)
-        findings = [confirm(x, pvalues.get(j, 1.0), alpha) for j, x in enumerate(findings)]
+    # The search is the better test of a column that alone can have moved. A scan of whole days is
+    # stronger than their series, too.
+    suspects = [j for j, x in enumerate(findings) if x.differs and search.verdict.is_exact]
+    if len(suspects := suspects if len(columns) > 1 else [0]) == 1:
+        pvalues[suspects[0]] = min(pvalues.get(suspects[0], 1.0), pvalue)
+    findings = [
+        overrule(each, pvalues.get(j, 1.0), columns[j], is_after, alpha, rng)
+        for j, each in enumerate(findings)
+    ]
+    if search.has_plain_rows:
+        findings = add_relations(findings, columns, is_after, rng)
     findings = add_confinements(findings, columns, is_after)
     findings.sort(key=lambda each: (not each.differs, not each.change, each.pvalue, -each.auc))
     firsts = timeline.rows[list(location)]
@@ -163,9 +175,7 @@ def _list_trends(
     pvalues, drifting = search.stepwise.find_trends(search.cuts)
     longest = np.diff(edges).argmax()
     rows, is_after = Sides.at_ends(*edges[longest : longest + 2].tolist()).draw(rng)
-    trending = [columns[place].take(rows) for place in pvalues]
-    # The trend is established, so any difference between its ends may be described.
-    findings = compare_sides(trending, is_after, N_LOOKS, rng) if trending else []
+    findings = [describe(columns[place].take(rows), is_after, rng) for place in pvalues]
     trends = [Trend(x.column, p, x.change) for x, p in zip(findings, pvalues.values(), strict=True)]
     return trends, [columns[place].name for place in drifting]
 
@@ -180,16 +190,18 @@ def _follow(
 ) -> Course:
     """Follow each change's leading column, then the others that moved, then any."""
     ranked = sorted(changes, key=lambda each: each.pvalue)
-    moved = [x for each in ranked for x in each.moved[:1]] + [
-        x for each in ranked for x in each.moved
-    ]
-    aspects = {each.column: each.aspect for each in moved[::-1]}
+    moved = [(x, each) for count in (1, None) for each in ranked for x in each.moved[:count]]
+    whole = Sides(range(edges[-1] // 2), range(edges[-1] // 2, edges[-1]))
+    leading: dict[Any, tuple[Aspect | None, Sides]] = {}
+    for finding, change in moved:
+        leading.setdefault(finding.column, (finding.aspect, change.sides))
     by_name = {column.name: column for column in columns}
-    leading = dict.fromkeys([*(x.column for x in moved), *slow] or by_name)
+    for name in slow if moved or slow else by_name:
+        leading.setdefault(name, (None, whole))
     timeline = history.timeline
     moments = timeline.bin(0, len(timeline), _MAX_POINTS)
     bins = timeline.rows[moments]
-    tracks = [Track.of(by_name[x], aspects.get(x), bins, edges) for x in [*leading][:_N_TRACKS]]
+    tracks = [Track.of(by_name[x], *leading[x], bins) for x in [*leading][:_N_TRACKS]]
     places = np.linspace(0, 1, len(moments))
     marks = np.interp([each.location for each in search.cuts], moments, places).reshape(-1, 3)
     ticks = np.interp(np.linspace(0, 1, _N_TICKS), places, moments).clip(max=len(timeline) - 1)

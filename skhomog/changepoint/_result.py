@@ -36,6 +36,10 @@ from skhomog.report import HomogeneityReport
 
 _N_PRINTED = 8  # changes or trends, which fill a screen
 _N_DESCRIBED = 2  # columns of a change. The others are only named.
+_PLAIN_SIZES = (
+    100,
+    1e12,
+)  # An axis that spans the first, and stays below the second, has whole numbers.
 _TREND_TYPES = {"column": object, "pvalue": float, "change": object}
 
 
@@ -65,7 +69,7 @@ class Change(Stored, stored_as="ChangePoint"):
     @property
     def moved(self) -> list[ColumnFinding]:
         """The findings of the columns that moved, alone or in their relation to another."""
-        return [each for each in self.findings if each.change and each.aspect]
+        return [each for each in self.findings if each.differs or each.aspect]
 
     @property
     def columns(self) -> list[Any]:
@@ -79,7 +83,7 @@ class Change(Stored, stored_as="ChangePoint"):
         texts = [
             f"{_write_name(x.column)}: {x.change}" if x.differs else x.change for x in described
         ]
-        texts = [*dict.fromkeys(texts), *([f"Also {list_names(rest)}"] if rest else [])]
+        texts = [*dict.fromkeys(texts), *([f"Also {_list_names(rest)}"] if rest else [])]
         return ". ".join(texts) or "no single column stands out"
 
 
@@ -132,6 +136,7 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
     _verdict: Verdict
     _changes: list[Change]
     _trends: list[Trend]
+    _has_cycle: bool
     _drifting: list[Any]  # the columns that move slowly, and along no straight line
     _n_columns: int  # that were searched
     _clocks: list[Any]  # those left out, as ids or as only telling the time
@@ -227,13 +232,14 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
         trends = [f"{_write_name(x.column)}: {x.change}".rstrip(": ") for x in self._trends]
         if n_more := len(trends[_N_PRINTED:]):
             trends[_N_PRINTED:] = [f"and {n_more:,} more in trends"]
-        drift = f"Slow drift, with no steady trend: {list_names(self._drifting or [''])}."
+        others = [f"Slow drift in {_list_names(self._drifting)}"] if self._drifting else []
+        others += ["A cycle that repeats five times or more"] * self._has_cycle
         return [
             Headline(self._write_headline(), self.reject or bool(self._trends)),
             WarningSection(self.warnings),
             *([self._tabulate_changes()] if self._changes else []),
             ListSection("Steady trends, from the first rows to the last:", trends),
-            ListSection("Also:" * bool(self._changes or trends), [drift] * bool(self._drifting)),
+            ListSection("Seen, and not counted as changes:", others),
             *(ChartSection([self._chart(track)]) for track in self._course.tracks),
             Paragraph(self._write_setting(), is_aside=True),
         ]
@@ -247,10 +253,11 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
         if n:
             return f"The rows changed {'at least ' * (n >= MAX_CHANGES)}{n} times {pvalue}."
         if trending := [each.column for each in self._trends]:
-            return f"A steady trend in {list_names(trending)}, and no sudden change {pvalue}."
+            return f"A steady trend in {_list_names(trending)}, and no sudden change {pvalue}."
         if unread := list_unread(self.warnings):
             return f"{list_names(unread)} could not be read, and the rest shows no change {pvalue}."
-        return f"There is no evidence of a {'sudden ' * bool(self._drifting)}change {pvalue}."
+        kind = "sudden, lasting change" if self._drifting or self._has_cycle else "change"
+        return f"There is no evidence of a {kind} {pvalue}."
 
     def _write_pvalue(self, pvalue: float) -> str:
         return format_pvalue(pvalue, self._verdict.floor)
@@ -284,7 +291,7 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
             track.values,
             track.band,
             np.zeros(len(track.values), dtype=bool),
-            _write_shares if track.is_share else tick_labels,
+            _write_shares if track.is_share else _write_values,
             self._course.marks,
         )
 
@@ -308,6 +315,7 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
             "changes": list(map(_change_entry, self._changes)),
             "trends": [vars(each) | {"column": plain_name(each.column)} for each in self._trends],
             "drifting": list(map(plain_name, self._drifting)),
+            "has_cycle": self._has_cycle,
             "left_out": list(map(plain_name, self._clocks)),
         }
 
@@ -341,6 +349,15 @@ def _write_time(time: Any) -> str:
 
 def _write_name(name: Any) -> str:
     return shorten(name) if isinstance(name, str) else f"column {name}"
+
+
+def _list_names(names: list[Any]) -> str:
+    return "column " * (not isinstance(names[0], str)) + list_names(names)
+
+
+def _write_values(values: np.ndarray) -> list[str]:
+    is_plain = _PLAIN_SIZES[0] <= np.ptp(values) and np.abs(values).max() < _PLAIN_SIZES[1]
+    return [f"{value:,.0f}" for value in values] if is_plain else tick_labels(values)
 
 
 def _write_shares(shares: np.ndarray) -> list[str]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from itertools import combinations_with_replacement
 from typing import Self
 
 import numpy as np
 from scipy import linalg
 from scipy.ndimage import median_filter
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from skhomog._data import Column, Kind
 from skhomog._design import number_moments
@@ -16,16 +17,29 @@ from skhomog._stats import fractional_ranks, remove_cycles, serial_dependence
 from skhomog.changepoint._timeline import Timeline, shortest_segment
 
 JOINT = -1  # the owner of a feature of several columns
-_N_CATEGORIES = 12  # or words, of a column: the commonest. One more feature covers the rest.
+# So many of a column's words get a series, and so many of its commonest categories: those whose
+# shares vary most over some equal parts of the table. One more series covers the other categories.
+_N_CATEGORIES, _N_CANDIDATES, _N_PARTS = 12, 50, 8
 _MIN_ROWS = 5  # of a category or of blanks. Fewer cannot fill a segment.
+_FAR = 2  # times the range between the quartiles, beyond which a normal column has hardly a value
+_HUGE = 1e100  # stands in for larger values, whose squares could overflow
 _N_COMPONENTS = 4  # Their products show changes of correlation, and each is one more thing to try.
 _MAX_JOINED = 200  # features, since components cost their square
 _CLIP_DEVIATIONS = 3  # from the running median. A unit beyond that is an event.
 # The chance of taking independent rows for a series, by each of two checks. It is small, since
 # that turns an exact test into an approximate and weaker one.
 _LEVEL = 1e-3
+_FAR_LAG = 4  # moments, over which a short memory fades, and the shortest segment does not end
 _RUN = 8  # Sums over so many moments are all but independent, if the rows are.
 _MIN_RUNS = 12  # Fewer give no usable variance.
+
+
+class Role(IntEnum):
+    """What a series tells of its column."""
+
+    LEVEL = auto()  # its centre, or a share
+    SHAPE = auto()  # its spread, or its relation to others
+    VALUE = auto()  # the plain values, which keep a jump's size but may have wild tails
 
 
 @dataclass(frozen=True)
@@ -35,7 +49,7 @@ class Series:
     timeline: Timeline
     values: np.ndarray  # a line for each moment
     owners: np.ndarray  # each feature's column
-    is_level: np.ndarray  # for each feature: it tells the centre or a share, and not the spread
+    roles: np.ndarray
     has_cycle: bool
 
     @classmethod
@@ -45,14 +59,14 @@ class Series:
         if not found:
             none = np.empty(0, dtype=bool)
             return cls(timeline, np.empty((len(timeline), 0)), none, none, False)
-        levels = [values for _, values, is_level in found if is_level]
-        found += [(JOINT, values, False) for values in _joint_features(levels[:_MAX_JOINED])]
-        owners, features, is_level = zip(*found, strict=True)
+        levels = [values for _, values, role in found if role is Role.LEVEL]
+        found += [(JOINT, values, Role.SHAPE) for values in _joint_features(levels[:_MAX_JOINED])]
+        owners, features, roles = zip(*found, strict=True)
         sizes = np.diff(timeline.rows)
         sums = np.array([np.add.reduceat(x, timeline.rows[:-1]) for x in features]).T
         cycles, has_cycle = _find_cycles(sums, sizes, number_moments(timeline.times))
         values = sums / sizes[:, None].astype(np.float32) - cycles
-        return cls(timeline, values, np.array(owners), np.array(is_level), has_cycle)
+        return cls(timeline, values, np.array(owners), np.array(roles), has_cycle)
 
     def means(self, edges: np.ndarray) -> np.ndarray:
         """Return the features' means in each unit."""
@@ -63,11 +77,21 @@ class Series:
 
     def is_plainly_ordered(self, edges: np.ndarray) -> bool:
         """Tell whether a cycle, a short memory or the units' sizes forbid permuting them."""
-        return bool(self.values.size) and (
-            self.has_cycle
-            or _has_short_memory(self.values)
-            or _vary_in_runs(self.timeline.sizes(edges))
-        )
+        if not self.values.size:
+            return False
+        has_memory = _has_short_memory(self.values)
+        return self.has_cycle or has_memory or _vary_in_runs(self.timeline.sizes(edges))
+
+    def has_memory_between(self, cuts: list[int]) -> bool:
+        """Tell whether neighbours are alike within the segments that some cuts make."""
+        residuals = np.vstack([x - x.mean(axis=0) for x in np.split(self.values, cuts)])
+        if (n := len(residuals)) < _RUN * _MIN_RUNS:
+            return False
+        pvalues = serial_dependence(residuals := residuals.astype(float))[0]
+        # A step that was missed makes neighbours alike too, but that does not fade so soon.
+        near, far = (np.sum(residuals[lag:] * residuals[:-lag], axis=0) for lag in (1, _FAR_LAG))
+        z = (near - far) / np.square(residuals).sum(axis=0).clip(1e-9) * np.sqrt(n / 2)
+        return bool(np.maximum(pvalues, ndtr(-z)).min() * len(z) < _LEVEL)
 
 
 def clip_events(means: np.ndarray) -> np.ndarray:
@@ -80,34 +104,55 @@ def clip_events(means: np.ndarray) -> np.ndarray:
     return medians + (means - medians).clip(-limits, limits)
 
 
-def _list_features(column: Column) -> Iterator[tuple[np.ndarray, bool]]:
-    """Yield centred features of unit variance, and whether each tells a level."""
+def _list_features(column: Column) -> Iterator[tuple[np.ndarray, Role]]:
+    """Yield centred features of unit variance."""
     values, is_blank = column.values, np.isnan(column.values)
     indicators = [column.is_missing]
     if column.kind is Kind.CATEGORY:
-        codes, counts = np.unique(values[~is_blank], return_counts=True)
-        common = codes[np.argsort(-counts, kind="stable")[:_N_CATEGORIES]]
-        indicators += [values == code for code in common[: 1 if len(codes) == 2 else None]]
-        indicators.append(~(is_blank | np.isin(values, common)))
-    elif len(distinct := np.unique(values[~is_blank])) > 1:
-        ranks = np.zeros(len(values))
-        ranks[~is_blank] = fractional_ranks(values[~is_blank]) - 0.5
-        yield _standardise(ranks), True
+        chosen = _choose_categories(values)
+        indicators += [values == code for code in chosen[: 1 if len(chosen) == 2 else None]]
+        indicators.append(~(is_blank | np.isin(values, chosen)))
+    elif len(distinct := np.unique(known := values[~is_blank])) > 1:
+        ranks = fractional_ranks(known) - 0.5
+        yield _standardise(ranks, is_blank), Role.LEVEL
         if len(distinct) > 2:
-            squares = np.square(ranks)
-            squares[is_blank] = squares[~is_blank].mean()
-            yield _standardise(squares), False
+            yield _standardise(np.square(ranks), is_blank), Role.SHAPE
+            yield _standardise(known.clip(-_HUGE, _HUGE), is_blank), Role.VALUE
+            low, high = np.quantile(known.clip(-_HUGE, _HUGE), [0.25, 0.75])
+            is_far = np.abs(values - (low + high) / 2) > (_FAR + 0.5) * (high - low)
+            yield from _list_shares([is_far], Role.SHAPE)
     if column.words is not None:
         marks = column.words.indicators
         common = np.argsort(-marks.sum(axis=0), kind="stable")[:_N_CATEGORIES]
         indicators += list(marks[:, common].toarray().T > 0)
+    yield from _list_shares(indicators, Role.LEVEL)
+
+
+def _list_shares(indicators: list[np.ndarray], role: Role) -> Iterator[tuple[np.ndarray, Role]]:
     for each in indicators:
         if _MIN_ROWS <= np.count_nonzero(each) <= len(each) - _MIN_ROWS:
-            yield _standardise(each), True
+            yield _standardise(each), role
 
 
-def _standardise(values: np.ndarray) -> np.ndarray:
-    return ((values - values.mean()) / values.std()).astype(np.float32)
+def _choose_categories(codes: np.ndarray) -> np.ndarray:
+    """Return the categories to follow. Their codes count from the commonest."""
+    parts = np.array_split(codes, _N_PARTS)
+    counts = np.array(
+        [np.bincount(x[x < _N_CANDIDATES].astype(int), None, _N_CANDIDATES) for x in parts]
+    )
+    present = np.flatnonzero(counts.any(axis=0))
+    dispersions = counts[:, present].var(axis=0) / counts[:, present].mean(axis=0)
+    return present[np.argsort(-dispersions, kind="stable")[:_N_CATEGORIES]]
+
+
+def _standardise(values: np.ndarray, is_blank: np.ndarray | None = None) -> np.ndarray:
+    """Standardise the values of the rows that are not blank, and give the others 0."""
+    standardised = ((values - values.mean()) / (values.std() or 1)).astype(np.float32)
+    if is_blank is None:
+        return standardised
+    filled = np.zeros(len(is_blank), np.float32)
+    filled[~is_blank] = standardised
+    return filled
 
 
 def _joint_features(features: list[np.ndarray]) -> list[np.ndarray]:

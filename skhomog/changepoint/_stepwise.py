@@ -7,9 +7,11 @@ from scipy.special import logsumexp
 
 from skhomog._stats import SMALLEST_PVALUE
 from skhomog.changepoint._background import Fit, slow_shares
+from skhomog.changepoint._jumps import find_jumps
 from skhomog.changepoint._locating import Location, in_moments, likeliest, step_gains
 from skhomog.changepoint._segmenting import MAX_CHANGES, Cut
-from skhomog.changepoint._series import JOINT, Series, clip_events
+from skhomog.changepoint._series import JOINT, Role, Series, clip_events
+from skhomog.changepoint._timeline import shortest_segment
 
 _MAX_UNITS = 400  # A year is then searched by the day. The cost grows with their square.
 _MAX_SEARCHED = 128  # series: those with the most slow movement. Each costs as much as any other.
@@ -22,10 +24,14 @@ _LOG_CAUTION = np.log(2)
 
 # Doubting a scan's cuts.
 _AFFECTED_SHARES = (0.25, 0.9)  # of the series, that may have memory or steps, besides just one
-_LOG_CUT_COST = 3.0  # A cut is about the best of 20 distinct ones.
-# The log Bayes factors that memory needs against white noise, and against the cuts. A weak step
-# looks much like a trend, and is given the benefit of the doubt.
-_LOG_EVIDENCE, _LOG_MARGIN = 2.0, 1.5
+# A cut is about the best of 20 distinct ones. Several can mimic a slow process, so against no step
+# at all, each further one pays more.
+_LOG_CUT_COST, _LOG_FURTHER_COST = 3, 2
+# The log Bayes factors that memory needs against white noise, and against the cuts.
+_LOG_EVIDENCE, _LOG_MARGIN = 2, 0.5
+# Many short segments look like memory to this search, which then drops true steps too. So its own
+# steps may fit only so much worse than the scan's.
+_LOG_SLACK = 10
 
 # Trends.
 _MIN_STRAIGHTNESS = 0.9  # Ranks bend a strong trend a little. A random walk is seldom so straight.
@@ -39,29 +45,46 @@ class Stepwise:
         self.series, self.log_level = series, -np.log(alpha)
         self.edges = series.timeline.bin(0, len(series.timeline), _MAX_UNITS)
         self.means = clip_events(series.means(self.edges))
-        ranked = np.argsort(-slow_shares(self.means), kind="stable")
-        self.searched = self._without_bent(ranked)[:_MAX_SEARCHED]
-        self.own = self.searched[series.owners[self.searched] != JOINT]  # those of single columns
+        found = [find_jumps(each) for each in self.means.T]
+        has_jumps, is_stepped = np.reshape([(bool(x), y) for x, y in found], (-1, 2)).astype(bool).T
+        # Plain values are searched only for a jump, whose size the ranks would lose.
+        is_value = series.roles == Role.VALUE
+        is_useful = (has_jumps | ~is_value) & ~np.isin(series.owners, series.owners[is_stepped])
+        if is_stepped.any():
+            is_useful &= series.owners != JOINT
+        ranked = np.argsort(-slow_shares(self.means) - has_jumps, kind="stable")
+        self.searched = self._without_bent(ranked[is_useful[ranked]])[:_MAX_SEARCHED]
+        self.jumps = [cut for each in self.searched for cut in found[each][0]]
+        # The series that are judged for memory and trends.
+        self.own = self.searched[((series.owners != JOINT) & ~is_value)[self.searched]]
         self._factors: dict[tuple[int, ...], np.ndarray] = {}
 
     def overrule(self, cuts: list[Cut]) -> tuple[float, list[Cut]] | None:
-        """Search anew if memory or a trend, with fewer steps, explains a scan's cuts better."""
+        """Search anew if memory remains between a scan's cuts, or explains them better."""
         if not (cuts and len(self.own)):
             return None
         ranked = self._rank(self._units(cuts))
-        totals, backgrounds = np.transpose(
-            [self._judge(ranked[:k]) for k in range(len(ranked) + 1)]
-        )
+        judged = [self._judge(ranked[:count]) for count in range(len(ranked) + 1)]
+        totals, backgrounds = np.transpose(judged)
         best = totals.argmax()
+        if self.series.has_memory_between([each.location.cut for each in cuts]):
+            return self.find_cuts(ranked[:best] if best < len(ranked) else [])
+        penalised = totals[1:] - _LOG_FURTHER_COST * np.arange(len(ranked))
+        is_volatility = len(ranked) > 1 and not self._moves_levels(ranked)
+        if totals[0] > _LOG_EVIDENCE and (
+            is_volatility or totals[0] > penalised.max() + _LOG_MARGIN
+        ):
+            return self.find_cuts()
         if totals[best] <= totals[-1] + _LOG_MARGIN or backgrounds[best] <= _LOG_EVIDENCE:
             return None
         pvalue, own = self.find_cuts(ranked[:best])
-        # Many short segments look like memory to this search, which then drops true steps too.
-        return (pvalue, own) if self._judge(self._units(own))[0] > totals[-1] else None
+        return (pvalue, own) if self._judge(self._units(own))[0] > totals[-1] - _LOG_SLACK else None
 
     def find_cuts(self, units: Sequence[int] = ()) -> tuple[float, list[Cut]]:
         """Return the p-value of any step, and the steps in order. Start from some ``units``."""
-        units = self._add_steps(list(units))
+        if not len(self.searched):
+            return 1.0, []
+        units = self._add_steps(self._spaced([*self.jumps, *units]))
         found: list[Cut] = []
         while len(found) < len(units):
             place = len(found)
@@ -80,6 +103,8 @@ class Stepwise:
 
     def weigh_columns(self, cuts: list[Cut], place: int) -> dict[int, float]:
         """Return each searched column's p-value of a step within one cut's interval."""
+        if not len(self.searched):
+            return {}
         _, earliest, latest = cuts[place].location
         low, high = self.edges.searchsorted(earliest, "right") - 1, self.edges.searchsorted(latest)
         factors = self._weigh_steps(self._units(cuts[:place] + cuts[place + 1 :]))[low : high + 1]
@@ -88,6 +113,8 @@ class Stepwise:
 
     def find_trends(self, cuts: list[Cut]) -> tuple[dict[int, float], list[int]]:
         """Return the p-value of each column with a steady trend, and list the others that drift."""
+        if not len(self.own):
+            return {}, []
         fit = Fit(self.means[:, self.own], self._units(cuts))
         of_trend, of_drift = fit.weigh_slow_movement()
         is_steady = (of_trend > of_drift) | (fit.straightness > _MIN_STRAIGHTNESS)
@@ -102,12 +129,25 @@ class Stepwise:
                 drifting.append(owner)
         return trends, [each for each in dict.fromkeys(drifting) if each not in trends]
 
+    def _spaced(self, units: list[int]) -> list[int]:
+        """Keep each cut that leaves room for a segment beside the ends and the cuts before it."""
+        edges, shortest = [0, len(self.means)], shortest_segment(len(self.means))
+        for unit in units:
+            if min(abs(unit - edge) for edge in edges) >= shortest:
+                edges.append(unit)
+        return edges[2:][:MAX_CHANGES]
+
     def _rank(self, units: list[int]) -> list[int]:
         """Sort some cuts by how clear a step they make in any one series."""
         means, sizes = self.means[:, self.own], np.diff([0, *units, len(self.means)])[:, None]
         levels = np.add.reduceat(means / means.std(axis=0).clip(1e-9), [0, *units]) / sizes
         gains = np.diff(levels, axis=0) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])
         return [units[k] for k in np.argsort(-gains.max(axis=1), kind="stable")]
+
+    def _moves_levels(self, units: list[int]) -> bool:
+        """Tell whether some cuts show in centres or shares, and not in spreads alone."""
+        levels = self.means[:, self.own[self.series.roles[self.own] == Role.LEVEL]]
+        return self._pool(Fit(levels, units).weigh_levels()) > _LOG_EVIDENCE
 
     def _judge(self, units: list[int]) -> tuple[float, float]:
         """Return the log Bayes factor of some steps with any background, and the background's."""
@@ -117,7 +157,8 @@ class Stepwise:
 
     def _without_bent(self, features: np.ndarray) -> np.ndarray:
         """Leave out the features that a column's trend bends, as it does its squared ranks."""
-        owners, is_level = self.series.owners[features], self.series.is_level[features]
+        owners, roles = self.series.owners[features], self.series.roles[features]
+        is_level = roles == Role.LEVEL
         levels, weights = self.means[:, features[is_level]], np.ones(len(self.means))
         times = np.arange(len(levels)) - (len(levels) - 1) / 2
         line_gains = (times @ levels) ** 2 / (times @ times)
@@ -126,7 +167,9 @@ class Stepwise:
             for owner, gain, values in zip(owners[is_level], line_gains, levels.T, strict=True)
             if gain > max(_MIN_BENDING * len(values) * values.var(), *step_gains(values, weights))
         ]
-        return features[is_level | ~np.isin(owners, [*trending, *[JOINT] * bool(trending)])]
+        return features[
+            (roles != Role.SHAPE) | ~np.isin(owners, [*trending, *[JOINT] * bool(trending)])
+        ]
 
     def _add_steps(self, units: list[int]) -> list[int]:
         n_kept, total = len(units), 0.0
@@ -157,7 +200,9 @@ class Stepwise:
 
     def _pool(self, log_factors: np.ndarray) -> float:
         """Return the log Bayes factor of what one series may have, or some, or nearly all."""
-        n_series = np.count_nonzero(self.series.owners != JOINT)
+        n_series = np.count_nonzero(
+            (self.series.owners != JOINT) & (self.series.roles != Role.VALUE)
+        )
         shares = np.array([1 / (n_series + 1), *_AFFECTED_SHARES])[:, None]
         found = np.logaddexp(np.log1p(-shares), np.log(shares) + log_factors).sum(axis=1)
         unsearched = (n_series - len(log_factors)) * np.log1p(-shares[:, 0])

@@ -135,6 +135,40 @@ def test_a_step_beside_a_trend_and_memory_is_the_one_change(rng):
     assert (found.changes["columns"][0], found.trends["column"].tolist()) == ([1], [0])
 
 
+@pytest.mark.parametrize(
+    ("levels", "positions"),
+    [
+        (8 * (np.arange(365) // 61 % 2), [61, 122, 183, 244, 305]),
+        (0.05 * np.arange(365) + 30 * (np.arange(365) >= 200), [200]),
+        (1000 * (np.arange(365) >= 351), [351]),
+    ],
+)
+def test_plain_jumps_are_found_in_a_series_with_memory(rng, levels, positions):
+    assert find(autoregression(rng, 0.6, 365)[:, 0] + levels).positions.tolist() == positions
+
+
+def test_a_weekly_figure_by_the_day_is_not_cut_every_week(rng):
+    assert not find(np.repeat(rng.normal(size=52), 7)).reject
+
+
+def test_parts_of_the_date_are_left_out_as_text_too(rng):
+    date = pd.Series(pd.date_range("2025-01-01", periods=200))
+    clocks = {"k": range(200), "month": date.dt.month, "name": date.dt.month_name()}
+    table = pd.DataFrame(clocks | {"week": date.dt.isocalendar().week, "x": rng.normal(size=200)})
+    found = find(table.astype(str), time=date, alpha=0.01)
+    assert (found.reject, found.to_dict()["left_out"]) == (False, ["k", "month", "name", "week"])
+
+
+def test_a_series_is_dated_by_its_index(rng):
+    days = pd.date_range("2025-01-01", periods=100, name="day")
+    series = pd.Series(rng.normal(size=100) + 9 * (np.arange(100) >= 50), days)[::-1]
+    found = find(series, alpha=0.01)
+    assert found.changes["when"].tolist() == [days[50]]
+    assert found.changes["change"][0].startswith("value: higher")
+    assert found.to_dict() == find(series, time="day", alpha=0.01).to_dict()
+    assert found.report(0).reject
+
+
 def test_the_report_allows_for_the_choice_of_the_cut(rng, compare):
     values = rng.normal(size=(200, 2)) + np.outer(np.arange(200) >= 120, [20, 0.8])
     found = pickle.loads(pickle.dumps(find(values, alpha=0.01)))
