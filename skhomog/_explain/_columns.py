@@ -67,14 +67,22 @@ def weigh_columns(columns: list[Column], design: Design) -> list[Column]:
 
 
 def compare_columns(
-    columns: list[Column], design: Design, alpha: float, overall: float, rng: np.random.Generator
+    columns: list[Column],
+    design: Design,
+    alpha: float,
+    overall: float,
+    rng: np.random.Generator,
+    is_quick: bool = False,
 ) -> list[ColumnFinding]:
-    """Test each column under the design, in which the whole table has the p-value ``overall``."""
+    """Test each column under the design, in which the whole table has the p-value ``overall``.
+
+    If ``is_quick``, a p-value that is far from ``alpha`` may be an upper bound.
+    """
     is_b, least = design.is_b, SMALLEST_PVALUE
     variants = [[column, *column.parts] for column in columns]
     flat = list(chain(*variants))
     if design.is_plain:
-        found = examine_counts(flat, is_b, rng)
+        found = examine_counts(flat, is_b, rng, alpha if is_quick else None)
     elif design.uses_regression:
         # A column's own test depends more on the regressions, so it may only confirm the whole.
         found, least = examine_adjusted(flat, design, alpha, rng), max(overall, least)

@@ -60,14 +60,14 @@ class _PendingTests:
 
 
 def examine_counts(
-    columns: list[Column], is_b: np.ndarray, rng: np.random.Generator
+    columns: list[Column], is_b: np.ndarray, rng: np.random.Generator, level: float | None = None
 ) -> list[ColumnTest]:
-    """Test every aspect of each column, and return the results by column."""
+    """Test every aspect of each column. Far from any ``level``, a p-value may be a quick bound."""
     learning = rng.permutation(len(is_b)) % 2 == 0
     all_pending = [_prepare(column, is_b, learning) for column in columns]
     testable = [pending for pending in all_pending if pending.is_testable]
     _test_contrasts(testable)
-    _test_locations(testable)
+    _test_locations(testable, level and level / max(len(testable), 1))
     return [ColumnTest(each.auc, each.is_testable, each.aspect_tests) for each in all_pending]
 
 
@@ -124,7 +124,7 @@ def _test_contrasts(all_pending: list[_PendingTests]) -> None:
             pending.aspect_tests.append(contrast.aspect_test(best, log_pvalue))
 
 
-def _test_locations(all_pending: list[_PendingTests]) -> None:
+def _test_locations(all_pending: list[_PendingTests], level: float | None) -> None:
     """Run the exact rank tests that could matter. Skipping one can only raise a p-value."""
     rough = np.array(
         [
@@ -135,7 +135,7 @@ def _test_locations(all_pending: list[_PendingTests]) -> None:
     adjusted = holm(np.minimum(rough, [each.log_pvalue for each in all_pending]))
     order = np.argsort(rough, kind="stable")
     chosen = [all_pending[j] for j in order if adjusted[j] < 0 and rough[j] < 0]
-    log_pvalues = location_log_pvalues([each.ranking for each in chosen if each.ranking])
+    log_pvalues = location_log_pvalues([each.ranking for each in chosen if each.ranking], level)
     for pending, log_pvalue in zip(chosen, log_pvalues, strict=True):
         weighted = log_pvalue - pending.log_share(LOCATION_WEIGHT)
         pending.aspect_tests.append(AspectTest(Aspect.LOCATION, weighted))

@@ -32,6 +32,7 @@ from skhomog._utils import check_fraction, check_option, check_scores, write_val
 _MAX_EXACT_TAILS = 100  # in one table. Each may take a second, and a bound is valid if less sharp.
 # A bound this low stays significant after adjusting for every column, so no exact tail is needed.
 _LOG_DECISIVE = np.log(1e-15)
+_NEAR_LEVEL = 0.5, 30  # times a level. A bound is up to about 15 times the tail that it bounds.
 # Among many columns, sums are rounded to a tenth of a standard deviation. A coarser grid would let
 # more of them share a calculation, but raise their p-values further.
 _STEPS_PER_STD = 10
@@ -254,13 +255,15 @@ def rank_shift(ranking: Ranking) -> tuple[float, float]:
     return excess / (n_a * n_b), float(np.log(2) + log_ndtr(-t))
 
 
-def location_log_pvalues(rankings: list[Ranking]) -> list[float]:
+def location_log_pvalues(rankings: list[Ranking], level: float | None = None) -> list[float]:
     """Return exact log p-values, or Chernoff's upper bounds on them.
 
     A bound is used where it is decisive anyway, and once the budget of exact tails is spent.
     Columns with the same ties and rank sum share one calculation; if there are many, their
-    sums are rounded towards the mean so that more do.
+    sums are rounded towards the mean so that more do. Given a ``level``, only a p-value near that
+    is exact.
     """
+    low, high = (_LOG_DECISIVE, np.inf) if level is None else np.log(level * np.array(_NEAR_LEVEL))
     known: dict[tuple[bytes, int, int], float] = {}
     budget = _MAX_EXACT_TAILS
     log_pvalues = []
@@ -275,7 +278,7 @@ def location_log_pvalues(rankings: list[Ranking]) -> list[float]:
         key = urn.counts.tobytes(), urn.n_drawn, total
         if key not in known:
             log_tail = solve_tilt(urn, total).log_factor if total - 1 > urn.mean else 0.0
-            if budget and log_tail > _LOG_DECISIVE:
+            if budget and low < log_tail < high:
                 budget -= 1
                 log_tail = np.log(upper_tail(urn, total, "auto"))
             known[key] = min(float(np.log(2) + log_tail), 0.0)

@@ -56,7 +56,8 @@ def compare_sides(
     columns: list[Column], is_after: np.ndarray, alpha: float, rng: np.random.Generator
 ) -> list[ColumnFinding]:
     """Test each column as if its rows were independent, allowing for the choice of the cut."""
-    findings = compare_columns(columns, plain_design(is_after), alpha / N_LOOKS, 0.0, rng)
+    design, level = plain_design(is_after), alpha / N_LOOKS
+    findings = compare_columns(columns, design, level, 0.0, rng, is_quick=True)
     return [replace(each, pvalue=min(N_LOOKS * each.pvalue, 1.0)) for each in findings]
 
 

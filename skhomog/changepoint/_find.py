@@ -11,6 +11,7 @@ from skhomog._diagnostics import diagnose_unread
 from skhomog._explain import hide_private_values
 from skhomog._rules import Aspect
 from skhomog._utils import RandomStateLike, as_generator, check_fraction
+from skhomog.changepoint._binned import Binned
 from skhomog.changepoint._describing import (
     Sides,
     add_confinements,
@@ -19,6 +20,7 @@ from skhomog.changepoint._describing import (
     describe,
     overrule,
 )
+from skhomog.changepoint._doubting import search_anew
 from skhomog.changepoint._reading import History, read_history
 from skhomog.changepoint._result import Change, ChangeReport, Course, Trend, Verdict
 from skhomog.changepoint._segmenting import Cut, Segmenter
@@ -27,6 +29,7 @@ from skhomog.changepoint._sides import Source
 from skhomog.changepoint._stepwise import Stepwise
 from skhomog.changepoint._tracks import Track
 
+_MIN_ALPHA = 0.001  # It takes 10,000 permutations of every scan.
 _N_TRACKS = 3  # columns in a picture. The table lists the others.
 _MAX_POINTS = 200  # in a chart, which stay apart on a page
 _N_TICKS = 3  # dates under a chart, which fit a narrow page
@@ -61,7 +64,7 @@ def find_changes(
         When each row was taken, as dates or numbers. Rows may share a time, and come in any
         order. None takes a pandas index of dates, or else the rows in their order.
     alpha : float, default=0.05
-        The most chance of finding any change in a table that has none.
+        The most chance of finding any change in a table that has none. At least 0.001.
     exclude : column name or list of them, default=None
         Columns to leave out. An array's columns are named by their positions.
     random_state : int, RandomState, Generator or None, default=None
@@ -84,6 +87,8 @@ def find_changes(
     'petal length (cm)'
     """
     check_fraction("alpha", alpha)
+    if alpha < _MIN_ALPHA:
+        raise ValueError(f"alpha must be {_MIN_ALPHA} or more: less takes too many permutations.")
     history, rng = read_history(table, time, exclude), as_generator(random_state)
     search = _search(history, alpha, rng)
 
@@ -104,7 +109,7 @@ def find_changes(
         _verdict=search.verdict,
         _changes=changes,
         _trends=trends,
-        _has_cycle=search.stepwise.series.has_cycle,
+        _has_cycle=search.stepwise.binned.series.has_cycle,
         _drifting=drifting,
         _n_columns=len(columns),
         _clocks=history.clocks,
@@ -118,14 +123,14 @@ def find_changes(
 def _search(history: History, alpha: float, rng: np.random.Generator) -> _Search:
     """Permute the units if nothing speaks against that, and otherwise model their order."""
     timeline = history.timeline
-    stepwise = Stepwise(series := Series.of(history.columns, timeline), alpha)
-    if series.is_plainly_ordered(stepwise.edges):
+    binned = Binned(Series.of(history.columns, timeline))
+    stepwise = Stepwise(binned, alpha)
+    if binned.series.is_plainly_ordered(binned.edges):
         pvalue, cuts = stepwise.find_cuts()
     else:
-        segmenter = Segmenter(
-            TableEncoder(history.table).encode(history.table), timeline, alpha, rng
-        )
-        if (ordered := stepwise.overrule(cuts := segmenter.find_cuts())) is None:
+        table = TableEncoder(history.table).encode(history.table)
+        segmenter = Segmenter(table, timeline, alpha, rng)
+        if (ordered := search_anew(stepwise, cuts := segmenter.find_cuts())) is None:
             units = "rows" if timeline.is_rows else "times" if timeline.days is None else "days"
             pvalue, floor = segmenter.pvalue(0, len(timeline)), 1 / (segmenter.n_permutations + 1)
             verdict = Verdict(alpha, pvalue, floor, True, f"independent {units}")

@@ -1,7 +1,6 @@
 """Find the jumps that need no test to be seen: the units on either side lie far apart."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from skhomog.changepoint._timeline import shortest_segment
 
@@ -14,20 +13,22 @@ _MAX_JUMPS = (
 )
 
 
-def find_jumps(series: np.ndarray) -> tuple[list[int], bool]:
-    """Return the cuts at which a series jumps, and whether that is simply how it moves."""
-    width, moves = shortest_segment(len(series)), np.abs(np.diff(series))
-    windows = sliding_window_view(series, width)
-    lows, highs = windows.min(axis=1), windows.max(axis=1)
+def find_jumps(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the cuts at which each series jumps, and the series that simply move that way."""
+    width, moves = shortest_segment(len(series)), np.abs(np.diff(series, axis=0))
+    windows = [series[start : len(series) - width + 1 + start] for start in range(width)]
+    lows, highs = np.min(windows, axis=0), np.max(windows, axis=0)
     # One unit is skipped between the sides, since a jump may fall inside it.
     before, after = slice(-width - 1), slice(width + 1, None)
     gaps = np.maximum(lows[after] - highs[before], lows[before] - highs[after])
     ranges = np.maximum((highs - lows)[before], (highs - lows)[after])
 
-    def list_cuts(is_clear: np.ndarray) -> list[int]:
-        skipped = width + np.flatnonzero(is_clear)
-        return sorted(set((skipped + (moves[skipped] > moves[skipped - 1])).tolist()))
+    def mark_cuts(is_clear: np.ndarray) -> np.ndarray:
+        places, features = np.nonzero(is_clear)
+        skipped, marks = width + places, np.zeros(series.shape, dtype=bool)
+        marks[skipped + (moves[skipped, features] > moves[skipped - 1, features]), features] = True
+        return marks
 
-    if len(list_cuts(is_clear := gaps > _CLEARANCE * ranges)) > _MAX_JUMPS:
-        return [], True
-    return list_cuts(is_clear & (gaps > _CLEARANCE * np.quantile(moves, _RARE))), False
+    is_stepped = mark_cuts(is_clear := gaps > _CLEARANCE * ranges).sum(axis=0) > _MAX_JUMPS
+    is_rare = gaps > _CLEARANCE * np.quantile(moves, _RARE, axis=0)
+    return mark_cuts(is_clear & is_rare & ~is_stepped), is_stepped

@@ -64,20 +64,26 @@ class Scan:
         self.first_row = timeline.rows[start]
         self.pool = Pool(table[self.first_row : timeline.rows[self.edges[-1]]], rng)
         self.all_sums = self._sum_features()
+        self._values: np.ndarray | None = None  # of the statistics, in the orders drawn so far
 
-    def test(self, n_permutations: int, level: float) -> float:
-        """Return the p-value of any change. Stop early if it is far above ``level``."""
+    def test(self, n_permutations: int, level: float, is_screening: bool = False) -> float:
+        """Return the p-value of any change, from fewer permutations if it is far above ``level``.
+
+        While screening, those few may also settle that it is below.
+        """
         if not self.all_sums:
             return 1.0
-        order = np.arange(len(self.sizes))
-        orders = self.rng.permuted(np.tile(order, (n_permutations + 1, 1)), axis=1)
-        orders[0] = order
-        first, rest = np.split(orders, [_FIRST_PERMUTATIONS + 1])
-        if (pvalue := self._combine(values := self._evaluate(first))) > max(
-            _CLEAR_PVALUE, 2 * level
-        ):
-            return pvalue
-        return self._combine(np.concatenate([values, self._evaluate(rest)], axis=2))
+        if self._values is None:
+            self._values = self._evaluate(self._draw_orders(_FIRST_PERMUTATIONS + 1, True))
+            self._pvalue = self._combine(self._values)
+        is_clear = self._pvalue > max(_CLEAR_PVALUE, 2 * level) or (
+            is_screening and self._pvalue <= level
+        )
+        if not is_clear and (n_more := n_permutations + 1 - self._values.shape[2]):
+            more = self._evaluate(self._draw_orders(n_more, False))
+            self._values = np.concatenate([self._values, more], axis=2)
+            self._pvalue = self._combine(self._values)
+        return self._pvalue
 
     def propose(self) -> int:
         """Return a cut near some change, of which there may be several. Call it after ``test``."""
@@ -158,6 +164,12 @@ class Scan:
         lengths = stops - starts
         is_inside = (edges[:-1] >= starts) & (edges[:-1] < stops)
         return edges, (is_inside / np.sqrt(lengths * (n - lengths) / (n - 1))).astype(np.float32)
+
+    def _draw_orders(self, count: int, is_observed: bool) -> np.ndarray:
+        """Permute the units, but leave the first order as it is if that is the observed one."""
+        orders = np.tile(np.arange(len(self.sizes)), (count, 1))
+        self.rng.permuted(orders[int(is_observed) :], axis=1, out=orders[int(is_observed) :])
+        return orders
 
     def _evaluate(self, orders: np.ndarray) -> np.ndarray:
         """Return every statistic, for each cut or window and each order of the units."""

@@ -30,17 +30,13 @@ class Segmenter:
     ) -> None:
         self.table, self.timeline, self.alpha, self.rng = table, timeline, alpha, rng
         self.n_permutations = max(math.ceil(10 / alpha) - 1, _MIN_PERMUTATIONS)
-        self._pvalues: dict[tuple[int, int], float] = {}
         self._scans: dict[tuple[int, int], Scan] = {}
 
-    def pvalue(self, start: int, stop: int) -> float:
-        """Return the p-value of any change among some moments."""
-        if (start, stop) not in self._pvalues:
-            is_short = len(self.timeline.bin(start, stop, MIN_MOMENTS * 2)) <= MIN_MOMENTS
-            test = None if is_short else self._scan(start, stop).test
-            pvalue = test(self.n_permutations, self.alpha) if test else 1.0
-            self._pvalues[start, stop] = pvalue
-        return self._pvalues[start, stop]
+    def pvalue(self, start: int, stop: int, level: float | None = None) -> float:
+        """Return the p-value of any change among some moments, or just its side of a ``level``."""
+        if len(self.timeline.bin(start, stop, MIN_MOMENTS * 2)) <= MIN_MOMENTS:
+            return 1.0
+        return self._scan(start, stop).test(self.n_permutations, level or self.alpha, bool(level))
 
     def find_cuts(self) -> list[Cut]:
         """Return the changes, in order."""
@@ -48,7 +44,7 @@ class Segmenter:
         # From left to right, each cut is placed between its neighbours, or dropped.
         while (place := len(found) + 1) < len(edges) - 1:
             start, cut, stop = edges[place - 1 : place + 2]
-            is_real = self._has_change(start, stop, len(edges) - 3)
+            is_real = self.pvalue(start, stop) <= self._level(len(edges) - 3)
             location = self._scan(start, stop).locate(cut) if is_real else None
             # Two cuts that may be at one place have only bracketed one change.
             if location is None or (found and found[-1].location.latest >= location.earliest):
@@ -61,19 +57,20 @@ class Segmenter:
     def _split(self) -> list[int]:
         """Return the segments' edges, once no segment shows a change."""
         edges = [0, len(self.timeline)]
-        while len(edges) - 2 < MAX_CHANGES:
-            changed = [each for each in pairwise(edges) if self._has_change(*each, len(edges) - 2)]
-            if not (cuts := [self._scan(*each).propose() for each in changed]):
-                break
-            edges = sorted(edges + cuts)
+        # The first test is the whole table's, so it is never cut short.
+        changed = [(0, edges[1])] if self.pvalue(0, edges[1]) <= self.alpha else []
+        while changed and len(edges) - 2 < MAX_CHANGES:
+            edges = sorted(edges + [self._scan(*each).propose() for each in changed])
+            level = self._level(len(edges) - 2)
+            changed = [each for each in pairwise(edges) if self.pvalue(*each, level) <= level]
         return edges
 
-    def _has_change(self, start: int, stop: int, n_others: int) -> bool:
-        """Test one of the stretches that some other cuts leave.
+    def _level(self, n_cuts: int) -> float:
+        """Return the level of each of the stretches that some cuts leave.
 
         As in Benjamini and Hochberg's rule, each cut earns ``alpha`` for them to share.
         """
-        return self.pvalue(start, stop) <= self.alpha * max(n_others, 1) / (n_others + 1)
+        return self.alpha * max(n_cuts, 1) / (n_cuts + 1)
 
     def _scan(self, start: int, stop: int) -> Scan:
         if (start, stop) not in self._scans:

@@ -8,13 +8,12 @@ from typing import Self
 
 import numpy as np
 from scipy import linalg
-from scipy.ndimage import median_filter
 from scipy.special import ndtr, ndtri
 
 from skhomog._data import Column, Kind
 from skhomog._design import number_moments
 from skhomog._stats import fractional_ranks, remove_cycles, serial_dependence
-from skhomog.changepoint._timeline import Timeline, shortest_segment
+from skhomog.changepoint._timeline import Timeline
 
 JOINT = -1  # the owner of a feature of several columns
 # So many of a column's words get a series, and so many of its commonest categories: those whose
@@ -25,7 +24,6 @@ _FAR = 2  # times the range between the quartiles, beyond which a normal column 
 _HUGE = 1e100  # stands in for larger values, whose squares could overflow
 _N_COMPONENTS = 4  # Their products show changes of correlation, and each is one more thing to try.
 _MAX_JOINED = 200  # features, since components cost their square
-_CLIP_DEVIATIONS = 3  # from the running median. A unit beyond that is an event.
 # The chance of taking independent rows for a series, by each of two checks. It is small, since
 # that turns an exact test into an approximate and weaker one.
 _LEVEL = 1e-3
@@ -92,16 +90,6 @@ class Series:
         near, far = (np.sum(residuals[lag:] * residuals[:-lag], axis=0) for lag in (1, _FAR_LAG))
         z = (near - far) / np.square(residuals).sum(axis=0).clip(1e-9) * np.sqrt(n / 2)
         return bool(np.maximum(pvalues, ndtr(-z)).min() * len(z) < _LEVEL)
-
-
-def clip_events(means: np.ndarray) -> np.ndarray:
-    """Pull in the units that stand out from those around them. A step keeps its full height."""
-    if not means.size:
-        return means
-    window = 2 * shortest_segment(len(means)) - 1
-    medians = np.column_stack([median_filter(x, window, mode="mirror") for x in means.T])
-    limits = _CLIP_DEVIATIONS * (means - medians).std(axis=0)
-    return medians + (means - medians).clip(-limits, limits)
 
 
 def _list_features(column: Column) -> Iterator[tuple[np.ndarray, Role]]:

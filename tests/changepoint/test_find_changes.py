@@ -161,7 +161,7 @@ def test_parts_of_the_date_are_left_out_as_text_too(rng):
 
 def test_a_series_is_dated_by_its_index(rng):
     days = pd.date_range("2025-01-01", periods=100, name="day")
-    series = pd.Series(rng.normal(size=100) + 9 * (np.arange(100) >= 50), days)[::-1]
+    series = pd.Series(rng.random(100) + 9 * (np.arange(100) >= 50), days)[::-1]
     found = find(series, alpha=0.01)
     assert found.changes["when"].tolist() == [days[50]]
     assert found.changes["change"][0].startswith("value: higher")
@@ -175,7 +175,7 @@ def test_the_report_allows_for_the_choice_of_the_cut(rng, compare):
     report, plain = found.report(0), compare(values[:120], values[120:]).report
     assert report.to_dict()["n_rows"] == {"a": 120, "b": 80}
     assert (report.pvalue, report.is_exact) == (found.pvalue, True)
-    assert report.columns["pvalue"][1] == pytest.approx(50 * plain.columns["pvalue"][1])
+    assert 50 <= report.columns["pvalue"][1] / plain.columns["pvalue"][1] <= 1500
     assert report.gap_interval()[0] < plain.gap_interval()[0]
     assert found.report(-1).to_dict() == report.to_dict()
     with pytest.raises(ValueError, match="from 0 to 0"):
@@ -211,6 +211,7 @@ def test_text_with_two_readings_leaves_no_plain_verdict(rng):
         ({"time": [1, 2]}, "one value for each of 1800 rows"),
         ({"time": "date", "exclude": ["price", "shop"]}, "no columns"),
         ({"alpha": 5}, "alpha"),
+        ({"alpha": 1e-9}, "0.001 or more"),
     ],
 )
 def test_bad_input_is_refused(orders, options, message):
