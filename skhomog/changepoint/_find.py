@@ -132,8 +132,8 @@ def _search(history: History, alpha: float, rng: np.random.Generator) -> _Search
         segmenter = Segmenter(table, timeline, alpha, rng)
         if (ordered := search_anew(stepwise, cuts := segmenter.find_cuts())) is None:
             units = "rows" if timeline.is_rows else "times" if timeline.days is None else "days"
-            pvalue, floor = segmenter.pvalue(0, len(timeline)), 1 / (segmenter.n_permutations + 1)
-            verdict = Verdict(alpha, pvalue, floor, True, f"independent {units}")
+            pvalue = segmenter.pvalue(0, len(timeline))
+            verdict = Verdict(alpha, pvalue, segmenter.floor, True, f"independent {units}")
             return _Search(verdict, cuts, stepwise, timeline.is_rows)
         pvalue, cuts = ordered
     assumes = "that noise, memory, cycles and trends keep their form between changes"

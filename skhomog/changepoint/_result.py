@@ -224,7 +224,7 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
             True,
             is_exact=verdict.is_exact and n == 1,
             assumes=verdict.assumes,
-            pvalue_floor=verdict.floor,
+            pvalue_floor=self._change_floor,
         )
         return self._source.compare(change.sides, outcome, change.findings, verdict.alpha)
 
@@ -245,7 +245,7 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
         ]
 
     def _write_headline(self) -> str:
-        pvalue, n = f"(p {self._write_pvalue(self.pvalue)})", len(self._changes)
+        pvalue, n = f"(p {format_pvalue(self.pvalue, self._verdict.floor)})", len(self._changes)
         if n == 1:
             when = self._changes[0].when
             is_row = self._is_numbered and isinstance(when, Integral)
@@ -259,8 +259,10 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
         kind = "sudden, lasting change" if self._drifting or self._has_cycle else "change"
         return f"There is no evidence of a {kind} {pvalue}."
 
-    def _write_pvalue(self, pvalue: float) -> str:
-        return format_pvalue(pvalue, self._verdict.floor)
+    @property
+    def _change_floor(self) -> float:
+        """The least p-value of a change. Beside others, a clear one has half the permutations."""
+        return self._verdict.floor * min(len(self._changes), 2)
 
     def _tabulate_changes(self) -> TableSection:
         fields = [
@@ -275,7 +277,7 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
                 str(k),
                 _write_time(each.when),
                 " to ".join(dict.fromkeys(map(_write_time, (each.earliest, each.latest)))),
-                self._write_pvalue(each.pvalue).removeprefix("= "),
+                format_pvalue(each.pvalue, self._change_floor).removeprefix("= "),
                 each.change,
             ]
             for k, each in enumerate(self._changes)

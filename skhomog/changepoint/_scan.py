@@ -79,7 +79,7 @@ class Scan:
         is_clear = self._pvalue > max(_CLEAR_PVALUE, 2 * level) or (
             is_screening and self._pvalue <= level
         )
-        if not is_clear and (n_more := n_permutations + 1 - self._values.shape[2]):
+        if not is_clear and (n_more := n_permutations + 1 - self._values.shape[2]) > 0:
             more = self._evaluate(self._draw_orders(n_more, False))
             self._values = np.concatenate([self._values, more], axis=2)
             self._pvalue = self._combine(self._values)

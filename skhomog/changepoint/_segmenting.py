@@ -1,6 +1,7 @@
 """Find every change among exchangeable units: cut, test each side again, then check each cut."""
 
 import math
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,13 +31,23 @@ class Segmenter:
     ) -> None:
         self.table, self.timeline, self.alpha, self.rng = table, timeline, alpha, rng
         self.n_permutations = max(math.ceil(10 / alpha) - 1, _MIN_PERMUTATIONS)
+        self.floor = 1 / (self.n_permutations + 1)
         self._scans: dict[tuple[int, int], Scan] = {}
 
     def pvalue(self, start: int, stop: int, level: float | None = None) -> float:
         """Return the p-value of any change among some moments, or just its side of a ``level``."""
         if len(self.timeline.bin(start, stop, MIN_MOMENTS * 2)) <= MIN_MOMENTS:
             return 1.0
-        return self._scan(start, stop).test(self.n_permutations, level or self.alpha, bool(level))
+        test = partial(
+            self._scan(start, stop).test, level=level or self.alpha, is_screening=bool(level)
+        )
+        # Beside other changes a p-value is only approximate, so a clear one is not refined.
+        if (
+            stop - start < len(self.timeline)
+            and (pvalue := test(self.n_permutations // 2)) <= 2 * self.floor
+        ):
+            return pvalue
+        return test(self.n_permutations)
 
     def find_cuts(self) -> list[Cut]:
         """Return the changes, in order."""

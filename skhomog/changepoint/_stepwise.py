@@ -15,7 +15,7 @@ from skhomog.changepoint._timeline import shortest_segment
 
 # So many steps in a row may fall short before the search ends, since the two ends of a stretch
 # show little alone.
-_PATIENCE = 3
+_PATIENCE = 2
 # The inverse of a Bayes factor is too cautious a p-value, by at least this much in every null of
 # benchmarks/changes.
 _LOG_CAUTION = np.log(2)
