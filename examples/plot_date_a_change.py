@@ -23,6 +23,6 @@ print(found)
 
 # %%
 # The fault is found to the day, with its column and its airport. The other changes are in the real
-# schedule, as when an airline starts to fly from Newark. Quiet Saturdays and days of snow are no
+# data, such as the carrier VX's added flights from April. Quiet Saturdays and days of snow are no
 # changes.
 figure = found.plot()

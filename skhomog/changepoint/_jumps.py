@@ -8,9 +8,8 @@ from skhomog.changepoint._timeline import shortest_segment
 # of about six standard deviations.
 _CLEARANCE = 1.5
 _RARE = 0.95  # The gap must be as far above this quantile of the moves, or jumps are the rule.
-_MAX_JUMPS = (
-    20  # A series with more moves in steps by its nature, as a weekly figure does by the day.
-)
+# A series with more jumps moves in steps by its nature, as a weekly figure does by the day.
+_MAX_JUMPS = 20
 
 
 def find_jumps(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -36,10 +36,8 @@ from skhomog.report import HomogeneityReport
 
 _N_PRINTED = 8  # changes or trends, which fill a screen
 _N_DESCRIBED = 2  # columns of a change. The others are only named.
-_PLAIN_SIZES = (
-    100,
-    1e12,
-)  # An axis that spans the first, and stays below the second, has whole numbers.
+# An axis that spans the first, and stays below the second, is written in whole numbers.
+_PLAIN_SIZES = 100, 1e12
 _TREND_TYPES = {"column": object, "pvalue": float, "change": object}
 
 

@@ -36,10 +36,8 @@ _MAX_UNITS = 512  # More cost time in every permutation, and a change is placed 
 # Cuts and windows lie on a grid of so many steps. A finer one adds little power, since the scan
 # then compares nearly the same rows again.
 _N_STEPS = 16
-_FINE_ROWS, _N_FINE_STEPS = (
-    5000,
-    64,
-)  # From so many rows, a short window has enough to show a change.
+# From so many rows it is finer, since a short window then has enough to show a change.
+_FINE_ROWS, _N_FINE_STEPS = 5000, 64
 _SHARES = (0.6, 0.4)  # of the prior weight, for cuts and for windows: a single change is commonest
 _FIRST_PERMUTATIONS = 39  # which settle most stretches that have no change
 _CLEAR_PVALUE = 0.2  # After those, a p-value above this is final.

@@ -42,10 +42,8 @@ class Segmenter:
             self._scan(start, stop).test, level=level or self.alpha, is_screening=bool(level)
         )
         # Beside other changes a p-value is only approximate, so a clear one is not refined.
-        if (
-            stop - start < len(self.timeline)
-            and (pvalue := test(self.n_permutations // 2)) <= 2 * self.floor
-        ):
+        is_part = stop - start < len(self.timeline)
+        if is_part and (pvalue := test(self.n_permutations // 2)) <= 2 * self.floor:
             return pvalue
         return test(self.n_permutations)
 

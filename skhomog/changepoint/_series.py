@@ -24,7 +24,7 @@ _FAR = 2  # times the range between the quartiles, beyond which a normal column 
 _HUGE = 1e100  # stands in for larger values, whose squares could overflow
 _N_COMPONENTS = 4  # Their products show changes of correlation, and each is one more thing to try.
 _MAX_JOINED = 200  # features, since components cost their square
-# The chance of taking independent rows for a series, by each of two checks. It is small, since
+# The chance of taking independent rows for a series, by each check. It is small, since
 # that turns an exact test into an approximate and weaker one.
 _LEVEL = 1e-3
 _FAR_LAG = 4  # moments, over which a short memory fades, and the shortest segment does not end

@@ -16,8 +16,8 @@ from skhomog.changepoint._timeline import shortest_segment
 # So many steps in a row may fall short before the search ends, since the two ends of a stretch
 # show little alone.
 _PATIENCE = 2
-# The inverse of a Bayes factor is too cautious a p-value, by at least this much in every null of
-# benchmarks/changes.
+# The inverse of a Bayes factor is a cautious p-value. Divided by this, it still keeps its level on
+# the nulls of benchmarks/changes.
 _LOG_CAUTION = np.log(2)
 _MIN_STRAIGHTNESS = 0.9  # Ranks bend a strong trend a little. A random walk is seldom so straight.
 
@@ -56,10 +56,8 @@ class Stepwise:
         if not self.means.size:
             return {}
         _, earliest, latest = cuts[place].location
-        low, high = (
-            self.binned.edges.searchsorted(earliest, "right") - 1,
-            self.binned.edges.searchsorted(latest),
-        )
+        low = self.binned.edges.searchsorted(earliest, "right") - 1
+        high = self.binned.edges.searchsorted(latest)
         factors = self._weigh_steps(self.binned.in_units(cuts[:place] + cuts[place + 1 :]))[
             low : high + 1
         ]
