@@ -14,7 +14,7 @@ _AFFECTED_SHARES = (0.25, 0.9)  # of the series, that may have memory or steps, 
 # at all, each further one pays more.
 _LOG_CUT_COST, _LOG_FURTHER_COST = 3, 2
 # The log Bayes factors that memory needs against white noise, and against the cuts.
-_LOG_EVIDENCE, _LOG_MARGIN = 2, 0.5
+_LOG_EVIDENCE, _LOG_MARGIN = 2, 1.5
 # Many short segments look like memory to this search, which then drops true steps too. So its own
 # steps may fit only so much worse than the scan's.
 _LOG_SLACK = 10
@@ -38,8 +38,9 @@ def search_anew(stepwise: Stepwise, cuts: list[Cut]) -> tuple[float, list[Cut]] 
     if totals[0] > _LOG_EVIDENCE and (is_volatility or totals[0] > steps + _LOG_MARGIN):
         return stepwise.find_cuts()
 
-    # Only the weaker cuts are in doubt.
-    if totals[best] <= totals[-1] + _LOG_MARGIN or backgrounds[best] <= _LOG_EVIDENCE:
+    # The weaker cuts are in doubt, if they are at least half of them.
+    is_better = totals[best] > totals[-1] + _LOG_MARGIN and backgrounds[best] > _LOG_EVIDENCE
+    if not is_better or best > len(ranked) / 2:
         return None
     pvalue, own = stepwise.find_cuts(ranked[:best])
     fits = _judge(binned, binned.in_units(own))[0] > totals[-1] - _LOG_SLACK
