@@ -47,6 +47,10 @@ _TRUSTED_EVIDENCE = 4
 _BATCH_CELLS = 1_000_000  # A batch of permutations holds so many values, which stay in cache.
 _MIN_SPREAD = 1e-5  # of a feature's size. Less is round-off, from single precision.
 _N_REFITS = 3  # of the score, each with the latest cut. It hardly moves after that.
+_TEMPERING = 0.8  # of a score's log-likelihood, which is too sure, since the score was learned
+# One feature widens the interval if it has this share of a blend's log-likelihood. It also places
+# the cut if it lacks no more than a blend gains from noise in a wide table.
+_MIN_SINGLE_SHARE, _MAX_OVERFIT = 0.5, 10
 
 
 class Scan:
@@ -111,9 +115,15 @@ class Scan:
                 scores, weights = self._score(np.arange(n) >= unit)
                 fits[unit] = step_likelihoods(scores, self.sizes), weights
             profiles = np.array([profile for profile, _ in fits.values()])
-            location = likeliest(profiles.max(axis=0), shortest)
+            location = likeliest(_TEMPERING * profiles.max(axis=0), shortest)
             guesses = [location.cut, location.earliest - 1, location.latest + 1]
         _, weights = list(fits.values())[profiles[:, location.cut].argmax()]
+        # A blend of many features also fits some noise, so one that does nearly as well has a say.
+        single = step_likelihoods(self._strongest_feature(np.arange(n) >= location.cut), self.sizes)
+        if single.max() > _MIN_SINGLE_SHARE * profiles.max():
+            cut, earliest, latest = likeliest(_TEMPERING * single, shortest)
+            cut = cut if single.max() > profiles.max() - _MAX_OVERFIT else location.cut
+            location = Location(cut, min(earliest, location.earliest), max(latest, location.latest))
         return self._in_moments(location, weights)
 
     def _sum_features(self) -> list[FeatureSums]:
@@ -204,6 +214,11 @@ class Scan:
             combined.append(np.log(share) + Evidence(evidence.sources, tempered).combined())
         self._strongest = np.vstack(self._windows)[logsumexp(values[:, :, 0], axis=0).argmax()]
         return permutation_pvalue(np.logaddexp(0, np.logaddexp(*combined)))
+
+    def _strongest_feature(self, inside: np.ndarray) -> np.ndarray:
+        """Return each unit's value of the one feature that differs most inside some units."""
+        features = np.hstack([each.standardised for each in self.all_sums])
+        return features[:, np.abs(_contrast(inside) @ features).argmax()] / self._roots
 
     def _is_long(self, window: np.ndarray) -> bool:
         return min(window.sum(), (~window).sum()) >= self.shortest
