@@ -149,7 +149,8 @@ def _in_century(seconds: np.ndarray, choices: dict[str, str]) -> np.ndarray:
         middle = found[gaps.argmax()] + gaps.max() // 2 + 50  # of the run, to within centuries
         choices["first year"] = str(1900 + (middle - 1950) % 100)
     first, months = int(choices["first year"]), days.astype("datetime64[M]")
-    moved = months + 12 * ((years - first) % 100 + first - years) * np.isfinite(seconds)
+    shifts = 12 * ((years - first) % 100 + first - years) * np.isfinite(seconds)
+    moved = months + shifts.astype("timedelta64[M]")
     return (moved + (days - months) - np.datetime64(0, "D")) / np.timedelta64(1, "s")
 
 

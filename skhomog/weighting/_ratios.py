@@ -104,4 +104,4 @@ def balance(
         return covariance + ridge * np.eye(n_features)
 
     start = np.zeros(n_features)
-    return shares(minimize(loss, start, method="trust-exact", jac=True, hess=curvature, tol=1e-6).x)
+    return shares(minimize(loss, start, method="dogleg", jac=True, hess=curvature, tol=1e-6).x)
