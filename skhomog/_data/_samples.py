@@ -151,7 +151,7 @@ def series_as_frames(a: Any, b: Any) -> tuple[Any, Any]:
     if not (isinstance(first, nw.Series) and isinstance(second, nw.Series)):
         return a, b
     name = "value" if first.name in (None, "") else first.name
-    return first.alias(name).to_frame().to_native(), second.alias(name).to_frame().to_native()
+    return first.to_native().to_frame(name), second.to_native().to_frame(name)
 
 
 def _categories_of(table: Any, by: Any) -> list[Any]:
