@@ -2,7 +2,6 @@
 
 from skhomog._data._arguments import (
     Arguments,
-    read_clock,
     read_covariates,
     read_times,
     read_weights,

@@ -16,12 +16,7 @@ from skhomog._data._table import read_columns, read_table, settle_rows
 from skhomog._data._text import parse_text
 
 
-def read_times(time: Any, n_rows: int) -> np.ndarray:
-    """Return each row's time as a float."""
-    return read_clock(time, n_rows)[0]
-
-
-def read_clock(time: Any, n_rows: int) -> tuple[np.ndarray, bool]:
+def read_times(time: Any, n_rows: int) -> tuple[np.ndarray, bool]:
     """Return each row's time as a float, and whether those are the seconds of dates."""
     column = one_per_row("time", time, n_rows)
     if find_missing(column).any():

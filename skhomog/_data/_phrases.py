@@ -7,7 +7,7 @@ import numpy as np
 
 from skhomog._data._column import Column
 from skhomog._data._kinds import DAY, Kind
-from skhomog._utils import shorten, shorten_apart
+from skhomog._utils import shorten_apart, write_column_name
 
 WITHHELD = "(withheld)"
 # In seconds, and largest first, since the first that fits is used.
@@ -106,7 +106,7 @@ def write_dates(seconds: np.ndarray, has_times: bool = False) -> list[str]:
 
 def name_of(column: Column) -> str:
     """Write a column's name so that a position is not taken for a value."""
-    return shorten(column.name) if isinstance(column.name, str) else f"column {column.name}"
+    return write_column_name(column.name)
 
 
 def _time_unit(seconds: float) -> tuple[float, str]:

@@ -83,7 +83,7 @@ def _choose(
 ) -> Design:
     design = Design(labels, int(labels.max()) + 1)
     if "time" in arguments.passed:
-        design = _in_blocks(design, table, read_times(arguments.time, len(labels)))
+        design = _in_blocks(design, table, read_times(arguments.time, len(labels))[0])
     elif arguments.groups is not None:
         design = _of_subjects(design, number_subjects(arguments.groups, labels))
     elif table and arguments.time is None:

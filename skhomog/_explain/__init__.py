@@ -13,7 +13,7 @@ from skhomog._explain._confined_change import confine_change
 from skhomog._explain._counted import examine_counts
 from skhomog._explain._drivers import Driver, select_terms
 from skhomog._explain._faults import Fault, diagnose_keys, list_faults, list_keys, write_keys
-from skhomog._explain._findings import Explanation, Streams, explain
+from skhomog._explain._findings import Explanation, Streams, add_joint_findings, explain
 from skhomog._explain._gaps import Gaps
 from skhomog._explain._joint import JointFinding, find_pairs
 from skhomog._explain._panels import Panel

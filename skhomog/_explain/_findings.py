@@ -105,7 +105,7 @@ def explain(
         found = columns, findings, warnings
         searches = _search(samples, design, *found, held_out, scored, alpha, streams.columns)
         telling_rows = find_extreme_rows(columns, row_labels[rows], is_b, scores)
-    findings = _rank_findings(findings, searches.joint)
+    findings = _rank_findings(add_joint_findings(findings, searches.joint))
     if gaps and tolerance is not None:
         ambiguous = [
             name for name in columns_with(warnings, _AMBIGUITIES) if name not in samples.given
@@ -221,15 +221,20 @@ def _search(
     )
 
 
-def _rank_findings(findings: list[ColumnFinding], joint: list[JointFinding]) -> list[ColumnFinding]:
-    """Sort the columns. Those with no change of their own get any joint finding as their text."""
+def add_joint_findings(
+    findings: list[ColumnFinding], joint: list[JointFinding]
+) -> list[ColumnFinding]:
+    """Give the columns with no change of their own any joint finding as their text."""
     leads = {name: f"exploratory: {each.change}" for each in joint[::-1] for name in each.columns}
-    findings = [
+    return [
         replace(x, change=leads[x.column], aspect=Aspect.JOINT)
         if x.column in leads and not x.differs
         else x
         for x in findings
     ]
+
+
+def _rank_findings(findings: list[ColumnFinding]) -> list[ColumnFinding]:
     return sorted(findings, key=lambda x: (x.pvalue, x.aspect is not Aspect.JOINT, -x.auc))
 
 

@@ -32,9 +32,11 @@ from skhomog._utils._validation import (
 )
 from skhomog._utils._wording import (
     count_of,
+    list_column_names,
     list_names,
     shorten,
     shorten_apart,
+    write_column_name,
     write_shares,
     write_validity,
 )

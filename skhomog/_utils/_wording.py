@@ -28,6 +28,16 @@ def list_names(names: Sequence[Any], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
+def write_column_name(name: Any) -> str:
+    """Write a column's name so that a position is not taken for a value."""
+    return shorten(name) if isinstance(name, str) else f"column {name}"
+
+
+def list_column_names(names: Sequence[Any]) -> str:
+    """List some columns, likewise."""
+    return "column " * (not isinstance(names[0], str)) + list_names(names)
+
+
 def count_of(number: int, noun: str) -> str:
     """Write a count with its noun."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

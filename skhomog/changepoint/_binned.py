@@ -8,7 +8,7 @@ from skhomog.changepoint._jumps import find_jumps
 from skhomog.changepoint._locating import Location, in_moments, step_gains
 from skhomog.changepoint._segmenting import Cut
 from skhomog.changepoint._series import JOINT, Role, Series
-from skhomog.changepoint._timeline import shortest_segment
+from skhomog.changepoint._timeline import nearest_unit, shortest_segment
 
 _MAX_UNITS = 400  # A year is then searched by the day. The cost grows with their square.
 _MAX_SEARCHED = 128  # series: those with the most slow movement. Each costs as much as any other.
@@ -37,8 +37,7 @@ class Binned:
 
     def in_units(self, cuts: list[Cut]) -> list[int]:
         """Return the units at which some cuts lie, as nearly as they can."""
-        nearest = (np.abs(self.edges[1:-1] - each.location.cut).argmin() + 1 for each in cuts)
-        return sorted(set(map(int, nearest)))
+        return sorted({nearest_unit(self.edges, each.location.cut) for each in cuts})
 
     def in_moments(self, location: Location, feature: int) -> Location:
         """Place a feature's step among the moments, given where it lies among the units."""

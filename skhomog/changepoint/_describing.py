@@ -7,8 +7,13 @@ import numpy as np
 from skhomog._compat import Stored
 from skhomog._data import Column, Kind, name_of, write_exactly
 from skhomog._design import plain_design
-from skhomog._explain import ColumnFinding, compare_columns, confine_change, find_pairs
-from skhomog._rules import Aspect
+from skhomog._explain import (
+    ColumnFinding,
+    add_joint_findings,
+    compare_columns,
+    confine_change,
+    find_pairs,
+)
 from skhomog.changepoint._locating import Location
 from skhomog.changepoint._timeline import Timeline
 
@@ -93,11 +98,7 @@ def add_relations(
     if any(each.differs for each in findings):
         return findings
     pairs = find_pairs(columns, is_after, np.arange(len(is_after)), rng)
-    texts = {name: f"exploratory: {each.change}" for each in pairs[::-1] for name in each.columns}
-    return [
-        replace(x, change=texts[x.column], aspect=Aspect.JOINT) if x.column in texts else x
-        for x in findings
-    ]
+    return add_joint_findings(findings, pairs)
 
 
 def add_confinements(

@@ -24,8 +24,8 @@ from skhomog._data import (
     keep_columns,
     list_columns,
     one_per_row,
-    read_clock,
     read_columns,
+    read_times,
     series_as_frames,
     split_columns,
     take_rows,
@@ -56,7 +56,7 @@ class History(NamedTuple):
     clocks: list[Any]  # the names of those that are left out, as ids or as only telling the time
     unread: list[
         Any
-    ]  # the columns that an array's ``rows`` keep, so that the others keep their names
+    ]  # the columns that an array's ``rows`` keep, so that the rest keep their names
 
 
 def read_history(table: Any, time: Any, exclude: Any) -> History:
@@ -75,7 +75,7 @@ def read_history(table: Any, time: Any, exclude: Any) -> History:
     times, is_date = np.arange(n_rows, dtype=float), False
     if time is not None:
         labels = one_per_row("time", cells[time] if is_named else time, n_rows)
-        times, is_date = read_clock(labels, n_rows)
+        times, is_date = read_times(labels, n_rows)
         if column_kind(labels) in TEXT_KINDS and not is_date and (times % 1 == 0).all():
             labels = np.array([int(each) for each in times])  # as years from a text file
     order = np.argsort(times, kind="stable")

@@ -26,7 +26,14 @@ from skhomog._render import (
     tick_labels,
 )
 from skhomog._stats import SMALLEST_PVALUE, format_pvalue
-from skhomog._utils import count_of, list_names, shorten, write_validity
+from skhomog._utils import (
+    count_of,
+    list_column_names,
+    list_names,
+    shorten,
+    write_column_name,
+    write_validity,
+)
 from skhomog.changepoint._describing import Sides
 from skhomog.changepoint._segmenting import MAX_CHANGES
 from skhomog.changepoint._sides import Source
@@ -79,9 +86,10 @@ class Change(Stored, stored_as="ChangePoint"):
         """What moved, in words."""
         described, rest = self.moved[:_N_DESCRIBED], self.columns[_N_DESCRIBED:]
         texts = [
-            f"{_write_name(x.column)}: {x.change}" if x.differs else x.change for x in described
+            f"{write_column_name(x.column)}: {x.change}" if x.differs else x.change
+            for x in described
         ]
-        texts = [*dict.fromkeys(texts), *([f"Also {_list_names(rest)}"] if rest else [])]
+        texts = [*dict.fromkeys(texts), *([f"Also {list_column_names(rest)}"] if rest else [])]
         return ". ".join(texts) or "no single column stands out"
 
 
@@ -99,9 +107,8 @@ class Course(Stored, stored_as="Course"):
     """The leading columns over time."""
 
     tracks: list[Track]
-    marks: (
-        np.ndarray
-    )  # each change, its earliest and its latest, from 0 at the start to 1 at the end
+    # Each change, its earliest and its latest, from 0 at the start to 1 at the end.
+    marks: np.ndarray
     ticks: list[Any]  # evenly spaced times, from the first to the last
 
 
@@ -227,10 +234,10 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
         return self._source.compare(change.sides, outcome, change.findings, verdict.alpha)
 
     def _sections(self) -> list[Section]:
-        trends = [f"{_write_name(x.column)}: {x.change}".rstrip(": ") for x in self._trends]
+        trends = [f"{write_column_name(x.column)}: {x.change}" for x in self._trends]
         if n_more := len(trends[_N_PRINTED:]):
             trends[_N_PRINTED:] = [f"and {n_more:,} more in trends"]
-        others = [f"Slow drift in {_list_names(self._drifting)}"] if self._drifting else []
+        others = [f"Slow drift in {list_column_names(self._drifting)}"] if self._drifting else []
         others += ["A cycle that repeats five times or more"] * self._has_cycle
         return [
             Headline(self._write_headline(), self.reject or bool(self._trends)),
@@ -251,7 +258,9 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
         if n:
             return f"The rows changed {'at least ' * (n >= MAX_CHANGES)}{n} times {pvalue}."
         if trending := [each.column for each in self._trends]:
-            return f"A steady trend in {_list_names(trending)}, and no sudden change {pvalue}."
+            return (
+                f"A steady trend in {list_column_names(trending)}, and no sudden change {pvalue}."
+            )
         if unread := list_unread(self.warnings):
             return f"{list_names(unread)} could not be read, and the rest shows no change {pvalue}."
         kind = "sudden, lasting change" if self._drifting or self._has_cycle else "change"
@@ -345,14 +354,6 @@ def _as_array(times: list[Any]) -> np.ndarray:
 def _write_time(time: Any) -> str:
     text = shorten(time, 40)
     return text.removesuffix(" 00:00:00" if isinstance(time, datetime.date) else ".0")
-
-
-def _write_name(name: Any) -> str:
-    return shorten(name) if isinstance(name, str) else f"column {name}"
-
-
-def _list_names(names: list[Any]) -> str:
-    return "column " * (not isinstance(names[0], str)) + list_names(names)
 
 
 def _write_values(values: np.ndarray) -> list[str]:

@@ -30,7 +30,7 @@ from skhomog._features import (
 )
 from skhomog._stats import most_unusual_stretch, permutation_pvalue
 from skhomog.changepoint._locating import Location, in_moments, likeliest, step_likelihoods
-from skhomog.changepoint._timeline import Timeline, shortest_segment
+from skhomog.changepoint._timeline import Timeline, nearest_unit, shortest_segment
 
 _MAX_UNITS = 512  # More cost time in every permutation, and a change is placed within its unit.
 # Cuts and windows lie on a grid of so many steps. A finer one adds little power, since the scan
@@ -91,23 +91,24 @@ class Scan:
         """Return a cut near some change, of which there may be several. Call it after ``test``."""
         units = np.arange(len(self.sizes))
         inside = (units >= self._strongest[0]) & (units < self._strongest[1])
+        scores, weights = self._score(inside)
         for _ in range(_N_REFITS):
-            scores = self._score(inside)[0]
             ends = most_unusual_stretch(self._roots * (scores - scores.mean()))
             window = (units >= ends[0]) & (units < ends[1])
             if np.array_equal(window, inside) or not self._is_long(window):
                 break
             inside = window
+            scores, weights = self._score(inside)
         # An end near an edge may be chance. If it is not, it is found in the next round.
         cuts = np.flatnonzero(np.diff(inside)) + 1
         unit = int(cuts[np.minimum(cuts, len(inside) - cuts).argmax()])
         unit = int(np.clip(unit, self.shortest, len(inside) - self.shortest))
-        return self._in_moments(Location(unit, unit, unit), self._score(inside)[1]).cut
+        return self._in_moments(Location(unit, unit, unit), weights).cut
 
     def locate(self, cut: int) -> Location:
         """Place the stretch's one change, starting from a cut."""
         n, shortest = len(self.sizes), self.shortest
-        guesses = [int(np.abs(self.edges[1:-1] - cut).argmin()) + 1]
+        guesses = [nearest_unit(self.edges, cut)]
         fits: dict[int, tuple[np.ndarray, list[np.ndarray]]] = {}
         # A score favours the cut that it was learned from, so the interval's ends get their own.
         for _ in range(_N_REFITS):

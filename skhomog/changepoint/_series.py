@@ -62,9 +62,10 @@ class Series:
         owners, features, roles = zip(*found, strict=True)
         sizes = np.diff(timeline.rows)
         sums = np.array([np.add.reduceat(x, timeline.rows[:-1]) for x in features]).T
-        cycles, has_cycle = _find_cycles(sums, sizes, number_moments(timeline.times))
-        values = sums / sizes[:, None].astype(np.float32) - cycles
-        return cls(timeline, values, np.array(owners), np.array(roles), has_cycle)
+        values = sums / sizes[:, None].astype(np.float32)
+        if (cycles := _find_cycles(sums, sizes, number_moments(timeline.times))) is not None:
+            values -= cycles
+        return cls(timeline, values, np.array(owners), np.array(roles), cycles is not None)
 
     def means(self, edges: np.ndarray) -> np.ndarray:
         """Return the features' means in each unit."""
@@ -77,8 +78,8 @@ class Series:
         """Tell whether a cycle, a short memory or the units' sizes forbid permuting them."""
         if not self.values.size:
             return False
-        has_memory = _has_short_memory(self.values)
-        return self.has_cycle or has_memory or _vary_in_runs(self.timeline.sizes(edges))
+        sizes = self.timeline.sizes(edges)
+        return self.has_cycle or _has_short_memory(self.values) or _vary_in_runs(sizes)
 
     def has_memory_between(self, cuts: list[int]) -> bool:
         """Tell whether neighbours are alike within the segments that some cuts make."""
@@ -155,19 +156,20 @@ def _joint_features(features: list[np.ndarray]) -> list[np.ndarray]:
     return [_standardise(x) for x in (*components, *products) if x.std() > 0.01]
 
 
-def _find_cycles(sums: np.ndarray, sizes: np.ndarray, ticks: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Return what cycles add to each moment's means, given its place on a grid of equal steps."""
+def _find_cycles(sums: np.ndarray, sizes: np.ndarray, ticks: np.ndarray) -> np.ndarray | None:
+    """Return what any cycles add to each moment's means, given its place on an even grid."""
     used, firsts = np.unique(ticks, return_index=True)
     totals = np.zeros((1, used[-1] + 1, sums.shape[1]), np.float32)
     totals[0, used], counts = np.add.reduceat(sums, firsts), np.bincount(ticks, sizes)
     rest, period = remove_cycles(totals, counts[None])
+    if period is None:
+        return None
     cycles = (totals - rest)[0] / counts.clip(1)[:, None].astype(np.float32)
     # Among many series, one has a sharp peak by chance. So a cycle must stand out of the noise too.
     explained = counts @ np.square(cycles)
     noise = np.square(np.diff(rest[0, used] / np.sqrt(counts[used, None]), axis=0)).mean(axis=0) / 2
-    if period is None or np.all(explained < -2 * np.log(_LEVEL / totals.size) * noise):
-        return np.zeros(1, np.float32), False
-    return cycles[ticks], True
+    is_chance = np.all(explained < -2 * np.log(_LEVEL / totals.size) * noise)
+    return None if is_chance else cycles[ticks]
 
 
 def _has_short_memory(values: np.ndarray) -> bool:

@@ -63,3 +63,8 @@ class Timeline:
 def shortest_segment(n_units: int) -> int:
     """Return the fewest units that make a segment."""
     return int(np.clip(n_units // 10, *_SHORTEST))
+
+
+def nearest_unit(edges: np.ndarray, cut: int) -> int:
+    """Return the unit, after the first, that starts nearest a cut."""
+    return int(np.abs(edges[1:-1] - cut).argmin()) + 1

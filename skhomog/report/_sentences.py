@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from skhomog._explain import Gaps, Verdict
-from skhomog._utils import count_of, list_names, write_validity
+from skhomog._utils import count_of, list_column_names, list_names, write_validity
 from skhomog.report._summary import Summary
 
 _MAX_GROWTH = 1000  # Past it, the guess is that no sample will do.
@@ -154,7 +154,7 @@ def _write_sign_off(
     names = [part.column for part in verdict.exceeding if part.column is not None]
     where = "a model's score of the rows"
     if names:
-        where = f"{'column ' * (not isinstance(names[0], str))}{list_names(names)}"
+        where = list_column_names(names)
     if verdict.word == "beyond":
         worst = next((x for x in verdict.exceeding if x.column is not None), verdict.exceeding[0])
         limit = f"That exceeds {_percent(verdict.allowed(worst))} by more than chance."
