@@ -1,6 +1,7 @@
 """The object that ``compare_samples`` returns."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,7 @@ from skhomog.report._sentences import write_method
 _N_PRINTED_COLUMNS, _N_DRAWN_COLUMNS = 15, 30  # about a screen, and a page
 _N_PRINTED_SAMPLES, _MAX_SAMPLES = 4, 10  # whose summaries fit side by side, in print and on a page
 _MAX_PAIRS = 10  # that are named. A legend has no more colours.
+_MAX_APART = 5  # samples that get a line each, which leaves the table room on a screen
 _USUAL_LIMIT = 0.1  # of a standardised difference, past which trial reports speak of imbalance
 
 
@@ -157,6 +159,7 @@ class SamplesReport(PlottedResult, stored_as="SamplesReport"):
 
     def _sections(self) -> list[Section]:
         summary, result = self._comparison, self._comparison.result
+        apart = _find_apart(summary)
         verdict = write_verdict(result.reject, result.pvalue, result.pvalue_floor, result.warnings)
         setting = (
             f"{len(summary.names)} samples, {sum(summary.n_rows):,} rows, "
@@ -168,8 +171,9 @@ class SamplesReport(PlottedResult, stored_as="SamplesReport"):
             Headline(verdict, result.reject),
             Paragraph(setting, is_aside=True),
             WarningSection(result.warnings),
+            _apart_section(summary, apart),
             _pairs_section(summary.pairs),
-            _balance_table(summary),
+            _balance_table(summary, apart),
             ChartSection([_balance_chart(summary)]),
         ]
 
@@ -197,6 +201,43 @@ class SamplesReport(PlottedResult, stored_as="SamplesReport"):
         }
 
 
+def _differs_from(summary: SamplesSummary, name: Any) -> list[Any]:
+    """Return the samples that one differs from."""
+    return [x.b if x.a == name else x.a for x in summary.pairs if x.differs and name in (x.a, x.b)]
+
+
+def _find_apart(summary: SamplesSummary) -> list[Any]:
+    """Return a few samples that account for most of the pairs that differ, the clearest first."""
+    apart, pairs = [], [(x.a, x.b) for x in summary.pairs if x.differs]
+    while pairs:
+        ((name, n_pairs),) = Counter(name for pair in pairs for name in pair).most_common(1)
+        if n_pairs == 1:  # A lone pair does not say which of its two is the odd one.
+            break
+        apart.append(name)
+        pairs = [pair for pair in pairs if name not in pair]
+    return apart
+
+
+def _apart_section(summary: SamplesSummary, apart: list[Any]) -> Section:
+    n_others = len(summary.names) - 1
+    items = [
+        f"{shorten(name)} differs from {len(_differs_from(summary, name))} of the {n_others} others"
+        for name in apart
+    ]
+    items[_MAX_APART:] = [f"and {len(items) - _MAX_APART} more"] * (len(items) > _MAX_APART)
+    # A few samples are all in the table, and all their pairs are named.
+    return ListSection("Samples that stand apart:", items * (n_others >= _N_PRINTED_SAMPLES))
+
+
+def _rank_samples(summary: SamplesSummary, apart: list[Any]) -> list[int]:
+    """Return the samples' places: the one furthest apart, a usual one beside it, then others."""
+    clearest = sorted((x for x in summary.pairs if x.differs), key=lambda x: x.pvalue)
+    usual = [x for name in apart[:1] for x in _differs_from(summary, name) if x not in apart]
+    paired = [name for x in clearest for name in (x.a, x.b)]
+    ranked = dict.fromkeys([*apart[:1], *usual[:1], *apart, *paired, *summary.names])
+    return list(map(summary.names.index, ranked))
+
+
 def _pairs_section(pairs: list[Pair]) -> Section:
     differing = sorted((x for x in pairs if x.differs), key=lambda x: x.pvalue)
     if not differing:
@@ -206,17 +247,21 @@ def _pairs_section(pairs: list[Pair]) -> Section:
     return ListSection(f"Pairs that differ ({len(differing)} of {len(pairs)}):", ["; ".join(parts)])
 
 
-def _balance_table(summary: SamplesSummary) -> TableSection:
-    sizes = zip(summary.names[:_MAX_SAMPLES], summary.n_rows, strict=False)
+def _balance_table(summary: SamplesSummary, apart: list[Any]) -> TableSection:
+    ranked = _rank_samples(summary, apart)
+    shown = sorted(ranked[:_MAX_SAMPLES])
     samples = [
-        Field(f"{shorten(name, 18)} (n={n:,})", is_printed=place < _N_PRINTED_SAMPLES)
-        for place, (name, n) in enumerate(sizes)
+        Field(
+            f"{shorten(summary.names[j], 18)} (n={summary.n_rows[j]:,})",
+            is_printed=j in ranked[:_N_PRINTED_SAMPLES],
+        )
+        for j in shown
     ]
     numbers = Field("std diff", is_number=True), Field("adj. p", is_number=True)
     rows = [
         [
             shorten(x.column, 60),
-            *x.summaries[:_MAX_SAMPLES],
+            *(x.summaries[j] for j in shown),
             "" if math.isnan(x.std_diff) else f"{x.std_diff:.2f}",
             write_adjusted_pvalue(x.pvalue, len(summary.pairs)) + "*" * x.differs,
         ]

@@ -120,3 +120,11 @@ def test_an_infinite_difference_is_drawn_as_an_arrow():
     figure = report.plot()
     assert "an arrow is infinite" in figure.axes[0].get_xlabel()
     plt.close(figure)
+
+
+def test_the_summary_shows_the_sample_that_stands_apart_wherever_it_comes(rng):
+    sites = np.repeat([*"abcdef"], 30)
+    table = pd.DataFrame({"x": rng.normal(3 * (sites == "f"))})
+    text = str(compare_samples(table, by=sites, random_state=0))
+    assert "Samples that stand apart:\n  f differs from 5 of the 5 others\n\n" in text
+    assert [x for x in "abcdef" if f"{x} (n=30)" in text] == [*"abcf"]
