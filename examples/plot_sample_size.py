@@ -10,7 +10,7 @@ it? An earlier study shows how such patients vary.
 import matplotlib.pyplot as plt
 from sklearn.datasets import load_diabetes
 
-from skhomog import AdaptiveTest, LDAStudentTest, power_curve
+from skhomog import AdaptiveTest, power_curve, sample_size
 from skhomog.plot import PowerCurveDisplay
 
 earlier = load_diabetes(as_frame=True, scaled=False).data[["age", "bmi", "bp", "s1", "s6"]]
@@ -24,25 +24,24 @@ def clinics(n_per_sample, random_state):
     return a, b.assign(bp=b.bp + 7)
 
 
-tests = {"AdaptiveTest": AdaptiveTest(n_permutations=99), "LDA-Student": LDAStudentTest()}
-_, ax = plt.subplots(layout="constrained")
-for name, test in tests.items():
-    curve = power_curve(
-        test,
-        clinics,
-        param_name="n_per_sample",
-        param_range=[40, 80, 140, 220],
-        n_runs=50,
-        random_state=0,
-    )
-    PowerCurveDisplay(curve, name=name).plot(ax)
-    low, _ = curve.interval()
-    enough = [size for size, power in zip(curve.param_range, low, strict=True) if power >= 0.8]
-    print(f"{name}: the whole band is above 80% at {enough} rows")
-ax.axhline(0.8, color="black", linewidth=0.8)
-_ = ax.set_xlabel("Patients from each clinic")
+test = AdaptiveTest(n_permutations=99)
+needed = sample_size(test, clinics, size_range=(20, len(earlier) // 2), n_runs=200, random_state=0)
+print(needed)
 
 # %%
-# Take the first size whose whole band clears the line. LDA-Student needs more rows, as it spends
-# half of them on learning a direction. More runs narrow the bands, and ``n_jobs=-1`` shares them
-# among your cores.
+# A power curve shows what fewer patients would give. More runs narrow its band, and ``n_jobs=-1``
+# shares them among your cores.
+
+curve = power_curve(
+    test,
+    clinics,
+    param_name="n_per_sample",
+    param_range=[20, 60, 110, 200],
+    n_runs=40,
+    random_state=0,
+)
+_, ax = plt.subplots(layout="constrained")
+PowerCurveDisplay(curve, name="Power curve").plot(ax)
+ax.plot(needed.size, needed.power, "*", color="black", ms=12, label="Patients needed for 80%")
+ax.set_xlabel("Patients from each clinic")
+_ = ax.legend()

@@ -36,6 +36,7 @@ __all__ = [
     "importance_weights",
     "power_curve",
     "rank_auc_score",
+    "sample_size",
 ]
 _MODULES = (
     "changepoint", "comparison", "datasets", "exceptions", "homogeneity", "metrics", "monitor",

@@ -8,5 +8,5 @@ from skhomog.monitor import DriftMonitor
 from skhomog.performance import compare_performance
 from skhomog.ranking import AdaptiveRanker, LinearAUCRanker, RankingForest, TreeRank
 from skhomog.report import compare_samples, homogeneity_test
-from skhomog.simulation import estimate_level, estimate_power, power_curve
+from skhomog.simulation import estimate_level, estimate_power, power_curve, sample_size
 from skhomog.weighting import importance_weights

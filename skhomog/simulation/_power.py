@@ -7,9 +7,15 @@ from typing import Any
 import numpy as np
 
 from skhomog._data import Arguments
-from skhomog._utils import RandomStateLike, check_fraction
+from skhomog._utils import RandomStateLike
 from skhomog.simulation._results import PowerCurveResult, SimulationResult
-from skhomog.simulation._runs import Sampler, run_draw, run_permuted_draw, simulate_pvalues
+from skhomog.simulation._runs import (
+    Sampler,
+    check_test_and_sampler,
+    run_draw,
+    run_permuted_draw,
+    simulate_pvalues,
+)
 
 
 def estimate_power(
@@ -64,7 +70,7 @@ def estimate_power(
     >>> estimate_power(LDAStudentTest(), sampler, n_runs=20, random_state=0).rate
     1.0
     """
-    _check_test_and_sampler(test, sampler)
+    check_test_and_sampler(test, sampler)
     (pvalues,) = simulate_pvalues(
         partial(run_draw, sampler, Arguments(groups, given, time, weights)),
         test,
@@ -140,7 +146,7 @@ def estimate_level(
     >>> low < 0.05 < high
     True
     """
-    _check_test_and_sampler(test, sampler)
+    check_test_and_sampler(test, sampler)
     (pvalues,) = simulate_pvalues(
         partial(run_permuted_draw, sampler, Arguments(groups, given, time, weights)),
         test,
@@ -170,7 +176,7 @@ def power_curve(
 ) -> PowerCurveResult:
     """Estimate a test's power at each value of one of the sampler's arguments.
 
-    Varying the sample size answers "how many rows do I need?".
+    To learn how many rows you need, :func:`sample_size` takes fewer runs.
 
     Parameters
     ----------
@@ -216,7 +222,7 @@ def power_curve(
     >>> curve.rate > 0.8
     array([False,  True])
     """
-    _check_test_and_sampler(test, sampler)
+    check_test_and_sampler(test, sampler)
     if not isinstance(param_name, str) or param_name == "random_state":
         raise ValueError(
             "param_name must name an argument of the sampler other than random_state; "
@@ -237,17 +243,3 @@ def power_curve(
     )
     rate = np.mean(pvalues <= test.alpha, axis=1)
     return PowerCurveResult(param_name, values, rate, test.alpha, pvalues)
-
-
-def _check_test_and_sampler(test: Any, sampler: Any) -> None:
-    if isinstance(test, type) or not (hasattr(test, "test") and hasattr(test, "alpha")):
-        raise TypeError(
-            f"test must be an instance of a two-sample test, such as MMDTest(); got {test!r}. "
-            "Wrap a classifier in ScoreBasedMWWTest."
-        )
-    check_fraction("alpha", test.alpha)
-    if not callable(sampler):
-        raise TypeError(
-            f"sampler must be a function that draws two samples; got a {type(sampler).__name__}. "
-            "Fix its arguments without calling it, as in functools.partial(sample_blob, 100)."
-        )

@@ -1,5 +1,6 @@
-"""Rejection rates and their intervals."""
+"""Rejection rates, sample sizes and their intervals."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,10 +15,12 @@ from skhomog._render import (
     Paragraph,
     PlottedResult,
     RateCurve,
+    Result,
     Section,
     TableSection,
 )
 from skhomog._utils import check_fraction, count_of, shorten
+from skhomog.simulation._crossing import Trials, find_crossing
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +156,91 @@ class PowerCurveResult(PlottedResult, stored_as="PowerCurveResult"):
             Headline(f"Power at level {self.alpha:g}, from {runs} at each value:"),
             TableSection("", [Field(name, is_number=True) for name in names], rows, "its rate"),
             ChartSection([self._chart()]),
+        ]
+
+    def _entries(self) -> dict[str, Any]:
+        return super()._entries() | {"interval": self.interval()}
+
+
+@dataclass(frozen=True, eq=False)
+class SampleSizeResult(Result, stored_as="SampleSizeResult"):
+    """The size that gives a test some power, as :func:`sample_size` returns it.
+
+    Attributes
+    ----------
+    size : int
+        The estimate of the smallest size in ``size_range`` that reaches the power.
+    power : float
+        The power that was asked for.
+    alpha : float
+        The level of the test.
+    size_range : pair of int
+        The smallest and the largest size that could be tried.
+    sizes, n_runs, n_rejections : ndarray of shape (n_sizes,)
+        The sizes that the estimate rests on, the runs at each, and how many of those rejected.
+
+    Examples
+    --------
+    >>> from functools import partial
+    >>> from skhomog import MMDTest, sample_size
+    >>> from skhomog.datasets import sample_shifted_gaussians
+    >>> result = sample_size(MMDTest(), partial(sample_shifted_gaussians, shift=5), random_state=0)
+    >>> print(result)
+    A size of 20 is enough for a power of 80% at level 0.05.
+    No smaller size was tried: lower size_range for that.
+    ...
+    """
+
+    size: int
+    power: float
+    alpha: float
+    size_range: tuple[int, int] = field(repr=False)
+    sizes: np.ndarray = field(repr=False)
+    n_runs: np.ndarray = field(repr=False)
+    n_rejections: np.ndarray = field(repr=False)
+
+    warnings = ()  # Each run issues its own.
+
+    def interval(self, confidence_level: float = 0.95) -> tuple[int, float]:
+        """Return the profile likelihood interval of the size. It is approximate.
+
+        Parameters
+        ----------
+        confidence_level : float, default=0.95
+            The chance that the interval covers the true size.
+
+        Returns
+        -------
+        low, high : int
+            The ends of the interval, neither under ``size_range``. The second is ``math.inf`` if
+            the runs cannot show that any size in that range is enough.
+        """
+        check_fraction("confidence_level", confidence_level)
+        trials = Trials(self.sizes, self.n_runs, self.n_rejections)
+        _, *ends = find_crossing(trials, self.power, confidence_level)
+        low, high = (max(end, self.size_range[0]) for end in ends)
+        return math.ceil(low), math.ceil(high) if high <= self.size_range[1] else math.inf
+
+    def _sections(self) -> list[Section]:
+        low, high = self.interval()
+        goal = f"a power of {100 * self.power:g}% at level {self.alpha:g}"
+        if math.isinf(high):
+            answer = f"The runs do not settle which size gives {goal}."
+            advice = (
+                f"The best guess is {self.size:,}, but no size up to {self.size_range[1]:,} is "
+                "shown to be enough. Raise n_runs, or see by power_curve if the power still rises."
+            )
+        elif high == self.size_range[0]:
+            answer = f"A size of {self.size:,} is enough for {goal}."
+            advice = "No smaller size was tried: lower size_range for that."
+        else:
+            answer = f"A size of about {self.size:,} gives {goal}."
+            advice = f"The 95% interval is {low:,} to {high:,}. Take {high:,} to be safe."
+        runs = count_of(int(self.n_runs.sum()), "run")
+        return [
+            Headline(answer),
+            Paragraph(advice),
+            Paragraph(f"A probit curve was fitted to {runs} near that size.", is_aside=True),
         ]
 
     def _entries(self) -> dict[str, Any]:

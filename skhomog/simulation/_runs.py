@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from skhomog._data import Arguments, count_rows, pool_samples, read_labelled, settle_rows, take_rows
 from skhomog._design import choose_design
 from skhomog._diagnostics import issue_warnings
-from skhomog._utils import RandomStateLike, check_count, sample_labels, spawn_seeds
+from skhomog._utils import RandomStateLike, check_count, check_fraction, sample_labels, spawn_seeds
 from skhomog.homogeneity import run_test
 
 Sampler: TypeAlias = Callable[..., Sequence[Any]]
@@ -24,6 +24,21 @@ Trial: TypeAlias = Callable[[Any, np.random.Generator, dict[str, Any]], float]
 # Enough batches to keep workers busy to the end, and few enough that sending them costs little.
 _BATCHES_PER_WORKER = 32
 _MAX_RUNS_PER_BATCH = 100  # so that the progress bar keeps moving in a long simulation
+
+
+def check_test_and_sampler(test: Any, sampler: Any) -> None:
+    """Refuse a test or a sampler that no run could use."""
+    if isinstance(test, type) or not (hasattr(test, "test") and hasattr(test, "alpha")):
+        raise TypeError(
+            f"test must be an instance of a two-sample test, such as MMDTest(); got {test!r}. "
+            "Wrap a classifier in ScoreBasedMWWTest."
+        )
+    check_fraction("alpha", test.alpha)
+    if not callable(sampler):
+        raise TypeError(
+            f"sampler must be a function that draws two samples; got a {type(sampler).__name__}. "
+            "Fix its arguments without calling it, as in functools.partial(sample_blob, 100)."
+        )
 
 
 def simulate_pvalues(

@@ -35,13 +35,22 @@ CALLS = {
         LDA, sample_shifted_gaussians, param_name="n_per_sample", param_range=[20, 40], **RUNS
     ),
     "RecordReport": lambda: sk.homogeneity_test(A.reset_index(), B[9:].reset_index(), key="index"),
+    "SampleSizeResult": lambda: sk.sample_size(
+        LDA, partial(sample_shifted_gaussians, shift=1), n_runs=200, random_state=0
+    ),
     "SamplesReport": lambda: sk.compare_samples(X, by=np.repeat([NAME, "b"], 300), random_state=0),
     "ScoreBasedResult": lambda: sk.ScoreBasedMWWTest(n_splits=2, random_state=0).test(A, B),
     "SimulationResult": lambda: sk.estimate_power(
         LDA, partial(sample_shifted_gaussians, 20), **RUNS
     ),
 }
-WITHOUT_A_PICTURE = {"AUCComparison", "DriftStatus", "HomogeneityResult", "MWWResult"}
+WITHOUT_A_PICTURE = {
+    "AUCComparison",
+    "DriftStatus",
+    "HomogeneityResult",
+    "MWWResult",
+    "SampleSizeResult",
+}
 
 
 @cache
