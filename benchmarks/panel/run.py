@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import more_problems
+import natural
 import numpy as np
 import pandas as pd
 import problems
@@ -42,6 +43,8 @@ PANELS = {
     "main": problems.PROBLEMS,
     "more": more_problems.PROBLEMS,
     "real": real.PROBLEMS,
+    "open": natural.load_half("open"),
+    "held_out": natural.load_half("held_out"),
     "published": published.PROBLEMS,
 }
 PROBLEMS = {name: draw for panel in PANELS.values() for name, draw in panel.items()}
