@@ -201,6 +201,11 @@ class SamplesReport(PlottedResult, stored_as="SamplesReport"):
         }
 
 
+def _clearest_first(pairs: list[Pair]) -> list[Pair]:
+    """Return the pairs that differ, from the smallest p-value."""
+    return sorted((x for x in pairs if x.differs), key=lambda x: x.pvalue)
+
+
 def _differs_from(summary: SamplesSummary, name: Any) -> list[Any]:
     """Return the samples that one differs from."""
     return [x.b if x.a == name else x.a for x in summary.pairs if x.differs and name in (x.a, x.b)]
@@ -231,15 +236,14 @@ def _apart_section(summary: SamplesSummary, apart: list[Any]) -> Section:
 
 def _rank_samples(summary: SamplesSummary, apart: list[Any]) -> list[int]:
     """Return the samples' places: the one furthest apart, a usual one beside it, then others."""
-    clearest = sorted((x for x in summary.pairs if x.differs), key=lambda x: x.pvalue)
     usual = [x for name in apart[:1] for x in _differs_from(summary, name) if x not in apart]
-    paired = [name for x in clearest for name in (x.a, x.b)]
+    paired = [name for x in _clearest_first(summary.pairs) for name in (x.a, x.b)]
     ranked = dict.fromkeys([*apart[:1], *usual[:1], *apart, *paired, *summary.names])
     return list(map(summary.names.index, ranked))
 
 
 def _pairs_section(pairs: list[Pair]) -> Section:
-    differing = sorted((x for x in pairs if x.differs), key=lambda x: x.pvalue)
+    differing = _clearest_first(pairs)
     if not differing:
         return Paragraph("No single pair of samples stands out.")
     parts = [f"{shorten(x.a)} and {shorten(x.b)} (p = {x.pvalue:.2g})" for x in differing]

@@ -43,8 +43,7 @@ class Trials(NamedTuple):
 
     def near(self, size: float) -> "Trials":
         """Return the trials that speak for the curve around a size."""
-        distances = np.abs(np.log2(self.sizes / size))
-        is_near = distances <= max(math.log2(_WINDOW), distances.min())
+        is_near = np.abs(np.log2(self.sizes / size)) <= math.log2(_WINDOW)
         return Trials(*(each[is_near] for each in self))
 
 

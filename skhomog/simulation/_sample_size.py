@@ -14,7 +14,7 @@ from skhomog.simulation._crossing import find_crossing, search_crossing
 from skhomog.simulation._results import SampleSizeResult
 from skhomog.simulation._runs import Sampler, check_test_and_sampler, run_draw, simulate_pvalues
 
-_MIN_RUNS = 200  # Fewer could all be spent on finding the range.
+_MIN_RUNS = 200  # Fewer would leave a round only a handful of runs at each size.
 _MIN_MISSES = 5  # runs that should fail to reject. Fewer cannot tell the power from 1.
 
 
@@ -35,7 +35,7 @@ def sample_size(
 ) -> SampleSizeResult:
     """Estimate how many rows a test needs to find a difference with a given power.
 
-    It doubles the size until the power is reached, and spends the other runs near that size. It
+    It doubles the size until the power is close, and spends the other runs near that size. It
     assumes that the power goes on rising with the size. A run's warnings are issued even if its
     size is passed over.
 
