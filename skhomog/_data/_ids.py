@@ -40,7 +40,9 @@ _SUBJECT_NAME = re.compile(rf"(?i)^({_SUBJECTS})([\W_]?(id|name|number|no|code|a
 
 def is_id_name(name: Any) -> bool:
     """Tell whether a column's name suggests ids, as "user_id" and "patient" do."""
-    return any(pattern.search(str(name)) for pattern in (_ID_NAME, _SUBJECT_NAME))
+    if isinstance(name, int):  # An array may have thousands of columns.
+        return False
+    return bool(_ID_NAME.search(str(name)) or _SUBJECT_NAME.search(str(name)))
 
 
 def are_ids(name: Any, n_values: int, categories: list[str] | None) -> bool:

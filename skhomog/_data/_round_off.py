@@ -44,6 +44,11 @@ _SINGLE_PRECISION = 1.2e-7  # relative: float32 prints digits that are doubtful 
 _ISOLATION = 0.01  # Their gap, over that to any other value. Chance seldom makes so close a pair.
 MAX_GAP = 0.5  # Whole numbers, such as seconds since 1970, are never merged.
 
+# The sample of a long column: one in 16 of the ranges that are about 1/4,000 of their values wide.
+_SAMPLE_MASK, _SAMPLE_BITS = 0b1111 << 40, 0b0101 << 40
+_MIN_SAMPLE = 2000  # Fewer could hide twice the pairs that chance gives.
+_MAX_CHANCE_TIES = 12  # values in one slot of a hash table, which chance all but never exceeds
+
 # No unit is coarser than a second: a date that lost its minutes was changed, and not only stored.
 TICKS_PER_SECOND = (1, 1000, 1_000_000)
 _FINEST_TICKS = 1_000_000_000  # Nanoseconds are the finest unit of pandas and polars.
@@ -150,10 +155,12 @@ def _screen_columns(
     This looks at many columns at once, so that a wide table of clean ones costs little.
     """
     block = X.T[columns].astype(float, order="C", copy=False)
-    block.sort()
     pieces = [block[:, j : j + _BLOCK_CELLS + 1] for j in range(0, len(X), _BLOCK_CELLS)]
     # For each narrow type and column: whether a value is evidence of it, and one is off its grid.
     fits = np.any([_screen_grids(piece) for piece in pieces], axis=0).all(axis=1)
+    if len(X) >= _BLOCK_CELLS and not fits.any() and all(map(_is_continuous, block)):
+        return
+    block.sort()
     is_doubtful, n_pairs, expected = np.sum([_screen_pairs(piece) for piece in pieces], axis=0)
     has_pairs = (is_doubtful > 0) | is_beyond_chance(n_pairs, expected)
     for line in np.flatnonzero(has_pairs | fits.any(axis=0)):
@@ -161,11 +168,30 @@ def _screen_columns(
         yield int(columns[line]), block[line], types
 
 
-def _screen_grids(ordered: np.ndarray) -> np.ndarray:
-    signs = np.zeros((len(_NARROW_TYPES), 2, len(ordered)), dtype=bool)
+def _is_continuous(values: np.ndarray) -> bool:
+    """Tell that a long column has neither common values nor many pairs, without sorting it.
+
+    Chance pairs 2% of so many values. To stand out, near-duplicates must then be so many that they
+    show in a sample of narrow ranges, which the values' own bits choose.
+    """
+    bits = values.view(np.int64)
+    sample = np.sort(values[np.flatnonzero((bits & _SAMPLE_MASK) == _SAMPLE_BITS)])
+    gaps, sizes = np.diff(sample), np.abs(sample[1:])
+    if len(sample) < _MIN_SAMPLE or not (gaps > NOISE * (sizes + 1)).all():
+        return False
+    is_pair, expected = _isolated_pairs(gaps, sizes)
+    if is_beyond_chance(np.count_nonzero(is_pair), expected):
+        return False
+    # A continuous value's last bits are random, so they serve as a hash with a slot for each value.
+    slots = bits & ((1 << len(values).bit_length()) - 1)
+    return bool(np.bincount(slots).max() <= _MAX_CHANCE_TIES)
+
+
+def _screen_grids(lines: np.ndarray) -> np.ndarray:
+    signs = np.zeros((len(_NARROW_TYPES), 2, len(lines)), dtype=bool)
     signs[:, 1] = True
     for place, name in reversed(list(enumerate(_NARROW_TYPES))):
-        is_on_grid, is_evidence = _place_on_grid(ordered, name)
+        is_on_grid, is_evidence = _place_on_grid(lines, name)
         if not is_on_grid.any():  # Nor, then, on a coarser grid.
             break
         signs[place] = is_evidence.any(axis=1), ~is_on_grid.all(axis=1)
@@ -206,9 +232,8 @@ def _isolated_pairs(gaps: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np
 
 def _place_on_grid(values: np.ndarray, narrow_type: str) -> tuple[np.ndarray, np.ndarray]:
     """Tell which values a type holds, and which of those need nearly all of its bits."""
-    bits = (values.view(np.int64) + (1 << _NOISE_BITS - 1)) >> _NOISE_BITS
-    n_spare = _SPARE_BITS[narrow_type] - _NOISE_BITS
-    is_on_grid = (bits & ((1 << n_spare) - 1)) == 0
+    bits, n_spare = values.view(np.int64) + (1 << _NOISE_BITS - 1), _SPARE_BITS[narrow_type]
+    is_on_grid = (bits & ((1 << n_spare) - (1 << _NOISE_BITS))) == 0
     if not is_on_grid.any():
         return is_on_grid, is_on_grid
     # Fractions such as 13/128 fit the type by nature, and leave its last four bits unused.

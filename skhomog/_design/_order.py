@@ -15,8 +15,8 @@ from skhomog._data import TEXT_KINDS, Table
 from skhomog._design._sorting import SortKey, find_sort_keys
 from skhomog._stats import (
     MIN_INFLATION,
-    fractional_ranks,
     most_unusual_stretch,
+    rank_lines,
     residual_dependence,
     serial_dependence,
 )
@@ -41,6 +41,7 @@ _WINDOW = 41  # rows. What changes more slowly along a sort key is a difference,
 _MAX_COPY_VARIANCE = 0.1
 
 _MAX_COLUMNS = 40  # Dependence that shows in none of so many is rare, and each costs a sort.
+_MEDIAN_ROWS = 25  # give a median that is good enough to choose those columns by
 _N_CATEGORIES = 2  # The commonest of each column get indicators. One more feature covers the rest.
 _GOLDEN_ANGLE = 2.4  # Its multiples stay evenly spread, so categories get distinct numbers.
 _MIN_SHARE = 0.02  # A rarer category or blank has too few neighbouring pairs to show dependence.
@@ -109,20 +110,21 @@ def stationary_columns(
     chosen = np.unique(np.linspace(0, n_columns - 1, min(n_columns, _MAX_COLUMNS)).astype(int))
     chosen = chosen if columns is None else np.array(columns, dtype=int)
     in_order = slice(None) if order is None else np.argsort(order, kind="stable")
+    lines = table.values.T[np.ix_(chosen, rows)]
+    is_text = np.array([table.kinds[position] in TEXT_KINDS for position in chosen], dtype=bool)
+    of_numbers = _rank_features(lines[~is_text], in_order)
     sources, features = [], []
-    for position, values in zip(chosen.tolist(), table.values[np.ix_(rows, chosen)].T, strict=True):
-        is_missing = np.isnan(values)
-        indicators = [is_missing]
-        if table.kinds[position] in TEXT_KINDS:
+    for position, values, is_coded in zip(chosen.tolist(), lines, is_text, strict=True):
+        indicators = [np.isnan(values)]
+        if is_coded:
             indicators += [values == code for code in range(_N_CATEGORIES)]
             # Among many categories none is common, but an arbitrary number for each shows runs.
             waves = np.sin(np.nan_to_num(values) * _GOLDEN_ANGLE)
             found = [waves - waves.mean()] if (values > _N_CATEGORIES).any() else []
         else:
-            found = _rank_features(values, is_missing, values[in_order])
-        found += [
-            x - share for x in indicators if _MIN_SHARE < (share := x.mean()) < 1 - _MIN_SHARE
-        ]
+            found = next(of_numbers)
+        shares = ((x, np.count_nonzero(x) / len(x)) for x in indicators)
+        found += [x - share for x, share in shares if _MIN_SHARE < share < 1 - _MIN_SHARE]
         found = [x / spread for x in found if (spread := np.sqrt(x @ x / len(x))) > 1e-6]
         sources += [position] * len(found)
         features += found
@@ -135,7 +137,7 @@ def _find_suspects(table: Table, samples: list[np.ndarray]) -> list[list[int]]:
     found, screened = [], max(len(table.names) / _MAX_COLUMNS, 1)
     n_alone = sum(len(group[0].samples) == 1 for group in groups)
     for group in groups:
-        values = np.column_stack([x.values for x in group])
+        values = np.array([x.values for x in group]).T
         pvalues, inflations = serial_dependence(values)
         # The samples together get as much of the level as all their own series do.
         n_tests = 2 * len(group) * (1 if group[0].samples[1:] else n_alone) * screened
@@ -169,11 +171,13 @@ def _screen(table: Table, rows: np.ndarray) -> list[int] | None:
     """Choose the columns of a wide table that most often stay on one side of their median."""
     if len(table.names) <= _MAX_COLUMNS:
         return None
-    values = np.nan_to_num(table.values[rows])
-    sides = 1.0 * (values > np.partition(values, len(rows) // 2, axis=0)[len(rows) // 2])
+    values = table.values[rows]
+    values[np.isnan(values)] = 0
+    spaced = np.sort(values[:: -(-len(rows) // _MEDIAN_ROWS)].T)
+    sides = (values > spaced[:, spaced.shape[1] // 2]).astype(np.float32)
     sides -= sides.mean(axis=0)
     products = np.einsum("ij,ij->j", sides[1:], sides[:-1])
-    autocorrelation = products / (np.square(sides).sum(axis=0) + 1)
+    autocorrelation = products / (np.einsum("ij,ij->j", sides, sides) + 1)
     return np.argsort(-autocorrelation, kind="stable")[:_MAX_COLUMNS].tolist()
 
 
@@ -257,12 +261,17 @@ def _high_pass(series: np.ndarray) -> np.ndarray:
     return series - uniform_filter1d(series, _WINDOW, axis=0)
 
 
-def _rank_features(values: np.ndarray, is_missing: np.ndarray, ordered: np.ndarray) -> list:
-    later, earlier = ordered[1:], ordered[:-1]
-    if not ((later > earlier).any() and (later < earlier).any()):
-        return []
-    ranks = fractional_ranks(values[~is_missing]) - 0.5
-    features = np.zeros((2, len(values)))
-    features[:, ~is_missing] = ranks, ranks**2 - ranks @ ranks / len(ranks)
-    is_graded = ((ranks > ranks.min()) & (ranks < ranks.max())).any()
-    return [*features] if is_graded else [features[0]]
+def _rank_features(lines: np.ndarray, in_order: np.ndarray | slice) -> Iterator[list[np.ndarray]]:
+    """Yield each line's centred ranks and, if it has over two values, their centred squares."""
+    ordered = lines[:, in_order]
+    later, earlier = ordered[:, 1:], ordered[:, :-1]
+    goes_both_ways = (later > earlier).any(axis=1) & (later < earlier).any(axis=1)
+    is_present = ~np.isnan(lines)
+    counts = np.maximum(np.count_nonzero(is_present, axis=1, keepdims=True), 1)
+    ranks = np.where(is_present, (rank_lines(lines) - 0.5) / counts - 0.5, 0)
+    squares = np.square(ranks)
+    squares -= is_present * (squares.sum(axis=1, keepdims=True) / counts)
+    low, high = (each.reduce(lines, axis=1, keepdims=True) for each in (np.fmin, np.fmax))
+    is_graded = ((low < lines) & (lines < high)).any(axis=1)
+    for line, n_features in enumerate(goes_both_ways * (1 + is_graded)):
+        yield [ranks[line], squares[line]][:n_features]

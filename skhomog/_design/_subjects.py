@@ -33,7 +33,7 @@ def find_subject_column(table: Table, labels: np.ndarray) -> int | None:
     """Find a column that is named like an id, and whose values repeat but keep to one sample."""
     found = {}
     for position, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True)):
-        if kind not in (Kind.CATEGORY, Kind.NUMBER) or not is_id_name(name):
+        if not is_id_name(name) or kind not in (Kind.CATEGORY, Kind.NUMBER):
             continue
         is_present = ~np.isnan(table.values[:, position])
         values, own = table.values[is_present, position], labels[is_present]

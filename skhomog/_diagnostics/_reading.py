@@ -50,11 +50,8 @@ def _blank_rows(table: Table, design: Design) -> list[ReportWarning]:
 
 def _blank_rows_of_two(table: Table, is_b: np.ndarray) -> Iterator[ReportWarning]:
     """Warn if blank rows are in one sample only, or far more common in it."""
-    columns = [
-        position
-        for position, kind in enumerate(table.kinds)
-        if kind not in (Kind.EMPTY, Kind.AMBIGUOUS)
-    ]
+    unread = Kind.EMPTY, Kind.AMBIGUOUS
+    columns = [position for position, kind in enumerate(table.kinds) if kind not in unread]
     if len(columns) < 2:  # In one column, a blank row is only a missing value.
         return
     is_blank_row = np.ones(len(is_b), dtype=bool)

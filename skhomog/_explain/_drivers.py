@@ -6,7 +6,6 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from skhomog._compat import Stored
 from skhomog._data import Column, Kind
@@ -16,7 +15,7 @@ from skhomog._explain._joint import JointFinding
 from skhomog._explain._selection import MAX_FEATURES, Entry, Selection, column_term, pair_term
 from skhomog._explain._subgroups import strongest_cut
 from skhomog._rules import Sampling, category_codes
-from skhomog._stats import weighted_auc
+from skhomog._stats import rank_lines, weighted_auc
 
 # Each step of the selection tests them all, and drivers are among the leaders.
 _MAX_CANDIDATES = 60
@@ -198,7 +197,7 @@ def _are_alike(first: Column, second: Column) -> bool:
         both = present[0] & present[1]
         if both.sum() < max(_MIN_ASSOCIATION * (present[0] | present[1]).sum(), 3):
             return False
-        x, y = (rankdata(each.values[both]) - (both.sum() + 1) / 2 for each in (first, second))
+        x, y = (rank_lines(each.values[both]) - (both.sum() + 1) / 2 for each in (first, second))
         return bool(abs(x @ y) > _MIN_ASSOCIATION * np.sqrt((x @ x) * (y @ y)))
     x, y = (
         np.unique(category_codes(each) if each.categories else each.values, return_inverse=True)[1]

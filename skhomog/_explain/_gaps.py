@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from skhomog._compat import Stored
 from skhomog._data import Column, Kind, hash_rows
@@ -29,7 +28,7 @@ from skhomog._rules import (
     column_families,
     score_family,
 )
-from skhomog._stats import difference_margin, effective_size, exact_margin
+from skhomog._stats import difference_margin, effective_size, exact_margin, rank_lines
 from skhomog._utils import write_shares
 
 SCORE_RULE = "a model's score is high (on unseen rows)"
@@ -169,7 +168,7 @@ def measure_gaps(
     families = []
     for blocks in filter(None, scorings):
         rows = np.concatenate([rows for rows, _ in blocks])
-        ranks = np.concatenate([rankdata(scores) / (len(scores) + 1) for _, scores in blocks])
+        ranks = np.concatenate([rank_lines(scores) / (len(scores) + 1) for _, scores in blocks])
         families.append(score_family(ranks, sampling.take(rows), SCORE_RULE))
     if families:
         parts.append(measure(None, families, columns))

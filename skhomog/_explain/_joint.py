@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from skhomog._compat import Stored
 from skhomog._data import (
@@ -22,6 +21,7 @@ from skhomog._data import (
     with_columns,
     write_exactly,
 )
+from skhomog._stats import rank_lines
 from skhomog._utils import list_names
 from skhomog.metrics import rank_auc_score
 
@@ -143,9 +143,7 @@ def _standard_ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each line's standardised normal scores, 0 where missing, and where it is present."""
     present = ~np.isnan(values)
     counts = np.maximum(present.sum(axis=1, keepdims=True), 1)
-    largest = np.finfo(float).max
-    ranks = rankdata(np.where(present, values.clip(max=largest), np.inf), axis=1)
-    scores = ndtri(np.where(present, (ranks - 0.5) / counts, 0.5))
+    scores = ndtri(np.where(present, (rank_lines(values) - 0.5) / counts, 0.5))
     scores -= present * scores.sum(axis=1, keepdims=True) / counts
     scores /= np.sqrt((scores**2).sum(axis=1, keepdims=True) / counts) + 1e-6
     return scores, present.astype(float)

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, expit, log_ndtr, ndtri
-from scipy.stats import rankdata
 
 from skhomog._data import Column, Kind, as_numbers
 from skhomog._rules import SEARCH_SHARES, category_codes, search_cuts
-from skhomog._stats import fit_logistic
+from skhomog._stats import fit_logistic, rank_lines
 
 _KNOTS = (0.15, 0.5, 0.85)  # Quantiles at which a curve may bend: in the middle and in each tail.
 # Each takes a degree of freedom, so the rest share one feature of learned odds.
@@ -52,7 +51,7 @@ def column_term(place: int, column: Column, is_b: np.ndarray, is_first: np.ndarr
             smooth[:0] = _if_predictive(_category_odds(codes, is_b, is_first), is_b)
     elif (present := ~np.isnan(column.values)).any():
         ranks = np.full(len(is_b), 0.5)
-        ranks[present] = rankdata(column.values[present]) / (present.sum() + 1)
+        ranks[present] = rank_lines(column.values[present]) / (present.sum() + 1)
         normal, raw = ndtri(ranks), as_numbers(column.values, False, 0)[:, 0]
         smooth += [normal, normal**2, raw, ~present, *(np.abs(ranks - knot) for knot in _KNOTS)]
         cuts = search_cuts(ranks[present])

@@ -34,15 +34,15 @@ _MIN_VARIANCE_SHARE, _VARIANCE_FLOOR = 1e-6, 1e-9
 
 def principal_axes(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return axes that give uncorrelated unit scores, and their variances, largest first."""
-    centred = (reference - reference.mean(axis=0)).astype(float)
-    n, d = centred.shape
-    variances, axes = np.linalg.eigh((centred.T @ centred if d <= n else centred @ centred.T) / n)
+    centred = reference - reference.mean(axis=0)
+    (n, d), precise = centred.shape, centred.astype(float)
+    variances, axes = np.linalg.eigh((precise.T @ precise if d <= n else precise @ precise.T) / n)
     kept = np.flatnonzero(variances > max(_MIN_VARIANCE_SHARE * variances[-1], _VARIANCE_FLOOR))[
         ::-1
     ]
     variances, axes = variances[kept], axes[:, kept]
     if d > n:
-        axes = centred.T.astype(np.float32) @ (axes / np.sqrt(n * variances)).astype(np.float32)
+        return centred.T @ (axes / (np.sqrt(n) * variances)).astype(np.float32), variances
     return np.divide(axes, np.sqrt(variances), dtype=np.float32), variances
 
 

@@ -35,6 +35,7 @@ from skhomog._stats._ranks import (
     RankTransform,
     fractional_ranks,
     mid_ranks,
+    rank_lines,
     rank_together,
 )
 from skhomog._stats._regression import (

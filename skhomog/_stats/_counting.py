@@ -11,6 +11,7 @@ _MAX_TABLE_UPDATES = 30_000_000
 _MAX_LISTED_DRAWS = 3_000_000  # fewer, since the draws must also be sorted
 _MAX_TABLE_BALLS = 1000  # The table counts draws, and 1000 choose 500 is near the largest float.
 _MAX_BALLS_PER_VALUE = 20  # The table takes a step for each ball, and the list one for each value.
+_VALUE_COST = 1000  # in listed draws: what each distinct value costs, however few it adds
 _NEGLIGIBLE_CHANCE = 1e-30  # Millions of draws so unlikely still add up to less than round-off.
 
 
@@ -35,6 +36,8 @@ def listed_tail(urn: Urn, threshold: int, tilt: Tilt) -> float | None:
 
     The most common value is left out, since it takes whatever is still to be drawn.
     """
+    if _VALUE_COST * (len(urn.counts) - 1) > _MAX_LISTED_DRAWS:
+        return None
     common = int(np.argmax(urn.counts))
     others = np.delete(np.arange(len(urn.counts)), common)
     values = urn.values - urn.values[common]
@@ -70,11 +73,11 @@ def listed_tail(urn: Urn, threshold: int, tilt: Tilt) -> float | None:
 
 def _listing_work(values: np.ndarray, widths: np.ndarray, n_drawn: int) -> float:
     """Bound the number of pairs formed, by the choices so far or by the sums they can make."""
-    # The cap of 50 avoids overflow, and the 1000 below stands for the fixed cost of each value.
+    # The cap of 50 avoids overflow.
     choices = np.exp(np.minimum(np.cumsum(np.log1p(widths)), 50))
     numbers = np.minimum(np.cumsum(widths), n_drawn) + 1.0
     pairs = np.minimum(choices, numbers * (numbers * (values - values[0]) / 6 + 1))
-    return float((np.append(1, pairs[:-1]) * (widths + 1) + 1000).sum())
+    return float((np.append(1, pairs[:-1]) * (widths + 1) + _VALUE_COST).sum())
 
 
 def _merge_equal(

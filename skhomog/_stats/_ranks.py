@@ -121,9 +121,29 @@ def _whole_values(transform: RankTransform, doubled: np.ndarray, n: int) -> tupl
 def mid_ranks(counts: np.ndarray) -> np.ndarray:
     """Return the count below each distinct value plus half its own: its mid-rank, less a half.
 
-    The counts may be weights. For plain values that are not yet counted, use SciPy's ``rankdata``.
+    The counts may be weights. For plain values that are not yet counted, use ``rank_lines``.
     """
     return counts.cumsum() - counts / 2
+
+
+def rank_lines(values: np.ndarray) -> np.ndarray:
+    """Return mid-ranks from 1 along the last axis. NaN stays NaN, and takes no rank.
+
+    SciPy's ``rankdata`` does the same, but by a stable sort, which takes several times as long.
+    """
+    order = np.argsort(values)
+    ordered = np.take_along_axis(values, order, axis=-1)
+    places = np.broadcast_to(np.arange(1.0, values.shape[-1] + 1), values.shape)
+    if not (is_new := ordered[..., 1:] != ordered[..., :-1]).all():
+        firsts, lasts = places.copy(), places.copy()
+        firsts[..., 1:] *= is_new
+        lasts[..., :-1][~is_new] = np.inf
+        lasts = np.minimum.accumulate(lasts[..., ::-1], axis=-1)[..., ::-1]
+        places = (np.maximum.accumulate(firsts, axis=-1) + lasts) / 2
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, places, axis=-1)
+    ranks[np.isnan(values)] = np.nan
+    return ranks
 
 
 def fractional_ranks(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:

@@ -11,6 +11,7 @@ I. Skovgaard (1987), "Saddlepoint expansions for conditional distributions", Jou
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from scipy.special import betaln, entr, log_ndtr
 
 _LOG_SMALLEST_FLOAT = -750  # Below it the tail underflows to 0, so the tilt need not be refined.
 _MAX_NEWTON_STEPS = 200  # only a guard against an endless loop, since the objective is convex
+_MAX_NORMAL_Z = 5  # Nearer the mean than this, a start from the normal law saves a step or two.
 
 # The saddlepoint formula needs a nearly normal tilted law. Looser limits than these three would
 # send more urns to it in place of the slower inversion, at some cost in accuracy.
@@ -34,43 +36,44 @@ class Urn:
     counts: np.ndarray
     n_drawn: int
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of balls."""
         return int(self.counts.sum())
 
-    @property
+    @cached_property
     def total(self) -> int:
         """The sum over all the balls."""
         return int(self.values @ self.counts)
 
-    @property
+    @cached_property
     def mean(self) -> float:
         """The mean of the drawn sum."""
         return self.n_drawn * self.total / self.size
 
-    @property
+    @cached_property
     def std(self) -> float:
         """The standard deviation of the drawn sum."""
         n, size = self.n_drawn, self.size
         spread = (self.counts * (self.values - self.total / size) ** 2).sum()
         return float(np.sqrt(n * (size - n) / (size * (size - 1)) * spread))
 
-    @property
+    @cached_property
     def best_draw(self) -> np.ndarray:
         """How many balls of each value the largest sum takes."""
         above = self.size - np.cumsum(self.counts)
         return np.clip(self.n_drawn - above, 0, self.counts)
 
-    @property
+    @cached_property
     def largest_sum(self) -> int:
         """The largest sum that can be drawn."""
         return int(self.values @ self.best_draw)
 
-    @property
+    @cached_property
     def smallest_sum(self) -> int:
         """The smallest sum that can be drawn."""
-        return -self.negated().largest_sum
+        below = np.cumsum(self.counts) - self.counts
+        return int(self.values @ np.clip(self.n_drawn - below, 0, self.counts))
 
     def negated(self) -> Self:
         """Return the urn whose upper tail is this one's lower tail."""
@@ -115,6 +118,9 @@ def solve_tilt(urn: Urn, threshold: int) -> Tilt:
         return objective, np.exp(log_taken), np.exp(log_left)
 
     point = np.array([np.log(urn.n_drawn / (urn.size - urn.n_drawn)), 0.0])
+    if urn.size > _MIN_SMOOTH_BALLS and abs(threshold - urn.mean) < _MAX_NORMAL_Z * urn.std:
+        slope = (threshold - 0.5 - urn.mean) / urn.std**2  # as under a normal law
+        point += slope * np.array([-np.average(values, weights=urn.counts), 1])
     objective, taken, left = evaluate(*point)
     for iteration in range(_MAX_NEWTON_STEPS, -1, -1):
         variances = urn.counts * taken * left

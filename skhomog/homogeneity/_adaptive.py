@@ -58,7 +58,7 @@ MAX_PERMUTATIONS = 199_999  # Every statistic of each is kept, so more would fil
 
 # Stopping early.
 _N_FIRST_PERMUTATIONS = 99  # A tenth of the cost, and enough to see that a p-value is far above.
-_MIN_UNITS_TO_STOP = 500  # With fewer, a first try costs about as much as it saves.
+_MIN_SIZE_TO_STOP = 500  # units or columns. With fewer, a first try costs as much as it saves.
 # A first p-value over both of these stands. One near 0.05 all but never gets there by chance.
 _CLEAR_PVALUE, _CLEAR_LEVELS = 0.15, 3
 # Another part's p-value under this, once divided by its share, is under any floor of permutations.
@@ -99,8 +99,8 @@ class AdaptiveTest(BaseHomogeneityTest, stored_as="AdaptiveTest"):
         The level of the test.
     n_permutations : int or "auto", default="auto"
         ``"auto"`` is 999 (399 past 5,000 columns), or about ``10 / alpha`` if that is more. It
-        stops at 99 on 500 rows or more, if the p-value is then over 0.15, which keeps that valid,
-        or if another part of the test has already gone far lower. At most 199,999.
+        stops at 99 on 500 rows or columns or more, if the p-value is then over 0.15, which keeps
+        that valid, or if another part of the test has already gone far lower. At most 199,999.
     n_jobs : int, default=None
         The threads that sum the feature maps of a large table. None is as many as NumPy's linear
         algebra may use, up to 8. It does not change the result.
@@ -293,9 +293,10 @@ class AdaptiveTest(BaseHomogeneityTest, stored_as="AdaptiveTest"):
         """
         count = self._count_permutations(n_columns)
         line = max(_CLEAR_PVALUE, _CLEAR_LEVELS * self.alpha)
+        may_stop = line < 1 and max(len(units), n_columns) >= _MIN_SIZE_TO_STOP
         if self.n_permutations == "auto" and other_pvalue < _DECISIVE_PVALUE:
             counts = [_N_FIRST_PERMUTATIONS]
-        elif self.n_permutations == "auto" and line < 1 and len(units) >= _MIN_UNITS_TO_STOP:
+        elif self.n_permutations == "auto" and may_stop:
             counts = [_N_FIRST_PERMUTATIONS, count]
         else:
             counts = [count]

@@ -162,3 +162,18 @@ def test_a_typed_column_against_its_own_text(compare_column):
 def test_decimals_that_were_stored_in_single_precision_keep_their_digits(rng):
     scores = rng.normal(650, 20, (400, 1)).round(1).astype(np.float32).astype(float)
     assert (read_table(scores).values == scores).all()
+
+
+@pytest.mark.parametrize("trace", ["none", "a default value", "copies", "printed copies"])
+def test_round_off_in_a_long_column_of_distinct_values(trace, rng):
+    values = rng.normal(size=60_000)
+    if trace == "a default value":
+        values[:40] = [0.3, 0.1 + 0.2] * 20
+    elif trace == "copies":
+        values[:300] = np.nextafter(values[300:600], 9)
+    elif trace == "printed copies":
+        values[:5000] = values[5000:10_000].round(7)
+    settled = read_table(rng.permutation(values)[:, None]).values
+    n_merged = len(np.unique(values)) - len(np.unique(settled))
+    expected = {"none": 0, "a default value": 1, "copies": 300, "printed copies": 5000}[trace]
+    assert n_merged == pytest.approx(expected, rel=0.5)

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from skhomog._stats import rank_lines
 from skhomog.stats import mww_test
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "oracles" / "mww_pvalues.json").read_text())
@@ -180,3 +181,12 @@ def test_auc_interval_covers_the_true_auc(shift):
     low, high = np.transpose([result.auc_interval() for result in results])
     assert np.mean((low <= truth) & (truth <= high)) >= 0.92
     assert np.mean(high - low) < 0.5
+
+
+@pytest.mark.parametrize("n_values", [3, 10**6])
+def test_ranks_of_lines_match_scipy(n_values, rng):
+    values = rng.integers(n_values, size=(4, 30)).astype(float)
+    values[0, :5], values[1, 3:7], values[2] = np.nan, np.inf, np.nan
+    expected = stats.rankdata(values, axis=1, nan_policy="omit")
+    np.testing.assert_array_equal(rank_lines(values), expected)
+    np.testing.assert_array_equal(rank_lines(values[3]), expected[3])
