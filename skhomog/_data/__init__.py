@@ -8,8 +8,9 @@ from skhomog._data._arguments import (
 )
 from skhomog._data._batches import BLANKS_ONLY, LARGEST, MAX_ROWS, NO_LABEL, Reader, Rows
 from skhomog._data._cells import Notation, learn_cells, read_cells, write_ambiguity
-from skhomog._data._column import Column, Words, list_columns, tally
+from skhomog._data._column import Column, Words, list_columns, map_columns, tally
 from skhomog._data._containers import (
+    array_rows,
     as_frame,
     as_native,
     as_table,

@@ -1,8 +1,9 @@
 """The pooled rows, column by column, as the explanations read them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +15,11 @@ from skhomog._data._kinds import DATE_KINDS, Kind
 from skhomog._data._table import Table
 from skhomog._data._text import Text, list_special_values, special_codes
 from skhomog._stats import Ranking, rank_together
+from skhomog._utils import map_in_threads
 
+T = TypeVar("T")
+
+_MIN_ROWS_FOR_THREADS = 30_000  # On fewer, they would mostly queue for the GIL.
 # Of the rows, whose value occurs once, in a column of ids. Below 1, since a few ids may repeat.
 _MIN_SINGLE_SHARE = 0.9
 # The same, for text that a test largely cannot use. A lower share would also catch ordinary
@@ -182,6 +187,12 @@ def tally(values: np.ndarray, is_b: np.ndarray) -> tuple[np.ndarray, Ranking]:
     if not present.all():
         values, is_b = values[present], is_b[present]
     return rank_together(values, values[is_b])
+
+
+def map_columns(work: Callable[[Column], T], columns: list[Column]) -> list[T]:
+    """Work on each column, in threads if the columns are long."""
+    is_long = bool(columns) and len(columns[0].values) >= _MIN_ROWS_FOR_THREADS
+    return map_in_threads(work, columns) if is_long else list(map(work, columns))
 
 
 def list_columns(table: Table, names: list[Any]) -> list[Column]:

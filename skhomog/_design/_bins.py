@@ -10,6 +10,9 @@ from skhomog._design._units import Permuted, first_rows, group_members, places_w
 _MIN_BINS = 100  # Each sample keeps this many bins, so that its permutation law is not coarse.
 # Shared equally by the samples. It caps the cost where one sample is much the larger.
 _MAX_BINS = 12_000
+# Each sample has a contrast of all the bins, so many samples share fewer. Together they still give
+# a fine permutation law.
+_MAX_CONTRAST_CELLS, _MIN_BINS_OF_MANY = 18_000, 20
 _PIECE_UNITS = 8  # One rare unit among seven others keeps 7/8 of its information.
 
 
@@ -18,7 +21,9 @@ def count_bins(sizes: list[int], limit: int) -> tuple[int, list[int]]:
 
     There are about ``limit`` bins in all, or more if the samples are very unequal.
     """
-    size = max(min(-(-sum(sizes) // limit), min(sizes) // _MIN_BINS), 1)
+    limit = min(limit, _MAX_CONTRAST_CELLS // len(sizes))
+    fewest = int(np.clip(limit // len(sizes), _MIN_BINS_OF_MANY, _MIN_BINS))
+    size = max(min(-(-sum(sizes) // limit), min(sizes) // fewest), 1)
     return size, [min(n // size, max(_MAX_BINS // len(sizes), _MIN_BINS)) for n in sizes]
 
 

@@ -4,7 +4,7 @@ A row is a near copy of its nearest row in a if it is far nearer than that row's
 Some rows are so by chance, above all in few columns, so a's rows among themselves set the baseline.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
@@ -28,6 +28,7 @@ _MIN_EXCESS_SHARE = 0.005  # of b. A smaller excess is too slight to warn of, ev
 _LEVEL = 0.003  # at each of the three ratios, so that false warnings stay under 1%
 _CATEGORY_DIMENSIONS = 3  # Random points in so many are seldom close by chance.
 _MAX_Z = 10  # standard deviations. Clipping keeps infinite and wild values from ruling a distance.
+_MEDIAN_ROWS = 5000  # The centre only places the clipping and the blanks, so it may be rough.
 _BLANK_Z = 2.5  # Blanks lie outside the bulk, so that they match each other and few values.
 _MAX_TREE_DIMENSIONS = 6  # In more, a k-d tree visits most of its leaves.
 _N_NAMED = 8  # More rows would crowd the message, and to_dict() lists them all.
@@ -70,9 +71,12 @@ def find_near_copies(
         return None
     chosen = [columns[j] for j in rng.permutation(len(columns))[:_MAX_COLUMNS]]
     points = np.hstack([_coordinates(column, rng) for column in chosen])
-    queries = rng.permutation(a), rng.permutation(b)
+    queries, source = (rng.permutation(a), rng.permutation(b)), _Source.of(points, a)
     for n_queries in _N_QUERIES:
-        ratios = [_distance_ratios(points, a, rows[:n_queries]) for rows in queries]
+        of_b = _distance_ratios(points, source, queries[1][:n_queries])
+        if np.count_nonzero((of_b > 0) & (of_b < _MAX_RATIOS[0])) < _MIN_EXCESS_ROWS:
+            return None
+        ratios = _distance_ratios(points, source, queries[0][:n_queries]), of_b
         n_a, n_b = map(len, ratios)
         in_a, in_b = (np.sum(x < _MAX_RATIOS[:, None], axis=1) for x in ratios)
         # Rows may recur by nature, in a too. Exact copies alone are reported elsewhere.
@@ -86,7 +90,7 @@ def find_near_copies(
     if log_pvalues[best := log_pvalues.argmin()] > np.log(_LEVEL):
         return None
     rows = queries[1][:_MAX_LISTED]
-    own = ratios[1] if len(rows) == n_b else _distance_ratios(points, a, rows)
+    own = ratios[1] if len(rows) == n_b else _distance_ratios(points, source, rows)
     closest = np.argsort(own, kind="stable")[: np.count_nonzero(own < _MAX_RATIOS[best])]
     return NearCopies(rows[closest], len(rows), in_a[best] * len(rows) / n_a)
 
@@ -106,21 +110,34 @@ def _coordinates(column: Column, rng: np.random.Generator) -> np.ndarray:
         return (corners / np.sqrt(_CATEGORY_DIMENSIONS)).astype(np.float32)[codes]
     # By the plain deviation, as a generator's noise is scaled. A narrow bulk would magnify it.
     finite = column.values[np.isfinite(column.values)]
-    values = column.values / (np.abs(finite).max(initial=0) or 1)
-    finite = values[np.isfinite(values)] if len(finite) else np.zeros(1)
-    scores = ((values - np.median(finite)) / (finite.std() or 1)).clip(-_MAX_Z, _MAX_Z)
-    return np.nan_to_num(scores, nan=_BLANK_Z).astype(np.float32)[:, None]
+    size = np.abs(finite).max(initial=0) or 1
+    finite = finite / size if len(finite) else np.zeros(1)
+    centre = np.median(finite[:: len(finite) // _MEDIAN_ROWS + 1])
+    scores = ((column.values / size - centre) / (finite.std() or 1)).clip(-_MAX_Z, _MAX_Z)
+    scores[np.isnan(scores)] = _BLANK_Z
+    return scores.astype(np.float32)[:, None]
 
 
-def _distance_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    """Divide each query's distance from its nearest row of a by that row's from its next."""
-    keys = hash_rows(points.T.astype(float))
-    _, firsts, places, counts = np.unique(
-        keys[a], return_index=True, return_inverse=True, return_counts=True
-    )
-    # Equal rows of a stand as one, or their next neighbour would be at no distance.
-    distinct, n_equal = np.sort(a[firsts]), np.zeros(len(points), dtype=int)
-    n_equal[a] = counts[places]
+class _Source(NamedTuple):
+    """The rows of a. Equal ones stand as one, or their next neighbour would be at no distance."""
+
+    distinct: np.ndarray
+    n_equal: np.ndarray  # for each pooled row, and 0 for those of b
+
+    @classmethod
+    def of(cls, points: np.ndarray, a: np.ndarray) -> Self:
+        _, firsts, places, counts = np.unique_all(hash_rows(points[a].T.astype(float)))
+        n_equal = np.zeros(len(points), dtype=int)
+        n_equal[a] = counts[places]
+        return cls(np.sort(a[firsts]), n_equal)
+
+
+def _distance_ratios(points: np.ndarray, source: _Source, queries: np.ndarray) -> np.ndarray:
+    """Divide each query's distance from its nearest row of a by that row's from its next.
+
+    A ratio that cannot be under the largest of ``_MAX_RATIOS`` may be given as infinity.
+    """
+    distinct, n_equal = source
     # A tree takes longer to build than the quick look does to compare every pair.
     has_tree = points.shape[1] <= _MAX_TREE_DIMENSIONS and len(queries) > _N_QUERIES[0]
     # Of three neighbours, one may be the row itself and one the query.
@@ -128,16 +145,20 @@ def _distance_ratios(points: np.ndarray, a: np.ndarray, queries: np.ndarray) -> 
         n_neighbors=min(3, len(distinct)), algorithm="kd_tree" if has_tree else "brute"
     )
 
-    def nearest(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def neighbours(rows: np.ndarray, asking: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         found = distinct[search.kneighbors(points[rows], return_distance=False)]
-        is_other = (found != rows[:, None]) & (found != queries[:, None])
-        others = found[np.arange(len(rows)), is_other.argmax(axis=1)]
-        return others, np.linalg.norm(points[rows] - points[others], axis=1)
+        is_own = (found == rows[:, None]) | (found == asking[:, None])
+        found = np.take_along_axis(found, np.argsort(is_own, kind="stable"), axis=1)
+        return found[:, 0], np.linalg.norm(points[rows, None] - points[found], axis=2)
 
     with ONE_MODEL_AT_A_TIME:
         search.fit(points[distinct])
-        sources, near = nearest(queries)
-        _, far = nearest(sources)
+        sources, distances = neighbours(queries, queries)
+        near, far = distances[:, 0], np.zeros(len(queries))
+        # By the triangle inequality, that row's next is within the sum of the query's nearest two.
+        may_be_close = near <= _MAX_RATIOS[0] * distances[:, :2].sum(axis=1)
+        if may_be_close.any():
+            far[may_be_close] = neighbours(sources[may_be_close], queries[may_be_close])[1][:, 0]
     ratios = np.divide(near, far, np.full(len(near), np.inf), where=far > 0)
     # Of many queries that crowd round one row, as a constant does, only the closest count.
     order = np.lexsort([ratios, sources])

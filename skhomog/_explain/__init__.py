@@ -16,6 +16,7 @@ from skhomog._explain._faults import Fault, diagnose_keys, list_faults, list_key
 from skhomog._explain._findings import Explanation, Streams, add_joint_findings, explain
 from skhomog._explain._gaps import Gaps
 from skhomog._explain._joint import JointFinding, find_pairs
+from skhomog._explain._pairs import choose_pairs
 from skhomog._explain._panels import Panel
 from skhomog._explain._patterns import write_cell
 from skhomog._explain._records import compare_records

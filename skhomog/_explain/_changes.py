@@ -162,11 +162,11 @@ def _describe_values(
     if aspect_tests[0].text:
         return [Change(aspect_tests[0].aspect, aspect_tests[0].text)]
     distinct, counts = column.tally(is_b)
-    sides = distinct[counts.negatives > 0], distinct[counts.positives > 0]
+    sides = [np.flatnonzero(side > 0) for side in (counts.negatives, counts.positives)]
     if not all(map(len, sides)):
         return [Change(Aspect.MISSING, "values in one sample only")]
     if len(sides[0]) == len(sides[1]) == 1:
-        constants = write_exactly(column, [float(side[0]) for side in sides])
+        constants = write_exactly(column, [float(distinct[side[0]]) for side in sides])
         unit = " characters" * (column.kind is Kind.PROSE)
         return [Change(Aspect.CONSTANT, f"constant: {' -> '.join(constants)}{unit}")]
     if column.kind is Kind.CATEGORY:
@@ -198,9 +198,8 @@ def _describe_commonest(samples: _Samples) -> Change:
 def _describe_tail(samples: _Samples) -> Change | None:
     """Name the rows of one sample that lie beyond all of the other's, if the rest stayed put."""
     n_distinct = len(samples.distinct)
-    for side, name in enumerate("ab"):
-        first, last = np.flatnonzero(samples.counts[side])[[0, -1]].tolist()
-        other_first, other_last = np.flatnonzero(samples.counts[1 - side])[[0, -1]].tolist()
+    ends = [np.flatnonzero(counts > 0)[[0, -1]].tolist() for counts in samples.counts]
+    for name, (first, last), (other_first, other_last) in zip("ab", ends, ends[::-1], strict=True):
         # A shift or a wider spread also leaves the opposite end to one sample.
         for shares, vacated, is_top in (
             (samples.shares(last + 1, n_distinct), samples.shares(0, other_first), True),

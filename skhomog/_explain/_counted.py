@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from skhomog._data import Column, Kind, tally
+from skhomog._data import Column, Kind, map_columns, tally
 from skhomog._rules import (
     LOCATION_WEIGHT,
     Aspect,
@@ -64,7 +64,7 @@ def examine_counts(
 ) -> list[ColumnTest]:
     """Test every aspect of each column. Far from any ``level``, a p-value may be a quick bound."""
     learning = rng.permutation(len(is_b)) % 2 == 0
-    all_pending = [_prepare(column, is_b, learning) for column in columns]
+    all_pending = map_columns(partial(_prepare, is_b=is_b, learning=learning), columns)
     testable = [pending for pending in all_pending if pending.is_testable]
     _test_contrasts(testable)
     _test_locations(testable, level and level / max(len(testable), 1))

@@ -132,7 +132,7 @@ def _score_rows(
     """Return the test's own held-out scores or, if it has none, the default scorer's."""
     if run.held_out is not None:
         return run.held_out, run.held_out.blocks
-    return score_halves(samples.rows, run.design, len(samples.columns), rng)
+    return score_halves(samples, run, rng)
 
 
 def _measure_gaps(

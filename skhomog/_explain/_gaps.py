@@ -17,7 +17,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from skhomog._compat import Stored
-from skhomog._data import Column, Kind, hash_rows
+from skhomog._data import Column, Kind, hash_rows, map_columns
 from skhomog._design import Design
 from skhomog._rules import (
     MAX_SET_CATEGORIES,
@@ -36,7 +36,11 @@ SCORE_RULE = "a model's score is high (on unseen rows)"
 # margin of error. That is exact at its own level, and good to two or three digits at the others.
 _MARGINS = (0, 0.5, 1, 1.4, 2)
 _SEARCH_MARGINS = (-1, -2, -3)  # The same for the lower limit, whose margin the search widens.
+_MULTIPLES = np.array(_MARGINS + _SEARCH_MARGINS, np.float32)[:, None]
 _SMALLEST_TAIL = 1e-100  # Smaller tails near underflow. To skip their rules only lowers the limit.
+# Of many thresholds, only the largest gap of each sign in each of so many runs is looked at. The
+# margin of error hardly changes along a run, except at the ends, which are kept whole.
+_N_RUNS, _N_END_THRESHOLDS = 1000, 250
 
 # A category beyond a z of 4 counts by its own gap, for which the chi-squared bound is loose.
 _MAX_SQUARE = 16
@@ -153,18 +157,13 @@ def measure_gaps(
         changed = _changed_share(cells, design, sampling) if can_count else None
         return _measure(name, families, alpha / 2 / (1 + can_count), changed)
 
-    parts = []
-    for column in columns:
+    def measure_column(column: Column) -> Gap:
         gap = measure(column.name, [*column_families(column, sampling, is_first)], [column])
         is_narrowed, is_unread = blind_spots(column)
-        parts.append(
-            replace(
-                gap,
-                is_narrowed=is_narrowed,
-                is_unread=is_unread,
-                chi_square=bound_by_chi_square(column, sampling),
-            )
-        )
+        chi_square = bound_by_chi_square(column, sampling)
+        return replace(gap, is_narrowed=is_narrowed, is_unread=is_unread, chi_square=chi_square)
+
+    parts = map_columns(measure_column, columns)
     families = []
     for blocks in filter(None, scorings):
         rows = np.concatenate([rows for rows, _ in blocks])
@@ -204,7 +203,8 @@ def _measure(
     largest: list[tuple] = []
     clearest: list[tuple] = []
     for family in families:
-        rated = family.sampling.rate(family.sums)
+        places = _local_extremes(family)
+        rated = family.sampling.rate(family.sums[:, places])
         gaps = rated.shares[1] - rated.shares[0]
         gaps = gaps if family.is_directed else np.abs(gaps)
         log_count = family.log_count + np.log(len(families) * (2 - family.is_directed))
@@ -213,8 +213,8 @@ def _measure(
         )
         lower_limits = gaps - np.sqrt(2 * (log_count - np.log(tail))) * errors
         for leaders, values in (largest, gaps), (clearest, lower_limits):
-            place = int(values.argmax())
-            leaders.append((round(values[place], 12), family, place, rated.shares[:, place]))
+            j = int(values.argmax())
+            leaders.append((round(values[j], 12), family, int(places[j]), rated.shares[:, j]))
         kept += _shortlist(rated, family.is_directed, tail, log_count)
         if family.envelope is not None:
             kept += _shortlist(family.sampling.rate(family.envelope), False, tail, np.inf)
@@ -225,14 +225,29 @@ def _measure(
     return Gap(name, max(float(best[0][0]), 0.0), rule, clear, shares, sizes, log_counts, changed)
 
 
+def _local_extremes(family: RuleFamily) -> np.ndarray:
+    """Return the places of a family's rules or, of very many, those that lead their neighbours."""
+    n_rules = family.sums.shape[1]
+    if not family.is_ordered or n_rules <= 4 * (_N_RUNS + _N_END_THRESHOLDS):
+        return np.arange(n_rules)
+    totals, width = family.sampling.totals, n_rules // _N_RUNS
+    gaps = family.sums[1] / totals[1] - family.sums[0] / totals[0]
+    runs = gaps[: n_rules // width * width].reshape(-1, width)
+    starts = np.arange(0, runs.size, width)
+    ends = np.r_[:_N_END_THRESHOLDS, runs.size - _N_END_THRESHOLDS : n_rules]
+    return np.union1d(ends, starts + np.array([runs.argmax(axis=1), runs.argmin(axis=1)]))
+
+
 def _shortlist(rated: Shares, is_directed: bool, tail: float, log_count: float) -> Iterator[_Rules]:
     """Yield, for each direction, the few rules that can set a limit."""
     for step in (-1,) if is_directed else (-1, 1):
         shares, sizes = rated.shares[::step], rated.sizes[::step]
-        # Single precision is enough to choose by, and twice as fast.
-        rough = shares.astype(np.float32), sizes.astype(np.float32), np.float32(tail)
-        gaps, margin = rough[0][0] - rough[0][1], difference_margin(*rough)
-        best = np.unique([(gaps + times * margin).argmax() for times in _MARGINS + _SEARCH_MARGINS])
+        best = [0]
+        if shares.shape[1] > 1:
+            # Single precision is enough to choose by, and twice as fast.
+            rough = shares.astype(np.float32), sizes.astype(np.float32), np.float32(tail)
+            gaps, margin = rough[0][0] - rough[0][1], difference_margin(*rough)
+            best = sorted(set((gaps + _MULTIPLES * margin).argmax(axis=1).tolist()))
         yield _Rules(shares[:, best], sizes[:, best], np.full(len(best), log_count))
 
 

@@ -178,7 +178,7 @@ def _correlation_changes(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.n
         # Rare values make a correlation far more variable than normal theory says.
         fourth = scores**2 @ (scores**2).T / n
         variance += np.maximum(fourth / (1 + 2 * r**2), 1) / np.maximum(n - 3, 1)
-        is_varied = (scores**4).mean(axis=1) < len(values.T) / _MIN_ROWS + 3
+        is_varied = np.square(scores**2).mean(axis=1) < len(values.T) / _MIN_ROWS + 3
         is_usable &= (n >= _MIN_ROWS) & (sd * sd.T > 0.1) & np.outer(is_varied, is_varied)
         correlations.append(r)
     r_a, r_b = correlations

@@ -33,13 +33,18 @@ class ColumnTerm(NamedTuple):
     """Features that enter together, and steps that enter only if they are significant."""
 
     places: tuple[int, ...]  # of its columns
-    smooth: np.ndarray
-    steps: np.ndarray
+    features: np.ndarray  # the smooth ones, and then the steps
+    n_smooth: int
+
+    @property
+    def smooth(self) -> np.ndarray:
+        """The features that enter together."""
+        return self.features[:, : self.n_smooth]
 
 
 def column_term(place: int, column: Column, is_b: np.ndarray, is_first: np.ndarray) -> ColumnTerm:
     """Build a column's features. One that needs the labels takes them from the other half."""
-    smooth, steps = [], np.empty((len(is_b), 0))
+    smooth, steps = [], np.empty((0, len(is_b)))
     if column.kind is Kind.CATEGORY:
         _, codes, counts = np.unique(
             category_codes(column), return_inverse=True, return_counts=True
@@ -55,26 +60,26 @@ def column_term(place: int, column: Column, is_b: np.ndarray, is_first: np.ndarr
         normal, raw = ndtri(ranks), as_numbers(column.values, False, 0)[:, 0]
         smooth += [normal, normal**2, raw, ~present, *(np.abs(ranks - knot) for knot in _KNOTS)]
         cuts = search_cuts(ranks[present])
-        steps = (ranks[:, None] > cuts) & present[:, None]
+        steps = (ranks > cuts[:, None]) & present
     if column.words is not None:
         smooth[:0] = _if_predictive(_word_odds(column, is_b, is_first), is_b)
-    return ColumnTerm(
-        (place,), _standardised(np.array(smooth).reshape(-1, len(is_b)).T), _standardised(steps)
-    )
+    features = _standardised(np.array(smooth, np.float32).reshape(-1, len(is_b)))
+    return ColumnTerm((place,), np.vstack([features, _standardised(steps)]).T, len(features))
 
 
 def pair_term(first: ColumnTerm, second: ColumnTerm) -> ColumnTerm:
     """Build the products of two columns' leading features."""
-    products = first.smooth[:, :_N_CROSSED, None] * second.smooth[:, None, :_N_CROSSED]
-    smooth = _standardised(products.reshape(len(products), -1))
-    return ColumnTerm(first.places + second.places, smooth, smooth[:, :0])
+    products = first.smooth.T[:_N_CROSSED, None] * second.smooth.T[:_N_CROSSED]
+    features = _standardised(products.reshape(-1, products.shape[2]))
+    return ColumnTerm(first.places + second.places, features.T, len(features))
 
 
-def _standardised(features: np.ndarray) -> np.ndarray:
-    features = features.astype(np.float32, order="F")
-    features = features[:, np.ptp(features, axis=0) > 0]
-    features -= features.mean(axis=0)
-    return features / np.sqrt(np.einsum("ij,ij->j", features, features) / len(features))
+def _standardised(lines: np.ndarray) -> np.ndarray:
+    """Drop the features that are constant, and standardise the others. Each is a line."""
+    lines = lines[lines.min(axis=1) < lines.max(axis=1)].astype(np.float32, copy=False)
+    lines -= lines.mean(axis=1, keepdims=True)
+    lines /= np.sqrt(np.vecdot(lines, lines) / lines.shape[1])[:, None]
+    return lines
 
 
 def _if_predictive(odds: np.ndarray, is_b: np.ndarray) -> list[np.ndarray]:
@@ -116,7 +121,7 @@ class Entry(NamedTuple):
     @property
     def features(self) -> np.ndarray:
         """The features, with a line for each row."""
-        return np.hstack([self.term.smooth, self.term.steps])[:, self.kept]
+        return self.term.features[:, self.kept]
 
 
 @dataclass(frozen=True)
@@ -156,12 +161,14 @@ class Selection:
     def log_odds(self, entries: list[Entry], rows: np.ndarray | None = None) -> np.ndarray:
         """Fit a model, on the rows in a mask or on all, and score every row."""
         basis = self._basis(entries)
-        weights = self.weights if rows is None else self.weights * rows
         ridge = np.append(1e-3, np.full(basis.shape[1] - 1, _RIDGE))
-        return basis @ fit_logistic(basis, self.is_b, ridge, weights)
+        own = slice(None) if rows is None else rows
+        slopes = fit_logistic(basis.T[:, own].T, self.is_b[own], ridge, self.weights[own])
+        return (basis @ slopes.astype(np.float32)).astype(float)
 
     def _basis(self, entries: list[Entry]) -> np.ndarray:
-        return np.hstack([np.ones((len(self.is_b), 1)), *(each.features for each in entries)])
+        ones = np.ones(len(self.is_b), np.float32)
+        return np.vstack([ones, *(each.features.T for each in entries)]).T
 
     def _best(self, terms: list[ColumnTerm], chosen: list[Entry]) -> Entry | None:
         """Return the strongest term given those chosen. Two chosen columns may also interact."""
@@ -186,8 +193,7 @@ class Selection:
 
 def _test(term: ColumnTerm, root: np.ndarray, axes: np.ndarray, residuals: np.ndarray) -> Entry:
     """Test a term's first feature, its best single one and all its smooth ones, by Rao's test."""
-    features = np.hstack([term.smooth, term.steps])
-    scaled, n_smooth = features * root, term.smooth.shape[1]
+    scaled, n_smooth = term.features * root, term.n_smooth
     known = axes.T @ scaled
     sums = (residuals @ scaled).astype(float)
     gram = (scaled.T @ scaled).astype(float)
@@ -203,15 +209,16 @@ def _test(term: ColumnTerm, root: np.ndarray, axes: np.ndarray, residuals: np.nd
         _neg_log_p(singly.max(), 1) - np.log(len(sums)),
         _neg_log_p(joint(kept), n_smooth),
     )
-    for _ in range(_MAX_STEPS if term.steps.size else 0):
+    for _ in range(_MAX_STEPS if len(sums) > n_smooth else 0):
         slopes = np.linalg.solve(gram[np.ix_(kept, kept)], gram[kept])
         left = np.maximum(gram.diagonal() - (gram[kept] * slopes).sum(axis=0), _RIDGE)
         gains = (sums - sums[kept] @ slopes) ** 2 / left
-        if gains.max() > _MIN_STEP_CHI2:
-            kept.append(int(gains.argmax()))
-    n_steps = len(kept) - n_smooth
-    whole = _neg_log_p(joint(kept), len(kept)) - n_steps * np.log(len(sums))
-    return Entry(term, kept, max(neg_log_p, whole))
+        if gains.max() <= _MIN_STEP_CHI2:
+            break
+        kept.append(int(gains.argmax()))
+    if n_steps := len(kept) - n_smooth:
+        neg_log_p = max(neg_log_p, _neg_log_p(joint(kept), len(kept)) - n_steps * np.log(len(sums)))
+    return Entry(term, kept, neg_log_p)
 
 
 def _neg_log_p(chi2: float, freedom: int) -> float:

@@ -83,26 +83,26 @@ def find_subgroups(
     ]
     rounds = list(search_in_rounds(indicators, [each.column.name for each in conditions]))
 
-    unseen, covered = np.setdiff1d(rows, seen), np.zeros(len(is_b), dtype=bool)
+    unseen, covered = rows[~np.isin(rows, seen)], np.zeros(len(is_b), dtype=bool)
     subgroups = []
     for candidates in rounds:
         confirmed = []
         prior_weights = _prior_weights(candidates) / len(rounds)
         for candidate, prior_weight in zip(candidates, prior_weights, strict=True):
             rule = [conditions[place] for place in candidate.places]
-            met = np.array([each.holds(np.arange(len(is_b))) for each in rule])
+            met = np.array([each.holds(slice(None)) for each in rule])
             pvalue = (
-                _confirm(met[:, unseen], covered[unseen], is_b[unseen], candidate.grew)
+                _confirm(met.take(unseen, axis=1), covered[unseen], is_b[unseen], candidate.grew)
                 / prior_weight
             )
             if pvalue <= alpha:
                 marked, left = np.logical_and.reduce(met), rows[~covered[rows]]
                 counts = np.bincount(is_b[left], marked[left])
                 score = rule_score(counts, np.bincount(is_b[left]), len(rule), len(conditions))
-                confirmed.append((score, marked, _describe(rule, marked, is_b, pvalue)))
+                confirmed.append((score, marked, rule, pvalue))
         if confirmed:  # Each is true, so all the rows may choose the strongest.
-            _, marked, subgroup = max(confirmed, key=lambda each: each[0])
-            subgroups.append(subgroup)
+            _, marked, rule, pvalue = max(confirmed, key=lambda each: each[0])
+            subgroups.append(_describe(rule, marked, is_b, pvalue))
             covered |= marked
     return subgroups
 
@@ -188,7 +188,7 @@ def _search(indicators: list[np.ndarray], names: list[Any]) -> list[Candidate]:
         scores = rule_score((in_a, in_b), sizes, length, len(names))
         # A rule and its opposite are equivalent, so prefer the one with fewer rows.
         scores -= 1e-3 * np.abs(scores) * (2 * (in_a + in_b) > sizes.sum())
-        leading = np.argsort(-scores.ravel(), kind="stable")[:_BEAM_WIDTH].tolist()
+        leading = _highest(scores.ravel(), _BEAM_WIDTH)
         beam = [(*beam[j // len(names)], j % len(names)) for j in leading]
         best: dict[frozenset[Any], Candidate] = {}
         for rule, j in zip(beam, leading, strict=True):
@@ -197,6 +197,13 @@ def _search(indicators: list[np.ndarray], names: list[Any]) -> list[Candidate]:
             best.setdefault(frozenset(names[place] for place in rule), candidate)
         candidates += [*best.values()][:n_candidates]
     return sorted(candidates, key=lambda each: -each.score)
+
+
+def _highest(scores: np.ndarray, count: int) -> list[int]:
+    """Return the places of the highest scores, in order, and the earliest among equals."""
+    last = max(len(scores) - count, 0)
+    places = np.flatnonzero(scores >= np.partition(scores, last)[last])
+    return places[np.argsort(-scores[places], kind="stable")[:count]].tolist()
 
 
 def _chi_squared(counts: Any, sizes: np.ndarray) -> Any:

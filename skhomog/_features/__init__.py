@@ -7,5 +7,12 @@ from skhomog._features._coordinates import CoordinateMap, Coordinates, Pool
 from skhomog._features._evidence import Evidence, permute_statistics, weigh_statistics
 from skhomog._features._marginal import Values
 from skhomog._features._statistics import Common, Dense, Statistic
-from skhomog._features._sums import CHUNK_ROWS, FeatureSums, add_up, standardise_sums, sum_features
+from skhomog._features._sums import (
+    CHUNK_ROWS,
+    FeatureSums,
+    SummedTable,
+    add_up,
+    standardise_sums,
+    sum_features,
+)
 from skhomog._features._words import WordFeatures

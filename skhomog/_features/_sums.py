@@ -5,12 +5,13 @@ same amount to every labelling's sums.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from skhomog._design import Units
+from skhomog._data import array_rows
+from skhomog._design import Permuted, Units
 from skhomog._features._base import FeatureMap, add_runs
 from skhomog._features._coordinates import Coordinates, Pool
 from skhomog._utils import map_in_threads
@@ -42,6 +43,23 @@ class FeatureSums:
         if self.unbinned.any():
             z += self.unbinned[contrast, :, None]
         return z
+
+    def take(self, places: np.ndarray) -> Self:
+        """Return the sums of a random part of the units of two samples, and of no unbinned row."""
+        factor = np.float32(np.sqrt(len(self.standardised) / len(places)))
+        standardised = array_rows(self.standardised, places)
+        standardised *= factor
+        return replace(
+            self, standardised=standardised, scales=self.scales / factor, unbinned=0 * self.unbinned
+        )
+
+
+class SummedTable(NamedTuple):
+    """All the rows of some plain samples, with each feature map's sums over their units."""
+
+    pool: Pool
+    units: Permuted
+    all_sums: list[FeatureSums]
 
 
 def add_up(

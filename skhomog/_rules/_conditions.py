@@ -103,7 +103,7 @@ class Threshold(Condition):
     def __str__(self) -> str:
         column = self.column
         name = f"{'length of ' * (column.kind is Kind.PROSE)}{name_of(column)}"
-        following = float(column.values[column.values > self.value].min())
+        following = float(np.where(column.values > self.value, column.values, np.inf).min())
         return (
             f"{name} {'>' if self.is_above else '<='} {write_bound(column, self.value, following)}"
         )

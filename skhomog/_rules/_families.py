@@ -38,6 +38,7 @@ class RuleFamily(NamedTuple):
     write: Callable[[int], str]
     is_directed: bool = False  # Only a rule that is more common in b counts.
     envelope: np.ndarray | None = None  # sums of mixtures of rules, which bound those not listed
+    is_ordered: bool = False  # The rules are thresholds, so neighbours hold nearly the same rows.
 
 
 def column_families(
@@ -77,7 +78,8 @@ def score_family(scores: np.ndarray, sampling: Sampling, text: str) -> RuleFamil
     """Return the rules that a score is above a threshold, in the direction that it was learned."""
     sums = sampling.tally(scores)[1]
     sums = sums[:, ::-1].cumsum(axis=1)
-    return RuleFamily(sums, sampling, _log_thresholds(sums.shape[1]), lambda _: text, True)
+    log_count = _log_thresholds(sums.shape[1])
+    return RuleFamily(sums, sampling, log_count, lambda _: text, is_directed=True, is_ordered=True)
 
 
 def _write_set(column: Column, codes: np.ndarray) -> str:
@@ -113,7 +115,8 @@ def _thresholds(column: Column, sampling: Sampling) -> RuleFamily:
         return str(Threshold(column, float(distinct[place]), bool(is_above)))
 
     rules = np.hstack([below, above]) if has_blanks else np.where(is_upper, above, below)
-    return RuleFamily(rules, sampling, _log_thresholds(n) + np.log(1 + has_blanks), write)
+    log_count = _log_thresholds(n) + np.log(1 + has_blanks)
+    return RuleFamily(rules, sampling, log_count, write, is_ordered=True)
 
 
 def _log_thresholds(n: int) -> float:

@@ -36,6 +36,9 @@ _NEAR_LEVEL = 0.5, 30  # times a level. A bound is up to about 15 times the tail
 # Among many columns, sums are rounded to a tenth of a standard deviation. A coarser grid would let
 # more of them share a calculation, but raise their p-values further.
 _STEPS_PER_STD = 10
+# A column with more distinct values is tested on so many groups of them. That is as exact, and the
+# ties cost less than a millionth of its efficiency.
+_MAX_RANKS = 4096
 
 
 def result_repr(result: Any) -> str:
@@ -267,7 +270,7 @@ def location_log_pvalues(rankings: list[Ranking], level: float | None = None) ->
     known: dict[tuple[bytes, int, int], float] = {}
     budget = _MAX_EXACT_TAILS
     log_pvalues = []
-    for ranking in rankings:
+    for ranking in (each.coarsened(_MAX_RANKS) for each in rankings):
         statistic = ranking.statistic()
         urn, total = statistic.urn, statistic.observed
         if total < urn.mean:

@@ -8,7 +8,7 @@ E. DeLong, D. DeLong and D. Clarke-Pearson (1988), "Comparing the areas under tw
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy.special import ndtri
@@ -44,6 +44,14 @@ class Ranking(Stored, stored_as="Ranking"):
     def sizes(self) -> tuple[int, int]:
         """The numbers of positive and negative rows."""
         return int(self.positives.sum()), int(self.negatives.sum())
+
+    def coarsened(self, n_groups: int) -> Self:
+        """Tie neighbouring scores, by their pooled ranks alone, into at most about so many."""
+        if len(self.positives) <= n_groups:
+            return self
+        ranks = mid_ranks(self.positives + self.negatives)
+        starts = np.unique(ranks.searchsorted(np.linspace(0, ranks[-1], n_groups)))
+        return type(self)(*(np.add.reduceat(x, starts) for x in (self.positives, self.negatives)))
 
     def delong_variance(self) -> float:
         """Estimate the variance of the AUC from each row's share of the pairs won."""

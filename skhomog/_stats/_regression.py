@@ -113,10 +113,12 @@ def fit_logistic(
     It runs hundreds of times in a report, where a general solver's overhead would be most of it.
     """
     slopes, penalty = np.zeros(basis.shape[1]), np.diag(np.asarray(ridge))
+    precision = np.result_type(basis, np.float32)  # A basis in single precision is twice as fast.
     for _ in range(_MAX_NEWTON_STEPS):
-        chances = expit(basis @ slopes)
-        curvature = basis.T @ (basis * (chances * (1 - chances) * weights)[:, None]) + penalty
-        gradient = basis.T @ ((labels - chances) * weights) - penalty @ slopes
+        chances = expit(basis @ slopes.astype(precision), dtype=float)
+        scaled = basis * np.sqrt(chances * (1 - chances) * weights).astype(precision)[:, None]
+        curvature = scaled.T @ scaled + penalty
+        gradient = ((labels - chances) * weights).astype(precision) @ basis - penalty @ slopes
         step = np.linalg.solve(curvature, gradient)
         slopes += step
         if step @ gradient < _TOLERANCE:

@@ -28,7 +28,14 @@ from skhomog._data import (
     split_by_label,
     take_rows,
 )
-from skhomog._design import MAX_SINGLE_UNITS, Design, Units, choose_design, choose_lazy_design
+from skhomog._design import (
+    MAX_SINGLE_UNITS,
+    Design,
+    Permuted,
+    Units,
+    choose_design,
+    choose_lazy_design,
+)
 from skhomog._diagnostics import (
     ReportWarning,
     diagnose_design,
@@ -39,6 +46,7 @@ from skhomog._features import (
     LIMITS,
     FeatureSums,
     Pool,
+    SummedTable,
     build_feature_maps,
     permute_statistics,
     sum_features,
@@ -213,7 +221,8 @@ class AdaptiveTest(BaseHomogeneityTest, stored_as="AdaptiveTest"):
         validate_data(self, samples.rows, skip_check_array=True)
         design.check_sizes(2)
         if _stays_sparse(samples):
-            return self._run_permutations(encode_sparse(samples.rows), design, [], rng)
+            run = self._run_permutations(encode_sparse(samples.rows), design, [], rng)
+            return run._replace(summed=None)  # No table was read, to encode other rows by.
         table, drawn = samples.require_table(), design.drawn
         diagnostics = diagnose_reading(table, design)
         if samples.draws and samples.is_partial and not design.lazy_obstacle:
@@ -253,15 +262,19 @@ class AdaptiveTest(BaseHomogeneityTest, stored_as="AdaptiveTest"):
         n_columns = sum(each.shape[1] for each in (encoded.values, *encoded.words))
         is_large = sizes.sum() > MAX_SINGLE_UNITS and sizes.min() >= _MIN_UNITS_FOR_TREES
         if len(sizes) > 2 or not is_large:
-            combined = self._permute(all_sums, units, n_columns, 1.0, rng)
-            return self._join(combined, [], units, design, diagnostics)
-        feature = strongest_feature_pvalue(all_sums, units, rng)
-        is_lowest = feature / _LEVEL_SHARES["strongest feature"] <= _SMALLEST_REPORTED
-        trees = 1.0 if is_lowest else trees_pvalue(encoded, drawn, rng)
-        combined = self._permute(all_sums, units, n_columns, min(trees, feature), rng)
-        pvalues = combined.pvalue, trees, feature
-        parts = list(map(Part, _LEVEL_SHARES, pvalues, _LEVEL_SHARES.values()))
-        return self._join(combined, parts, units, design, diagnostics)
+            combined, parts = self._permute(all_sums, units, n_columns, 1.0, rng), []
+        else:
+            feature = strongest_feature_pvalue(all_sums, units, rng)
+            is_settled = feature < _DECISIVE_PVALUE * self.alpha
+            trees = 1.0 if is_settled else trees_pvalue(encoded, drawn, rng)
+            combined = self._permute(all_sums, units, n_columns, min(trees, feature), rng)
+            pvalues = combined.pvalue, trees, feature
+            parts = list(map(Part, _LEVEL_SHARES, pvalues, _LEVEL_SHARES.values()))
+        run = self._join(combined, parts, units, design, diagnostics)
+        if design.is_plain and len(drawn) == len(design):
+            assert isinstance(units, Permuted)
+            return run._replace(summed=SummedTable(pool, units, all_sums))
+        return run
 
     def _run_partitions(
         self, draws: Draws, table: Table, design: Design, diagnostics: list[ReportWarning]

@@ -19,6 +19,7 @@ from skhomog._data import (
 )
 from skhomog._design import Design
 from skhomog._diagnostics import ReportWarning, diagnose_design, issue_warnings
+from skhomog._features import SummedTable
 from skhomog._rules import ColumnCounts
 from skhomog._utils import RandomStateLike, as_generator
 from skhomog.homogeneity._enclosing import examine_enclosure
@@ -37,6 +38,7 @@ class Run(NamedTuple):
     held_out: HeldOut | None = None
     column_counts: list[ColumnCounts] | None = None  # of all the rows, if the design is of a draw
     has_read_text: bool = True  # A user's own model reads text in its own way.
+    summed: SummedTable | None = None  # from which a score is learned at little further cost
 
 
 class BaseHomogeneityTest(Stored, BaseEstimator, ABC, stored_as="BaseHomogeneityTest"):

@@ -1,17 +1,21 @@
 """Run the default scorer under a design that is already chosen."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skhomog._data import Encoded, graft_columns, take_rows
-from skhomog._design import Design, Split, forward_splits, plain_design
+from skhomog._data import Encoded, Samples, Table, TableEncoder, graft_columns, take_rows
+from skhomog._design import Design, Split, forward_splits, plain_design, split_rows
+from skhomog._features import SummedTable
 from skhomog._stats import robust_scores
 from skhomog._utils import seeded_clone, spawn_seeds
+from skhomog.homogeneity._base import Run
 from skhomog.homogeneity._held_out import HeldOut, average_repeats, judge_splits
 from skhomog.homogeneity._learning import fit_scorer
-from skhomog.ranking import AdaptiveRanker, learn_score
+from skhomog.ranking import AdaptiveRanker, Blend, learn_from_sums, learn_score
 
 # Of each sample. Past the second, one split gives a precise AUC, and the other model only points to
 # rows, so it need not cost as much.
@@ -19,44 +23,91 @@ _MAX_LEARNING_ROWS = (25_000, 4000)
 # Twelve rounds take the AUC's spread over seeds to about a quarter. More rows need fewer.
 _MAX_ROUNDS = 12
 _ROUND_ROWS, _ROUND_CELLS = 3600, 500_000  # over all the rounds, which bounds their time
-_MAX_RESIDUALS = (
-    100  # Past this many columns, what the given ones predict is left to the feature maps.
-)
+_MIN_SUMMED_ROWS = 20  # of each sample. From half of fewer, only a shift may be learned.
+_MAX_RESIDUALS = 100  # Past so many columns, what the given ones predict is left to feature maps.
+
+
+class _Half(NamedTuple):
+    """A model of one half of the rows, and its scores of the rest."""
+
+    split: Split
+    rest: np.ndarray
+    scores: np.ndarray
+    score: Callable[[Any], np.ndarray]
+    is_whole: bool  # It learned from as many rows as the first model, so its AUC counts.
 
 
 def score_halves(
-    X: Any, design: Design, n_columns: int, rng: np.random.Generator
+    samples: Samples, run: Run, rng: np.random.Generator
 ) -> tuple[HeldOut, list[tuple[np.ndarray, np.ndarray]]]:
-    """Score each half of the rows by a default scorer of the other, many times if they are few.
+    """Score each half of the rows by a default model of the other, many times if they are few.
 
     Return the first half, with the mean AUC of all, and the positions and scores of each. They
     depend on each other, so only the first may be used for further inference.
     """
-    n_rounds = min(_ROUND_ROWS // len(design), _ROUND_CELLS // (len(design) * max(n_columns, 1)))
-    judged: list[HeldOut] = []
-    blocks = []
-
-    def score_rest(split: Split, sizes: list[int], rest: np.ndarray, is_whole: bool) -> None:
-        ranker = seeded_clone(AdaptiveRanker(), spawn_seeds(rng, 1)[0])
-        model = fit_scorer(ranker, X, design, np.arange(2), split.train, None, {}, 0)[0]
-        scores = np.empty(len(design))
-        scores[rest] = model.decision_function(take_rows(X, rest))
-        blocks.append((rest, scores[rest]))
-        if is_whole:  # Only its AUC is read, so the p-value need not be exact.
-            held = [scores[split.test][None]]
-            held_out = judge_splits(design, [split], sizes, held, 0.5, rng, None, "asymptotic")
-            judged.append(held_out._replace(score=model.decision_function))
-
-    for _ in range(int(np.clip(n_rounds, 1, _MAX_ROUNDS))):
-        (split,), sizes = forward_splits(design, 0.5, 1, rng)
-        first, second = (
-            _limit_rows(design, half, most)
-            for half, most in zip(split, _MAX_LEARNING_ROWS, strict=True)
-        )
-        score_rest(Split(first, split.test), sizes, split.test, True)
-        rest = np.delete(np.arange(len(design)), split.test)
-        score_rest(Split(second, split.train), sizes[::-1], rest, len(second) == len(split.test))
+    design, n_columns = run.design, max(len(samples.columns), 1)
+    n_rounds = min(_ROUND_ROWS // len(design), _ROUND_CELLS // (len(design) * n_columns))
+    if run.summed and min(samples.sizes) >= _MIN_SUMMED_ROWS:
+        halves = _learn_from_sums(samples.require_table(), run.summed, design, rng)
+    else:
+        halves = _learn_afresh(samples.rows, design, rng)
+    judged, blocks = [], []
+    for half in islice(halves, 2 * int(np.clip(n_rounds, 1, _MAX_ROUNDS))):
+        blocks.append((half.rest, half.scores))
+        if half.is_whole:  # Only its AUC is read, so the p-value need not be exact.
+            scores, sizes = np.empty(len(design)), list(map(len, half.split))
+            scores[half.rest] = half.scores
+            held = [scores[half.split.test][None]]
+            held_out = judge_splits(design, [half.split], sizes, held, 0.5, rng, None, "asymptotic")
+            judged.append(held_out._replace(score=half.score))
     return judged[0]._replace(result=average_repeats([x.result for x in judged])), blocks
+
+
+def _learn_afresh(X: Any, design: Design, rng: np.random.Generator) -> Iterator[_Half]:
+    """Yield models of the two halves of one random split after another."""
+
+    def learn(split: Split, rest: np.ndarray, is_whole: bool) -> _Half:
+        score = _fit_default(X, design, split.train, rng).decision_function
+        return _Half(split, rest, score(take_rows(X, rest)), score, is_whole)
+
+    while True:
+        (split,), _ = forward_splits(design, 0.5, 1, rng)
+        first, second = map(partial(_limit_rows, design), split, _MAX_LEARNING_ROWS)
+        yield learn(Split(first, split.test), split.test, True)
+        rest = np.delete(np.arange(len(design)), split.test)
+        yield learn(Split(second, split.train), rest, len(second) == len(split.test))
+
+
+def _learn_from_sums(
+    table: Table, summed: SummedTable, design: Design, rng: np.random.Generator
+) -> Iterator[_Half]:
+    """Do the same from the test's own sums. Trees are tried again only while they are of use."""
+    encoder, members, has_trees = TableEncoder(table), summed.units.members[0], True
+
+    def learn(places: np.ndarray, rest: np.ndarray, most: int) -> tuple[Blend, _Half]:
+        train = members[places].ravel()
+        tree_rows = _limit_rows(design, train, most * has_trees)
+        blend = learn_from_sums(summed, design.is_b, places, tree_rows, rng)
+        is_whole = most == _MAX_LEARNING_ROWS[0] or len(tree_rows) in (0, len(train))
+        scores = blend(summed.pool.table[rest])
+        return blend, _Half(
+            Split(train, rest), rest, scores, lambda X: blend(encoder.transform(X)), is_whole
+        )
+
+    while True:
+        # The units are in random order already, and sorted places are the faster to gather.
+        first, second = map(np.sort, split_rows(summed.units.positive, 0.5, 1, rng))
+        learned = rng.permutation(members[first].ravel())
+        rests = rng.permutation(np.delete(np.arange(len(design)), learned)), learned
+        for each in zip((first, second), rests, _MAX_LEARNING_ROWS, strict=True):
+            blend, half = learn(*each)
+            has_trees = blend.trees is not None
+            yield half
+
+
+def _fit_default(X: Any, design: Design, rows: np.ndarray, rng: np.random.Generator) -> Any:
+    ranker = seeded_clone(AdaptiveRanker(), spawn_seeds(rng, 1)[0])
+    return fit_scorer(ranker, X, design, np.arange(2), rows, None, {}, 0)[0]
 
 
 def score_unpaired(
@@ -74,9 +125,7 @@ def score_unpaired(
         return []
     plain = plain_design(design.is_b)
     train = _limit_rows(plain, train, _MAX_LEARNING_ROWS[0])
-    ranker = seeded_clone(AdaptiveRanker(), spawn_seeds(rng, 1)[0])
-    model = fit_scorer(ranker, X, plain, np.arange(2), train, None, {}, 0)[0]
-    return [(test, model.decision_function(take_rows(X, test)))]
+    return [(test, _fit_default(X, plain, train, rng).decision_function(take_rows(X, test)))]
 
 
 def _limit_rows(design: Design, rows: np.ndarray, most: int) -> np.ndarray:

@@ -10,11 +10,24 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skhomog._data import Encoded, Kind, TableEncoder, as_native, check_readable, read_table
-from skhomog._design import MAX_SINGLE_UNITS, Design, Units, plain_design
-from skhomog._features import Evidence, Pool, build_feature_maps, permute_statistics, sum_features
+from skhomog._design import MAX_SINGLE_UNITS, Design, Permuted, Units, plain_design
+from skhomog._features import (
+    Evidence,
+    Pool,
+    SummedTable,
+    build_feature_maps,
+    permute_statistics,
+    sum_features,
+)
 from skhomog._utils import RandomStateLike, as_generator, binary_target, check_weights
 from skhomog.ranking._base import CalibratedRanker, Link, Score, cross_calibrate
-from skhomog.ranking._blend import Blend, learn_blend, learn_designed_blend, learn_shift
+from skhomog.ranking._blend import (
+    MIN_TREE_ROWS,
+    Blend,
+    learn_blend,
+    learn_designed_blend,
+    learn_shift,
+)
 
 # The permutations only weigh the candidate scores, and a fitted tail extends their p-values below 1
 # / 100, so a few are enough.
@@ -166,9 +179,29 @@ def learn_score(encoded: Encoded, design: Design, rng: np.random.Generator) -> B
 
     if design.is_plain:
         permuted = design.permuted_units(rng, MAX_SINGLE_UNITS)
-        return learn_blend(pool, positive, permuted, weigh(permuted), rng)
+        rows = np.arange(len(positive))
+        return learn_blend(pool, positive, permuted, weigh(permuted), rows, MIN_TREE_ROWS, rng)
     units = design.units(rng)
     return learn_designed_blend(pool, units, weigh(units), rng)
+
+
+def learn_from_sums(
+    summed: SummedTable,
+    positive: np.ndarray,
+    places: np.ndarray,
+    tree_rows: np.ndarray,
+    rng: np.random.Generator,
+) -> Blend:
+    """Learn a score from the labels of some units alone, through feature maps of all the rows.
+
+    Trees may learn from ``tree_rows``. They stand in for the test's own, which a small table lacks,
+    so there they are tried only if the classes plainly differ.
+    """
+    pool, whole, all_sums = summed
+    units = Permuted([whole.members[0][places]], whole.labels[places], 2)
+    all_sums = [each.take(places) for each in all_sums]
+    evidence = next(permute_statistics(all_sums, units, [_N_PERMUTATIONS], rng))
+    return learn_blend(pool, positive, units, evidence, tree_rows, MAX_SINGLE_UNITS // 2, rng)
 
 
 def _training_rows(

@@ -5,6 +5,7 @@ features. A ``Blend`` is a weighted sum of such terms and, on larger tables, of 
 """
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy.optimize import nnls
@@ -28,7 +29,7 @@ from skhomog._features import (
     Values,
     WordFeatures,
 )
-from skhomog._utils import ONE_MODEL_AT_A_TIME, spawn_seeds
+from skhomog._utils import ONE_MODEL_AT_A_TIME, map_in_threads, spawn_seeds
 from skhomog.ranking._boosting import MAX_TREE_COLUMNS, BoostedTrees
 
 _SHIFT_RIDGE = 0.02  # is added to a standardised variance, since a few rows can be close by chance
@@ -49,7 +50,7 @@ _MAX_CANDIDATES, _MIN_RELATIVE_SHARE = 12, 0.01
 _TREE_PRIOR = 15.0
 # Trees need far more rows than a linear score does, but fewer if the classes plainly differ. On
 # less, or with few rows for each column, they would add time and noise.
-_MIN_TREE_ROWS, _MIN_TREE_ROWS_IF_PLAIN, _MIN_TREE_ROWS_PER_COLUMN = 1000, 200, 5
+MIN_TREE_ROWS, _MIN_TREE_ROWS_IF_PLAIN, _MIN_TREE_ROWS_PER_COLUMN = 1000, 200, 5
 # Each class needs so many units in both parts, or the trees could be neither fitted nor judged.
 _MIN_CLASS_UNITS = 10
 # A quarter of the rows is held out to weigh the trees. So many are ample for a dozen weights.
@@ -57,6 +58,9 @@ _MAX_VALIDATION_ROWS = 20_000
 # Above this held-out z, which chance does not reach, those rows can choose the mixture by
 # regression. Its ridge, in rows, stabilises the weights of scores that are nearly collinear.
 _MIN_STACKING_Z, _STACKING_RIDGE = 5, 20
+# Of the variance that the mixture explains, or leaves if that is less. Scores that add no more in
+# all are dropped, which costs the AUC about 0.001 at most and spares computing them for every row.
+_MAX_PRUNED = 0.01
 
 
 @dataclass
@@ -88,9 +92,15 @@ class Blend(Stored, stored_as="Blend"):
 
 
 def learn_blend(
-    pool: Pool, positive: np.ndarray, units: Permuted, evidence: Evidence, rng: np.random.Generator
+    pool: Pool,
+    positive: np.ndarray,
+    units: Permuted,
+    evidence: Evidence,
+    tree_rows: np.ndarray,
+    min_tree_rows: int,
+    rng: np.random.Generator,
 ) -> Blend:
-    """Blend the best candidates.
+    """Blend the best candidates and, given rows enough or a plain difference, boosted trees.
 
     Trees have no permutation p-value, so they are judged on rows held out from their fit.
     """
@@ -105,13 +115,15 @@ def learn_blend(
 
     n_units, unit_size = units.members[0].shape
     n_used = n_units - min(n_units // 4, _MAX_VALIDATION_ROWS // unit_size + 1)
-    if _are_trees_worthwhile(
-        pool.table.values, np.split(units.positive, [n_used]), neg_log_p.max()
-    ):
+    if neg_log_p.max() > 2 * _CONVINCING_EVIDENCE:
+        min_tree_rows = _MIN_TREE_ROWS_IF_PLAIN
+    parts = np.split(units.positive, [n_used])
+    if len(tree_rows) >= min_tree_rows and _can_judge_trees(pool.table, len(tree_rows), parts):
         unseen = units.members[0][n_used:].ravel()
         rows, is_positive = pool.table[unseen], positive[unseen]
         trees = BoostedTrees(pool.table.categorical, spawn_seeds(rng, 1)[0])
-        trees.fit(np.delete(pool.table.values, unseen, axis=0), np.delete(positive, unseen))
+        seen = tree_rows[~np.isin(tree_rows, unseen)]
+        trees.fit(pool.table[seen].values, positive[seen])
         log_odds = trees.decision_function(rows.values)
         trials = [
             learn_term(pool, feature_sums, statistic, units, n_used)
@@ -125,9 +137,9 @@ def learn_blend(
             blend = Blend(pool.coordinates, [], trees, tree_share, midpoint)
     terms = [
         learn_term(pool, feature_sums, statistic, units, n_units)
-        for feature_sums, statistic in sources
+        for feature_sums, statistic in compress(sources, shares > 0)
     ]
-    blend.terms = merge_terms(terms, shares)
+    blend.terms = merge_terms(terms, shares[shares > 0])
     return blend
 
 
@@ -200,24 +212,24 @@ def merge_terms(terms: list[Term], shares: np.ndarray) -> list[Term]:
     """Weigh the terms and join those of one feature map, whose features are then computed once."""
     merged: dict[FeatureMap, Term] = {}
     for term, share in zip(terms, shares.tolist(), strict=True):
-        if share > 0:
-            total = merged.setdefault(
-                term.feature_map, Term(term.feature_map, 0 * term.weights, 0.0)
-            )
-            total.weights += share * term.weights
-            total.intercept += share * term.intercept
+        total = merged.setdefault(term.feature_map, Term(term.feature_map, 0 * term.weights, 0.0))
+        total.weights += share * term.weights
+        total.intercept += share * term.intercept
     return list(merged.values())
 
 
 def term_scores(terms: list[Term], coordinates: CoordinateMap, table: Encoded) -> np.ndarray:
     """Return a line for each row and a column for each term."""
     scores = np.empty((len(table), len(terms)))
-    for chunk in gen_batches(len(table), CHUNK_ROWS):
+
+    def fill(chunk: slice) -> None:
         mapped = coordinates(table[chunk])
         # In double precision, or a score would depend on the rows scored beside it.
         rows = Coordinates(mapped.table, mapped.normal.astype(float), mapped.scaled.astype(float))
         for column, term in enumerate(terms):
             scores[chunk, column] = term.feature_map.project(rows, term.weights)
+
+    map_in_threads(fill, list(gen_batches(len(table), CHUNK_ROWS)))
     return scores + [term.intercept for term in terms]
 
 
@@ -262,15 +274,10 @@ def _favour_word_regression(evidence: Evidence) -> np.ndarray:
     return np.where(is_regression & (neg_log_p > _CONVINCING_EVIDENCE), neg_log_p.max(), neg_log_p)
 
 
-def _are_trees_worthwhile(X: np.ndarray, parts: list[np.ndarray], neg_log_p: float) -> bool:
-    n_rows, n_columns = X.shape
-    is_plain = neg_log_p > 2 * _CONVINCING_EVIDENCE
-    min_rows = _MIN_TREE_ROWS_IF_PLAIN if is_plain else _MIN_TREE_ROWS
-    enough_rows = max(min_rows, _MIN_TREE_ROWS_PER_COLUMN * n_columns)
+def _can_judge_trees(table: Encoded, n_rows: int, parts: list[np.ndarray]) -> bool:
+    most_columns = min(n_rows / _MIN_TREE_ROWS_PER_COLUMN, MAX_TREE_COLUMNS)
     rarest = min(np.bincount(labels, minlength=2).min() for labels in parts)
-    return bool(
-        n_rows >= enough_rows and rarest >= _MIN_CLASS_UNITS and n_columns <= MAX_TREE_COLUMNS
-    )
+    return bool(table.values.shape[1] <= most_columns and rarest >= _MIN_CLASS_UNITS)
 
 
 def _evidence_shares(priors: np.ndarray, neg_log_p: np.ndarray) -> np.ndarray:
@@ -290,10 +297,26 @@ def _shares_with_trees(
     z = target @ scores / np.sqrt(len(target))
     if z.max() > _MIN_STACKING_Z:
         # The difference is plain enough for those rows to tell the best mixture.
-        penalty = np.sqrt(_STACKING_RIDGE) * np.eye(len(z))
-        return nnls(np.vstack([scores, penalty]), np.append(target, 0 * z))[0] / spread
+        return _stack(scores, target) / spread
     shares = _evidence_shares(
         np.append(priors, _TREE_PRIOR), np.append(neg_log_p, -log_ndtr(-z[-1]))
     )
     shares[-1] /= spread[-1]
     return shares
+
+
+def _stack(scores: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Regress on standardised scores with weights of 0 or more, and drop those that add little."""
+    gram = scores.T @ scores + _STACKING_RIDGE * np.eye(scores.shape[1])
+    root = np.linalg.cholesky(gram).T
+    rotated = np.linalg.solve(root.T, scores.T @ target)  # The same fit, with a row for each score.
+    weights, misfit = nnls(root, rotated)
+    explained = rotated @ rotated - misfit**2
+    left = len(target) - explained
+    # By Akaike's criterion, a gain under twice the residual variance is no gain on new rows.
+    worst = misfit**2 + max(_MAX_PRUNED * min(explained, left), 2 * left / len(target))
+    for place in np.argsort(weights):
+        is_kept = (weights > 0) & (np.arange(len(weights)) != place)
+        fewer, misfit = nnls(root * is_kept, rotated)
+        weights = fewer if misfit**2 <= worst else weights
+    return weights

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import clone
 
 from skhomog._data import Arguments, Column, Samples, library_of, read_samples_by
+from skhomog._design import Design, plain_design
 from skhomog._diagnostics import (
     ReportWarning,
     diagnose_columns,
@@ -18,6 +19,7 @@ from skhomog._diagnostics import (
 )
 from skhomog._explain import (
     ColumnFinding,
+    choose_pairs,
     compare_columns,
     hide_private_values,
     shifted_columns,
@@ -27,10 +29,20 @@ from skhomog._explain import (
 )
 from skhomog._stats import shaffer
 from skhomog._utils import RandomStateLike, as_generator, spawn_seeds
-from skhomog.homogeneity import MAX_PERMUTATIONS, USUAL_PERMUTATIONS, AdaptiveTest, Run, run_test
+from skhomog.homogeneity import (
+    MAX_PERMUTATIONS,
+    USUAL_PERMUTATIONS,
+    AdaptiveTest,
+    HomogeneityResult,
+    Run,
+    pair_pvalues,
+    run_test,
+    smallest_pair_pvalue,
+)
 from skhomog.report._samples_report import Balance, Pair, SamplesReport, SamplesSummary
 
-MAX_SAMPLES = 30  # Each of their 435 pairs is a test of its own.
+MAX_SAMPLES = 30  # which have 435 pairs
+_MAX_TESTED_APART = 5  # samples. From one more, the others tell enough of where a pair may differ.
 _PERMUTATIONS_PER_LEVEL = 4  # The floor is then a quarter of a pair's share of the level.
 _NEAR_FLOOR = 5  # times. A higher p-value cannot gain from more permutations.
 # Of a pair's own warnings, those that the test of all the samples cannot give.
@@ -104,29 +116,28 @@ def compare_samples(
 
     names, rng = samples.classes.tolist(), as_generator(spawn_seeds(random_state, 1)[0])
     pairs = list(combinations(range(len(names)), 2))
-    compared = [_compare_pair(test, samples, whole, pair, len(pairs), rng) for pair in pairs]
-    runs = [each.run for each in compared]
-    pvalues = shaffer(np.array([x.result.pvalue for x in runs]), whole.result.pvalue, len(names))
-
     columns = hide_private_values(samples.columns, whole.design)
+    if len(names) > _MAX_TESTED_APART and whole.summed:
+        compared = _compare_together(samples, whole, columns, pairs, alpha, rng)
+    else:
+        compared = _compare_apart(test, samples, whole, pairs, rng)
+    pvalues = shaffer(compared.pvalues, whole.result.pvalue, len(names))
+
     columns = columns if weights is None else weigh_columns(columns, whole.design)
     balance = [
-        _balance(column, samples.labels, names, pairs, [each.findings[j] for each in compared])
+        _balance(column, samples.labels, names, {x.pair: x.findings[j] for x in compared.examined})
         for j, column in enumerate(columns)
     ]
     order = {str(name): j for j, name in enumerate(getattr(samples.rows, "columns", ()))}
 
-    rarest = [run.design.take(run.design.drawn).units(rng).smallest_pvalue for run in runs]
-    warnings = [*whole.result.warnings, *(x for each in compared for x in each.warnings)]
-    warnings += diagnose_pair_floor(shaffer(np.array(rarest), 0, len(names)).min(), alpha)
-    # A pair's own rows can call for an approximate design where all the rows did not.
-    weakest = min([whole, *runs], key=lambda run: bool(run.result.is_exact)).result
+    warnings = [*whole.result.warnings, *(x for each in compared.examined for x in each.warnings)]
+    warnings += diagnose_pair_floor(shaffer(compared.smallest, 0, len(names)).min(), alpha)
 
     summary = SamplesSummary(
         result=replace(
             whole.result,
-            is_exact=weakest.is_exact,
-            assumes=weakest.assumes,
+            is_exact=compared.weakest.is_exact,
+            assumes=compared.weakest.assumes,
             warnings=tuple(first_of_each_code(warnings)),
         ),
         alpha=float(alpha),
@@ -143,31 +154,84 @@ def compare_samples(
     return SamplesReport(summary, library_of(samples.rows))
 
 
-class _ComparedPair(NamedTuple):
-    run: Run
+class _ExaminedPair(NamedTuple):
+    pair: tuple[int, int]
     findings: list[ColumnFinding]
     warnings: list[ReportWarning]
 
 
-def _compare_pair(
+class _ComparedPairs(NamedTuple):
+    pvalues: np.ndarray  # not yet adjusted
+    smallest: np.ndarray  # that each pair's rows could give
+    examined: list[_ExaminedPair]
+    weakest: HomogeneityResult  # whose assumptions the whole report needs
+
+
+def _compare_apart(
     test: AdaptiveTest,
     samples: Samples,
     whole: Run,
-    pair: tuple[int, int],
-    n_pairs: int,
+    pairs: list[tuple[int, int]],
     rng: np.random.Generator,
-) -> _ComparedPair:
-    """Test a pair on its own rows, since permuting the others in would be wrong if they differ."""
-    run = whole
-    if n_pairs > 1:
-        samples = samples.pair(*pair)
-        run = _test_pair(test, samples, whole.result.reject, n_pairs)
-    columns = weigh_columns(hide_private_values(samples.columns, run.design), run.design)
-    findings = compare_columns(columns, run.design, test.alpha / n_pairs, run.result.pvalue, rng)
-    found = *run.result.warnings, *diagnose_columns(columns, shifted_columns(findings), run.design)
+) -> _ComparedPairs:
+    """Test each pair on its own rows: permuting the others in would be wrong if they differ."""
+    results, smallest, examined = [], [], []
+    for pair in pairs:
+        own, run = samples, whole
+        if len(pairs) > 1:
+            own = samples.pair(*pair)
+            run = _test_pair(test, own, whole.result.reject, len(pairs))
+        level, result, design = test.alpha / len(pairs), run.result, run.design
+        results.append(result)
+        smallest.append(design.take(design.drawn).units(rng).smallest_pvalue)
+        examined.append(_examine(pair, own, design, level, result.pvalue, result.warnings, rng))
+    # A pair's own rows can call for an approximate design where all the rows did not.
+    weakest = min([whole.result, *results], key=lambda result: bool(result.is_exact))
+    pvalues = np.array([result.pvalue for result in results])
+    return _ComparedPairs(pvalues, np.array(smallest), examined, weakest)
+
+
+def _compare_together(
+    samples: Samples,
+    whole: Run,
+    columns: list[Column],
+    pairs: list[tuple[int, int]],
+    alpha: float,
+    rng: np.random.Generator,
+) -> _ComparedPairs:
+    """Test the pairs of many samples of independent rows, and examine the columns of a few."""
+    assert whole.summed is not None
+    pvalues = np.ones(len(pairs))
+    if whole.result.reject and whole.summed.all_sums:
+        pvalues = pair_pvalues(whole.summed, samples.labels, pairs, rng)
+    smallest = [smallest_pair_pvalue(*(samples.sizes[k] for k in pair)) for pair in pairs]
+    examined = []
+    for pair in choose_pairs(columns, samples.labels):
+        own = samples.pair(*pair)
+        design = plain_design(own.labels == 1)
+        examined.append(
+            _examine(pair, own, design, alpha / len(pairs), 0.0, (), rng, is_quick=True)
+        )
+    return _ComparedPairs(pvalues, np.array(smallest), examined, whole.result)
+
+
+def _examine(
+    pair: tuple[int, int],
+    samples: Samples,
+    design: Design,
+    level: float,
+    pvalue: float,
+    known: Iterable[ReportWarning],
+    rng: np.random.Generator,
+    is_quick: bool = False,
+) -> _ExaminedPair:
+    """Test a pair's columns, and add to its test's warnings those that need their findings."""
+    columns = weigh_columns(hide_private_values(samples.columns, design), design)
+    findings = compare_columns(columns, design, level, pvalue, rng, is_quick)
+    found = *known, *diagnose_columns(columns, shifted_columns(findings), design)
     where = " (Seen between {!r} and {!r}.)".format(*samples.classes)
     warnings = [replace(x, message=x.message + where) for x in found if x.code in _PAIR_CODES]
-    return _ComparedPair(run, findings, warnings)
+    return _ExaminedPair(pair, findings, warnings)
 
 
 def _test_pair(test: AdaptiveTest, samples: Samples, may_differ: bool, n_pairs: int) -> Run:
@@ -184,18 +248,17 @@ def _balance(
     column: Column,
     labels: np.ndarray,
     names: list[Any],
-    pairs: list[tuple[int, int]],
-    findings: list[ColumnFinding],
+    findings: dict[tuple[int, int], ColumnFinding],
 ) -> Balance:
     summaries = [summarise_sample(column, labels == sample) for sample in range(len(names))]
-    gaps = [abs(standardised_difference(summaries[j], summaries[k])) for j, k in pairs]
-    best = min(range(len(pairs)), key=lambda place: findings[place].pvalue)
-    finding, (first, second) = findings[best], (names[k] for k in pairs[best])
+    gaps = [abs(standardised_difference(*pair)) for pair in combinations(summaries, 2)]
+    best = min(findings, key=lambda pair: findings[pair].pvalue)
+    finding, (first, second) = findings[best], (names[k] for k in best)
     return Balance(
         column.name,
         [summary.text for summary in summaries],
         gaps,
-        min(finding.pvalue * len(pairs), 1.0),
+        min(finding.pvalue * len(gaps), 1.0),
         finding.differs,
         f"from {first!r} to {second!r}, {finding.change}" if finding.differs else "",
         column.read_as,
