@@ -2,8 +2,9 @@
 
     python benchmarks/priors/fit.py FOLDER
 
-It fits on two thirds of the problems, and prints the power on the others before and after, by kind
-of change. Then it fits on all, and prints lines for the table in skhomog/_features/_choices.py.
+It starts from equal weights. It fits on two thirds of the problems, and prints the power of the
+present and the fitted weights on the others, by kind of change. Then it fits on all, and prints
+the lines of the table in skhomog/_features/_choices.py.
 """
 
 import pickle
@@ -14,7 +15,7 @@ import numpy as np
 from scipy.special import expit
 
 from skhomog._features._choices import PRIOR_WEIGHTS, PriorWeight
-from skhomog._features._evidence import SHARPNESS
+from skhomog._features._evidence import temper
 
 NAMES = list(PRIOR_WEIGHTS)
 # Power is a step function of the weights. A logistic curve of this width, in the log of the
@@ -22,9 +23,9 @@ NAMES = list(PRIOR_WEIGHTS)
 SOFTNESS = 0.1
 # The weight of a log barrier on each statistic's share, so that none falls to 0 only because no
 # problem here needs it.
-BARRIER_WEIGHT = 3e-4
-LASSO_PENALTY = 1.2e-4  # on the log factor of each table property, so that most factors stay at 1
-LOG_MAX_FACTOR = np.log(6)  # bounds a factor, which may rest on few problems
+BARRIER_WEIGHT = 1e-4
+LASSO_PENALTY = 4e-5  # on the log factor of each table property, so that most factors stay at 1
+LOG_MAX_FACTOR = np.log(40)  # bounds a factor, which may rest on few problems
 # A step moves a log weight by up to about the rate, so together they can cross the whole range of
 # the weights.
 N_STEPS, RATE = 100, 0.12
@@ -33,7 +34,7 @@ N_STEPS, RATE = 100, 0.12
 def load(folder):
     """Return each draw's problem, kind and table properties, then its shares and evidence.
 
-    The last two are by statistic. The evidence is the share times (1 / p) ** SHARPNESS, under each
+    The last two are by statistic. The evidence is the share times a tempered 1 / p, under each
     labelling.
     """
     records = [pickle.loads(path.read_bytes()) for path in sorted(folder.glob("*.pickle"))]
@@ -44,7 +45,7 @@ def load(folder):
         for (name, share), own in zip(statistics, neg_log_p.astype(np.float32), strict=True):
             if name in PRIOR_WEIGHTS:
                 shares[line, NAMES.index(name)] += share
-                evidence[line, NAMES.index(name)] += share * np.exp(SHARPNESS * own)
+                evidence[line, NAMES.index(name)] += share * np.exp(temper(own))
     problems, kinds, properties = zip(*((j, kind, (1, *x[0])) for j, kind, x in draws), strict=True)
     return np.array(problems), np.array(kinds), np.array(properties, np.float32), shares, evidence
 
@@ -90,8 +91,7 @@ def fit(logs, *records):
 if __name__ == "__main__":
     problems, kinds, properties, shares, evidence = load(Path(sys.argv[1]))
     before = np.log([PRIOR_WEIGHTS[name] for name in NAMES], dtype=np.float32)
-    start, is_seen = before.copy(), problems % 3 > 0
-    start[:, 0] = start[:, 0].clip(0)
+    start, is_seen = np.zeros_like(before), problems % 3 > 0
     after = fit(start, properties[is_seen], shares[is_seen], evidence[is_seen])
     outcomes = np.array(
         [rejects(x, properties[~is_seen], evidence[~is_seen]) for x in (before, after)]

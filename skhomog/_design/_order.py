@@ -273,5 +273,5 @@ def _rank_features(lines: np.ndarray, in_order: np.ndarray | slice) -> Iterator[
     squares -= is_present * (squares.sum(axis=1, keepdims=True) / counts)
     low, high = (each.reduce(lines, axis=1, keepdims=True) for each in (np.fmin, np.fmax))
     is_graded = ((low < lines) & (lines < high)).any(axis=1)
-    for line, n_features in enumerate(goes_both_ways * (1 + is_graded)):
+    for line, n_features in enumerate(np.where(goes_both_ways, 1 + is_graded, 0)):
         yield [ranks[line], squares[line]][:n_features]

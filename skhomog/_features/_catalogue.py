@@ -84,6 +84,7 @@ def _choose_maps(
         *_linear_maps(pool.reference, graded, n_rows, differences),
         *_product_maps(pool.reference, graded, rng),
         *_local_maps(pool.reference, n_rows),
+        *(_kernel_maps(pool.reference, n_rows) if differences is None else []),
         *words,
     ]
 
@@ -106,7 +107,7 @@ def _scan_maps(pool: Pool) -> Iterator[FeatureMap]:
     if _count_varying(reference.scaled) == 1:  # Ranks alone would blur the edge of a large step.
         yield Whitened(reference, "scaled", len(pool.table))
     if _count_varying(reference.normal):
-        yield Kernels(reference, choices.SCAN_LANDMARKS)
+        yield Kernels(reference, LIMITS.kernels)
 
 
 def _word_maps(pool: Pool) -> Iterator[FeatureMap]:
@@ -214,6 +215,12 @@ def _local_maps(reference: Coordinates, n_rows: int) -> Iterator[FeatureMap]:
         yield Bumps(landmarks[: LIMITS.bumps], distances, choices.BUMP_CELLS)
 
 
+def _kernel_maps(reference: Coordinates, n_rows: int) -> Iterator[FeatureMap]:
+    is_affordable = n_rows <= LIMITS.kernel_rows and reference.normal.shape[1] <= LIMITS.curve_width
+    if is_affordable and _count_varying(reference.normal):
+        yield Kernels(reference, LIMITS.kernels)
+
+
 def _measure_properties(pool: Pool, feature_maps: list[FeatureMap]) -> TableProperties:
     """Measure the properties of the pooled rows on which the prior weights depend."""
     width, n_reference = max(pool.coordinates.n_coordinates, 1), len(pool.reference_rows)
@@ -227,6 +234,7 @@ def _measure_properties(pool: Pool, feature_maps: list[FeatureMap]) -> TableProp
         collinear=max((_collinearity(each, n_reference) for each in spectra), default=0),
         flags=1 - pool.coordinates.is_graded.sum() / width,
         short=np.log10(USUAL_ROWS / len(pool.table)),
+        tied=pool.coordinates.n_tied / width,
     )
     return TableProperties(*np.clip(properties, 0, 1).tolist())
 

@@ -18,6 +18,7 @@ class TableProperties(NamedTuple):
     collinear: float  # how much whitening changes
     flags: float  # the share of the coordinates that have two values
     short: float  # 0 from USUAL_ROWS, and 1 at a tenth of that
+    tied: float  # the share of the coordinates in which any value repeats
 
 
 # These four anchor the scales above, in coordinates and in pooled rows. They are conventions, but
@@ -38,6 +39,7 @@ class PriorWeight(NamedTuple):
     collinear: float = 1
     flags: float = 1
     short: float = 1
+    tied: float = 1
 
     def given(self, properties: TableProperties) -> float:
         """Return the prior weight for one table."""
@@ -46,83 +48,87 @@ class PriorWeight(NamedTuple):
         )
 
 
-# The scripts in benchmarks/priors fitted these, except the last three groups, the crowded factors
-# and the factors of 40. Mean power on their problems hardly depends on those, so they are set to
-# favour changes that no other statistic sees. Power grows with the logarithm of a prior weight, so
-# a factor of two matters little.
+# The scripts in benchmarks/priors fitted all of these, starting from equal weights. Power grows
+# with the logarithm of a prior weight, so a factor of two matters little.
 PRIOR_WEIGHTS = {
-    # Centres. The wider a table, the likelier it is that few of its columns moved.
-    "many means": PriorWeight(2.2),
-    "one mean": PriorWeight(5.2, wide=4.4),
-    "all means alike": PriorWeight(3.6),
-    "many medians": PriorWeight(2.4),
-    "one median": PriorWeight(2.5),
-    "all medians alike": PriorWeight(2.6),
-    # Centres, given the other columns. These add nothing unless columns are correlated, and one
-    # column's categories always are. Real tables differ a little in many ways, which the curves
-    # sum.
-    "whitened normal": PriorWeight(4.6, collinear=40),
-    "whitened scaled": PriorWeight(3.4, collinear=40),
-    "whitened curves": PriorWeight(8.9, wide=0.36, collinear=6, flags=4.5),
-    "one component": PriorWeight(2.2, flags=5.6),
-    "one partial normal": PriorWeight(4.2, wide=0.69),
-    "one partial scaled": PriorWeight(4.4, short=0.77),
-    # Spreads and tails, which binary columns do not have.
-    "many spreads": PriorWeight(1.6),
-    "one spread": PriorWeight(1.6),
-    "all spreads alike": PriorWeight(4.4, flags=0.44),
-    "one tail": PriorWeight(1.9),
-    "all tails alike": PriorWeight(2.8),
-    "far values": PriorWeight(0.8),
-    # Shapes. Many rows in one or two columns show fine ones, and have little else to differ in.
-    "smooth shapes": PriorWeight(3.6, crowded=3),
-    "one wave": PriorWeight(0.91, crowded=3),
-    "one column's shape": PriorWeight(3.8, crowded=8),
-    "one column's smooth shape": PriorWeight(6.3, crowded=8),
-    # Values that repeat. No other feature map sees rounding or a default value.
-    "repeated values": PriorWeight(17, wide=1.5, collinear=0.66),
-    "many categories": PriorWeight(1.7),
-    "one category": PriorWeight(0.79),
-    # Rows that no longer fit. These need rows enough to learn the fit from.
-    "one residual normal": PriorWeight(2.3),
-    "one residual scaled": PriorWeight(0.82),
-    "all residuals normal": PriorWeight(5.1, short=0.73),
-    "all residuals scaled": PriorWeight(1.3),
-    "outlying rows": PriorWeight(2.6, short=0.32),
+    # Centres.
+    "many means": PriorWeight(0.62),
+    "one mean": PriorWeight(0.51, wide=8.5, tied=1.7),
+    "all means alike": PriorWeight(2.8, crowded=0.13, wide=1.7, collinear=0.37, tied=0.32),
+    "many medians": PriorWeight(0.35),
+    "one median": PriorWeight(0.34),
+    "all medians alike": PriorWeight(
+        0.68, crowded=0.63, collinear=0.53, flags=1.5, short=0.62, tied=3.9
+    ),
+    # Centres and curves, given the other columns.
+    "whitened normal": PriorWeight(0.78, wide=1.4, collinear=3.6, flags=0.041, short=4.1, tied=2.9),
+    "whitened scaled": PriorWeight(0.49),
+    "whitened curves": PriorWeight(0.41, collinear=1.5, flags=0.32, tied=18),
+    "leading curves": PriorWeight(0.59),
+    "one component": PriorWeight(1.2, wide=0.68, flags=4.2, tied=1.3),
+    "one partial normal": PriorWeight(
+        1.1, crowded=0.37, wide=1.4, collinear=3, flags=3.4, short=0.16, tied=1.8
+    ),
+    "one partial scaled": PriorWeight(
+        1.5, crowded=0.3, wide=0.33, collinear=4.8, short=0.48, tied=2.3
+    ),
+    # Spreads and tails.
+    "many spreads": PriorWeight(0.21),
+    "one spread": PriorWeight(0.56, wide=3),
+    "all spreads alike": PriorWeight(0.83, tied=0.36),
+    "one tail": PriorWeight(1.1, wide=0.43, short=1.3, tied=1.8),
+    "all tails alike": PriorWeight(1.2, wide=3.5, collinear=2.2, short=0.55, tied=0.45),
+    "far values": PriorWeight(0.57),
+    # Shapes.
+    "smooth shapes": PriorWeight(0.35),
+    "one wave": PriorWeight(1.6, flags=0.63),
+    "one column's shape": PriorWeight(1.2, wide=1.7, flags=3.6, short=0.76),
+    "one column's smooth shape": PriorWeight(2.8, flags=0.74, tied=0.64),
+    # Values that repeat, as after rounding or with a default value.
+    "repeated values": PriorWeight(
+        9.4, crowded=2.2, wide=0.57, collinear=2.3, flags=0.72, tied=0.34
+    ),
+    "many categories": PriorWeight(0.14),
+    "one category": PriorWeight(0.096),
+    # Rows that no longer fit.
+    "one residual normal": PriorWeight(0.83, collinear=5.3),
+    "one residual scaled": PriorWeight(0.79),
+    "all residuals normal": PriorWeight(2, crowded=0.42, wide=1.5, collinear=1.5, tied=0.25),
+    "all residuals scaled": PriorWeight(0.45),
+    "outlying rows": PriorWeight(1.3, collinear=1.3, short=0.61, tied=0.4),
     # Columns that act together.
-    "leading components' products": PriorWeight(1.6),
-    "many correlations": PriorWeight(1.7),
-    "one correlation": PriorWeight(1.7, collinear=0.59),
-    "all correlations alike": PriorWeight(1.8),
-    "one curved pair": PriorWeight(0.52),
-    "one triple": PriorWeight(1.1),
-    "many wave pairs": PriorWeight(4.2, crowded=30),
-    "one wave pair": PriorWeight(0.37, crowded=30),
-    "one pair's waves": PriorWeight(3.9, crowded=30),
-    # Neighbourhoods. Distances mean most in few dimensions, and few rows fill only large cells.
-    "many of 4 cells": PriorWeight(1.9),
-    "one of 4 cells": PriorWeight(0.8),
-    "many of 16 cells": PriorWeight(2.5, crowded=8, short=3.2),
-    "one of 16 cells": PriorWeight(0.87, crowded=8),
-    "many of 64 cells": PriorWeight(5.2, crowded=8),
-    "one of 64 cells": PriorWeight(2.8, crowded=8, wide=0.64),
-    "many of 256 cells": PriorWeight(1.7),
-    "one of 256 cells": PriorWeight(1.5),
-    "many bumps": PriorWeight(2.2, crowded=8),
-    "one bump": PriorWeight(0.38),
-    # Free text has about a third of the total weight, and more in a table with little else.
-    "many words": PriorWeight(35, crowded=4),
-    "one word": PriorWeight(16, crowded=4),
-    "many topics": PriorWeight(11, crowded=4),
-    "one topic": PriorWeight(5.5, crowded=4),
-    # Ranks lose the small differences between matched rows, so the differences of their values have
-    # two fifths of the weight.
-    "many paired values": PriorWeight(10),
-    "one paired value": PriorWeight(50),
-    "all paired values alike": PriorWeight(3),
-    "whitened differences": PriorWeight(20),
-    # Only a scan has this, in place of all the shapes, waves and neighbourhoods.
-    "whitened kernels": PriorWeight(35),
+    "leading components' products": PriorWeight(0.4),
+    "many correlations": PriorWeight(0.26),
+    "one correlation": PriorWeight(1.5, collinear=0.17, short=0.29, tied=2.5),
+    "all correlations alike": PriorWeight(0.77),
+    "one curved pair": PriorWeight(0.41),
+    "one triple": PriorWeight(1.4, tied=0.36),
+    "many wave pairs": PriorWeight(0.42, flags=1.7, short=1.4, tied=5.4),
+    "one wave pair": PriorWeight(2, crowded=15, collinear=0.29, short=0.44, tied=0.23),
+    "one pair's waves": PriorWeight(3.9, crowded=13, collinear=0.071, tied=0.52),
+    # Neighbourhoods.
+    "many of 4 cells": PriorWeight(0.17),
+    "one of 4 cells": PriorWeight(0.2),
+    "many of 16 cells": PriorWeight(0.23),
+    "one of 16 cells": PriorWeight(0.64, wide=1.5, short=8.5, tied=0.61),
+    "many of 64 cells": PriorWeight(0.66),
+    "one of 64 cells": PriorWeight(0.91),
+    "many of 256 cells": PriorWeight(0.53, flags=2.1, tied=3.4),
+    "one of 256 cells": PriorWeight(0.4),
+    "many bumps": PriorWeight(1.9, tied=0.16),
+    "one bump": PriorWeight(0.46, tied=0.48),
+    # Free text.
+    "many words": PriorWeight(6.9, flags=0.53, short=1.4, tied=4.7),
+    "one word": PriorWeight(3.3, short=7.7, tied=3),
+    "many topics": PriorWeight(0.53),
+    "one topic": PriorWeight(0.82),
+    # The values of matched rows, whose small differences ranks would lose.
+    "many paired values": PriorWeight(0.78),
+    "one paired value": PriorWeight(8.3, crowded=1.9, wide=4.4, short=1.5, tied=0.37),
+    "all paired values alike": PriorWeight(5.2, wide=0.7),
+    "whitened differences": PriorWeight(4.4, collinear=2.5, short=0.51, tied=2.4),
+    # Smooth changes of any kind. In a scan this stands for all shapes and neighbourhoods.
+    "whitened kernels": PriorWeight(2.4, wide=0.23, collinear=0.29, short=3.6),
 }
 
 
@@ -149,6 +155,8 @@ class Limits(NamedTuple):
     topics: int = 64  # Later components of a few thousand texts are mostly noise.
     landmark_cells: int = 20_000_000  # landmarks times rows: the distances to compute
     bumps: int = 512
+    kernels: int = 80
+    kernel_rows: int = 20_000  # On more, kernels would add a tenth to the time, and little else.
     # Rows that axes and landmarks are taken from. More hardly move them.
     reference_rows: int = 4096
     wide_reference_rows: int = 1024  # beyond square_width, where their Gram matrix is decomposed
@@ -187,4 +195,4 @@ COMMON_CATEGORIES = 12
 
 # A scan for change points pays for each feature at every cut that it tries, so it keeps to the
 # linear maps of narrow tables, the likeliest pairs, and kernels around a few rows.
-SCAN_LINEAR_WIDTH, SCAN_PAIRS, SCAN_LANDMARKS = 40, 32, 80
+SCAN_LINEAR_WIDTH, SCAN_PAIRS = 40, 32

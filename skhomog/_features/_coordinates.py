@@ -74,6 +74,7 @@ class CoordinateMap(Stored, stored_as="CoordinateMap"):
         self._knots, self._scores, has_ties = map(np.concatenate, parts)
         self.tied_columns = self._sources[has_ties & ~self._is_indicator]
         varies = self._knots[:, -1] > self._knots[:, 0]
+        self.n_tied = int(np.count_nonzero(has_ties & varies))
         for name in ("_sources", "_is_indicator", "_categories", "_knots", "_scores"):
             setattr(self, name, getattr(self, name)[varies])
 

@@ -22,7 +22,10 @@ from skhomog._stats import TIE_TOLERANCE, in_batches
 
 # The power of 1 / p in the combined statistic. It is below 1, so that several statistics with
 # moderate evidence outweigh one that is large by chance.
-SHARPNESS = 0.6
+_SHARPNESS = 0.8
+# Past a p of about 0.05 it is lower still: among so many statistics some will look remote by
+# chance, and the more so as their tails are extrapolated.
+_KNEE, _FAR_SHARPNESS = 3, 0.32
 _BATCH_CELLS = 2_500_000  # A batch of labellings holds so many values, so that memory stays small.
 _MIN_BATCH = 100  # labellings. Smaller batches would reread all the sums for little work.
 # A rank cannot tell how far a statistic exceeds the others, so an exponential tail is fitted to the
@@ -52,11 +55,20 @@ class Evidence(NamedTuple):
         return np.array([x.feature_map.prior_weight_of(statistic) for x, statistic in self.sources])
 
     def combined(self) -> np.ndarray:
-        """Return, for each labelling, the log of a weighted mean of (1 / p) ** SHARPNESS."""
+        """Return the test's statistic under each labelling."""
+        return self.average(temper(self.neg_log_p))
+
+    def average(self, logs: np.ndarray) -> np.ndarray:
+        """Return the log of a mean by the prior weights, given the log of a line for each."""
         if not self.sources:
-            return np.zeros(self.neg_log_p.shape[1])
+            return np.zeros(logs.shape[1])
         shares = self.priors[:, None] / self.priors.sum()
-        return logsumexp(SHARPNESS * self.neg_log_p + np.log(shares), axis=0)
+        return logsumexp(logs + np.log(shares), axis=0)
+
+
+def temper(neg_log_p: np.ndarray) -> np.ndarray:
+    """Return the log of what a statistic adds to the combined one, before its prior weight."""
+    return _SHARPNESS * neg_log_p - (_SHARPNESS - _FAR_SHARPNESS) * (neg_log_p - _KNEE).clip(0)
 
 
 def permute_statistics(

@@ -16,8 +16,12 @@ _CURVE_WEIGHTS = (1, 0.6, 0.25, 0.1875, 0.15, 0.125)
 # Whitening alone would undo those weights. With this ridge they still set each curve's share of the
 # statistic, unless other curves repeat it.
 _CURVE_RIDGE = 0.1
+# Whatever splits a real table tends to move the columns that move together. So components count by
+# this power of their variance, between a regression's 0 and the 1 of a sum over the columns.
+_LEADING_POWER = 0.4
 # Of the kernel components' mean size. Those far below it are too rough to hold a real difference.
 _KERNEL_RIDGE = 0.3
+_MIN_KERNEL_WEIGHT = 0.1  # A component with less adds more round-off than evidence.
 # The radius is cut at these quantiles. They are close at the ends, where a few rows matter.
 _RADIUS_SHARES = (0.005, 0.02, 0.08, 0.3, 0.7, 0.9, 0.96, 0.985, 0.995, 0.999, 1)
 _EXACT_VARIANCE = 1e-4  # Added to each variance, or an exact relation would leave no inverse.
@@ -92,7 +96,10 @@ class Curves(Linear, RankWaves, stored_as="Curves"):
         super().__init__(graded, len(_CURVE_WEIGHTS))
         self.weights = np.repeat(_CURVE_WEIGHTS[1:], len(graded)).astype(np.float32)
         self.axes, variances = principal_axes(self.inputs(reference))
-        self.statistics = [Dense("whitened curves", variances / (variances + _CURVE_RIDGE))]
+        self.statistics = [
+            Dense("whitened curves", variances / (variances + _CURVE_RIDGE)),
+            Dense("leading curves", variances**_LEADING_POWER),
+        ]
 
     def inputs(self, rows: Coordinates) -> np.ndarray:
         # The normal scores stand for the first wave, and their sizes for the second.
@@ -109,11 +116,11 @@ class Kernels(Linear, stored_as="Kernels"):
         self.landmarks = reference.normal[:n_landmarks]
         distances = self._distances(reference)
         self.width = max(np.median(distances), distances.mean() / 2)  # The median may be 0.
-        self.axes, variances = principal_axes(self.inputs(reference))
+        axes, variances = principal_axes(self.inputs(reference))
         sizes = np.sqrt(variances)
-        self.statistics = [
-            Dense("whitened kernels", sizes / (sizes + _KERNEL_RIDGE * sizes.mean()))
-        ]
+        weights = sizes / (sizes + _KERNEL_RIDGE * sizes.mean())
+        is_kept = weights > _MIN_KERNEL_WEIGHT
+        self.axes, self.statistics = axes[:, is_kept], [Dense("whitened kernels", weights[is_kept])]
 
     def inputs(self, rows: Coordinates) -> np.ndarray:
         return np.exp(-self._distances(rows) / self.width)

@@ -92,7 +92,7 @@ def serial_dependence(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     n = len(series)
     centred = np.asfortranarray(series - series.mean(axis=0))
     centred /= np.sqrt(np.square(centred).mean(axis=0)) + 1e-30
-    r = np.array([np.vecdot(centred[k:], centred[:-k], axis=0) for k in _list_lags(n)]) / n
+    r = np.array([np.vecdot(centred[k:].T, centred[:-k].T) for k in _list_lags(n)]) / n
     shape = 4 * n / (np.square(np.square(centred)).mean(axis=0) + 1e-9) ** 2
     z = np.array([r[0], r.max(axis=0)]).clip(0) * np.sqrt(n)
     width = max(int(np.sqrt(n) / 2), 2)

@@ -21,7 +21,6 @@ from skhomog._data import Encoded
 from skhomog._design import group_members
 from skhomog._features import (
     Common,
-    Evidence,
     FeatureSums,
     Pool,
     add_up,
@@ -44,6 +43,7 @@ _CLEAR_PVALUE = 0.2  # After those, a p-value above this is final.
 # Minus the log of a tail probability is extrapolated beyond this, so it counts for less. With so
 # many statistics and so few permutations, some would otherwise look remote by chance.
 _TRUSTED_EVIDENCE = 4
+_SHARPNESS = 0.6  # The power of 1 / p. Below 1, moderate evidence of several statistics adds up.
 _BATCH_CELLS = 1_000_000  # A batch of permutations holds so many values, which stay in cache.
 _MIN_SPREAD = 1e-5  # of a feature's size. Less is round-off, from single precision.
 _N_REFITS = 3  # of the score, each with the latest cut. It hardly moves after that.
@@ -212,7 +212,7 @@ class Scan:
             evidence = weigh_statistics(sources, own.max(axis=1, initial=0).astype(float))
             excess = (evidence.neg_log_p - _TRUSTED_EVIDENCE).clip(0)
             tempered = evidence.neg_log_p - excess + np.log1p(excess)
-            combined.append(np.log(share) + Evidence(evidence.sources, tempered).combined())
+            combined.append(np.log(share) + evidence.average(_SHARPNESS * tempered))
         self._strongest = np.vstack(self._windows)[logsumexp(values[:, :, 0], axis=0).argmax()]
         return permutation_pvalue(np.logaddexp(0, np.logaddexp(*combined)))
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from skhomog._features import Evidence
-from skhomog._features._evidence import SHARPNESS, weigh_statistics
+from skhomog._features._evidence import temper, weigh_statistics
 
 
 def sources(*prior_weights):
@@ -22,7 +22,7 @@ def combined(prior_weights, pvalues):
 
 def test_fusion_is_a_staked_mean_of_powers_of_the_pvalues(rng):
     prior_weights, pvalues = [1, 5, 0.5], rng.uniform(size=(3, 20))
-    expected = np.log(np.average(pvalues**-SHARPNESS, axis=0, weights=prior_weights))
+    expected = np.log(np.average(np.exp(temper(-np.log(pvalues))), axis=0, weights=prior_weights))
     assert combined(prior_weights, pvalues) == pytest.approx(expected)
 
 

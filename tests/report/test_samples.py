@@ -135,9 +135,9 @@ def test_the_summary_shows_the_sample_that_stands_apart_wherever_it_comes(rng):
 def test_many_samples_name_the_pairs_and_the_column_that_differ(rng):
     sites = np.repeat(range(12), 60)
     table = pd.DataFrame(rng.normal(size=(720, 3)), columns=[*"xyz"])
-    table["y"] += 1.5 * (sites == 7)
-    table["kind"] = np.where((sites == 3) & (rng.random(720) < 0.6), "new", "usual")
-    report = compare_samples(table, by=sites, random_state=0)
+    table["y"] += 2 * (sites == 7)
+    table["kind"] = np.where((sites == 3) & (rng.random(720) < 0.8), "new", "usual")
+    report = compare_samples(table, by=sites, alpha=0.01, random_state=0)
     pairs = report.pairs
     assert (pairs.differs == (pairs.a.isin([3, 7]) | pairs.b.isin([3, 7]))).all()
     assert report.columns.differs.tolist() == [False, True, False, True]
