@@ -23,7 +23,7 @@ NAMES = list(PRIOR_WEIGHTS)
 SOFTNESS = 0.1
 # The weight of a log barrier on each statistic's share, so that none falls to 0 only because no
 # problem here needs it.
-BARRIER_WEIGHT = 1e-4
+BARRIER_WEIGHT = 4e-5
 LASSO_PENALTY = 4e-5  # on the log factor of each table property, so that most factors stay at 1
 LOG_MAX_FACTOR = np.log(40)  # bounds a factor, which may rest on few problems
 # A step moves a log weight by up to about the rate, so together they can cross the whole range of

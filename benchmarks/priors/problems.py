@@ -197,6 +197,30 @@ def fine_pattern(rng):
     return "fine pattern", problem
 
 
+def with_categories(rng):
+    """Draw columns of few categories or many, and change one column's shares or a relation."""
+    n, n_numbers = log_uniform(rng, 60, 800), rng.choice([0, 0, 2, 6])
+    counts = [log_uniform(rng, 2, rng.choice([12, 400])) for _ in range(rng.integers(1, 5))]
+    counts[0] = log_uniform(rng, 4, 400)
+    laws = [softmax(-rng.uniform(0, 1.2) * np.log1p(np.arange(k))) for k in counts]
+    first, last = (rng.normal(size=k) for k in (counts[0], counts[-1]))
+    one = np.arange(counts[0]) == rng.choice(counts[0], p=softmax(np.log(laws[0]) / 2))
+    scores = [lambda x: first[x[:, 0]], lambda x: 1.0 * one[x[:, 0]], lambda x: x[:, 0]]
+    scores += [lambda x: first[x[:, 0]] * last[x[:, -1]]]
+    score = scores[rng.choice(len(scores), p=[0.4, 0.35, 0.1, 0.15])]
+
+    def draw(rng, n):
+        return np.column_stack([rng.choice(len(law), n, p=law) for law in laws])
+
+    def problem(rng, strength):
+        size = 6 * strength / np.sqrt(n) / (score(draw(rng, 5000)).std() + 1e-9)
+        for codes in draw(rng, n), tilt(rng, draw, n, lambda x: size * score(x)):
+            names = pd.DataFrame(codes).map("kind_{}".format).add_prefix("c")
+            yield names.join(pd.DataFrame(rng.normal(size=(n, n_numbers))).add_prefix("x"))
+
+    return "categories", problem
+
+
 def with_text(rng):
     """Put free text beside up to ten numbers. Its topics or words change, or else the numbers."""
     n, d, n_topics = log_uniform(rng, 30, 600), rng.choice([0, 0, 1, 3, 10]), rng.integers(2, 20)

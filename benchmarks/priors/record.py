@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
-from problems import fine_pattern, generated, list_tables, real, with_text
+from problems import fine_pattern, generated, list_tables, real, with_categories, with_text
 
 from skhomog._data import Arguments, TableEncoder, pool_samples, read_table
 from skhomog._design import choose_design, plain_design
@@ -27,7 +27,8 @@ N_PERMUTATIONS, N_STORED = 999, 400
 STEPS = (1.8, 1.5, 1.3, 1.2, 1.2, 1.2, 1.2, 1.2)
 # Real problems count as much as all the generated ones, so neither sets the weights.
 FAMILY_SHARES = {"real": 0.5, "generated": 0.38, "paired": 0.07, "text": 0.05}
-FINE_PERIOD = 10  # One problem in so many is a fine pattern instead, which few of the others are.
+# Of every ten problems, one is of each of these instead, since few of the others need their maps.
+PERIOD, SPECIAL_FAMILIES = 10, {4: with_categories, 9: fine_pattern}
 
 
 def record(a, b, rng, is_paired=False):
@@ -59,8 +60,8 @@ def follow(seed, tables, folder):
     with warnings.catch_warnings(action="ignore"):
         family = rng.choice(list(FAMILY_SHARES), p=list(FAMILY_SHARES.values()))
         is_paired = family == "paired"
-        if seed % FINE_PERIOD == FINE_PERIOD - 1:
-            (kind, problem), is_paired = fine_pattern(rng), False
+        if seed % PERIOD in SPECIAL_FAMILIES:
+            (kind, problem), is_paired = SPECIAL_FAMILIES[seed % PERIOD](rng), False
         elif family == "real":
             kind, problem = real(rng, tables)
         else:
