@@ -26,7 +26,7 @@ SIZES = ((20, 20), (60, 60), (200, 200), (2000, 2000), (400, 20))
 
 
 class FirstColumn(BaseEstimator):
-    """A scorer with nothing to learn."""
+    """An estimator with nothing to learn."""
 
     def fit(self, X, y):
         """Do nothing."""
@@ -77,25 +77,25 @@ def named(report):
     return {each["column"] for each in report.to_dict()["columns"] if each["differs"]}
 
 
-def rate(data, event, happened, target):
+def rate(data, event, happened):
     share = np.mean(happened)
     error = np.sqrt(share * (1 - share) / len(happened))
-    return data, event, len(happened), f"{share:.1%}", f"{error:.1%}", target
+    return data, event, len(happened), f"{share:.1%}", f"{error:.1%}"
 
 
 def findings():
-    yield "Data", "Event", "Runs", "Rate", "Standard error", "Target"
+    yield "Data", "Event", "Runs", "Rate", "Standard error"
     names = [named(report) for report in reports(three_shifted, N_RUNS, CHEAP_TEST)]
     data, shifted = "3 of 30 columns shifted by 0.5, 300 a side", {0, 1, 2}
-    yield rate(data, "all three named", [x >= shifted for x in names], "at least 90%")
-    yield rate(data, "another named", [bool(x - shifted) for x in names], "at most 5%")
+    yield rate(data, "all three named", [x >= shifted for x in names])
+    yield rate(data, "another named", [bool(x - shifted) for x in names])
     for data, sampler in NULLS.items():
         runs = reports(sampler, N_RUNS, CHEAP_TEST)
-        yield rate(f"Null: {data}", "a column named", [bool(named(x)) for x in runs], "at most 5%")
-        yield rate(f"Null: {data}", "a warning", [bool(x.warnings) for x in runs], "at most 2%")
+        yield rate(f"Null: {data}", "a column named", [bool(named(x)) for x in runs])
+        yield rate(f"Null: {data}", "a warning", [bool(x.warnings) for x in runs])
     data = "normal, 100 a side"
     warned = [bool(x.warnings) for x in reports(NULLS[data], N_DEFAULT_RUNS, None)]
-    yield rate(f"Null: {data}, default test", "a warning", warned, "at most 2%")
+    yield rate(f"Null: {data}, default test", "a warning", warned)
 
 
 # The scores of b that have a given AUC against standard normal ones.

@@ -79,14 +79,14 @@ def main():
     options = parser.parse_args()
     clock = time.process_time if options.cpu else time.perf_counter
 
-    timings = [(name, *time_report(a, b, clock, options.repeats), 3) for name, a, b in tables()]
-    timings.append(("Import", *time_import(clock, options.repeats), 1.2))
-    rows = [("Case", "Baseline (s)", "Whole (s)", "Ratio", "Target")]
-    for name, baseline, whole, target in timings:
+    timings = [(name, *time_report(a, b, clock, options.repeats)) for name, a, b in tables()]
+    timings.append(("Import", *time_import(clock, options.repeats)))
+    rows = [("Case", "Baseline (s)", "Whole (s)", "Ratio")]
+    for name, baseline, whole in timings:
         figures = (f"{x:.2f}" for x in (baseline, whole, whole / baseline))
-        rows.append((name, *figures, f"at most {target}"))
+        rows.append((name, *figures))
     for row in rows:
-        print("{:<46}{:>13}{:>11}{:>7}  {}".format(*row))
+        print("{:<46}{:>13}{:>11}{:>7}".format(*row))
     if not options.cpu:
         path = Path(__file__).parent / "results" / "report_speed.csv"
         path.parent.mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-"""Print each speed target of the metrics and the tests, as a ratio to a peer in the same run."""
+"""Print the speed of the metrics and the tests, as a ratio to a peer in the same run."""
 
 import argparse
 import resource
@@ -34,9 +34,9 @@ def seconds(*tasks: Callable, repeats: int) -> np.ndarray:
     return np.median(times, axis=0)
 
 
-def compare(name: str, target: float, ours: Callable, peer: Callable, repeats: int = 3) -> None:
+def compare(name: str, ours: Callable, peer: Callable, repeats: int = 3) -> None:
     own, other = seconds(ours, peer, repeats=repeats)
-    print(f'"{name}",{own:.3g} s,{other:.3g} s,{own / other:.2g},{target:.3g}', flush=True)
+    print(f'"{name}",{own:.3g} s,{other:.3g} s,{own / other:.3g}', flush=True)
 
 
 def samples(n: int, d: int) -> np.ndarray:
@@ -57,11 +57,10 @@ def by_hand(X: np.ndarray, y: np.ndarray) -> float:
 def core() -> None:
     y, scores = rng.integers(0, 2, 10**6), rng.normal(size=10**6)
     name = "rank_auc_score to roc_auc_score, 1,000,000 scores"
-    compare(name, 1 / 3, lambda: rank_auc_score(y, scores), lambda: roc_auc_score(y, scores), 9)
+    compare(name, lambda: rank_auc_score(y, scores), lambda: roc_auc_score(y, scores), 9)
     a, b = rng.normal(size=(2, 400))
     compare(
         "mww_test to SciPy's exact method, 400 a side",
-        1 / 20,
         lambda: mww_test(positive=a, negative=b),
         lambda: mannwhitneyu(a, b, alternative="greater", method="exact"),
         repeats=1,  # SciPy caches its table for the last sizes it saw.
@@ -69,16 +68,16 @@ def core() -> None:
     X, y_short = rng.normal(size=(100_000, 20)), y[:100_000]
     test = ScoreBasedMWWTest(LogisticRegression())
     name = "ScoreBasedMWWTest to the same by hand, 100,000 rows"
-    compare(name, 1.15, lambda: test.fit(X, y_short), lambda: by_hand(X, y_short), repeats=31)
+    compare(name, lambda: test.fit(X, y_short), lambda: by_hand(X, y_short), repeats=31)
 
 
 def small() -> None:
     a, b = samples(1000, 10)
     name = "AdaptiveTest to mmd_fuse, 1,000 x 10"
-    compare(name, 1 / 3, adaptive(a, b), lambda: mmd_fuse(a, b, rng))
+    compare(name, adaptive(a, b), lambda: mmd_fuse(a, b, rng))
     a, b = samples(100, 10_000)
     name = "AdaptiveTest to mmd_fuse, 100 x 10,000"
-    compare(name, 2, adaptive(a, b), lambda: mmd_fuse(a, b, rng), repeats=5)
+    compare(name, adaptive(a, b), lambda: mmd_fuse(a, b, rng), repeats=5)
 
 
 def hyppo() -> None:
@@ -86,7 +85,7 @@ def hyppo() -> None:
 
     a, b = samples(1000, 10)
     MMD().test(a, b)  # Compiles.
-    compare("AdaptiveTest to hyppo's MMD, 1,000 x 10", 1, adaptive(a, b), lambda: MMD().test(a, b))
+    compare("AdaptiveTest to hyppo's MMD, 1,000 x 10", adaptive(a, b), lambda: MMD().test(a, b))
 
 
 def compressed() -> None:
@@ -95,21 +94,21 @@ def compressed() -> None:
     a, b = samples(131_072, 20)
     name = "AdaptiveTest to goodpoints' ctt with g=2, 131,072 x 20"
     bandwidth = np.sqrt(2 * a.shape[1])  # The typical distance between rows.
-    compare(name, 1, adaptive(a, b), lambda: ctt(a, b, g=2, lam=bandwidth), repeats=5)
+    compare(name, adaptive(a, b), lambda: ctt(a, b, g=2, lam=bandwidth), repeats=5)
 
 
 def threads() -> None:
     a, b = samples(500_000, 20)
     two, one = (partial(AdaptiveTest(n_jobs=n, random_state=0).test, a, b) for n in (2, 1))
-    compare("AdaptiveTest with n_jobs=2 to n_jobs=1, 500,000 x 20", 1, two, one)
+    compare("AdaptiveTest with n_jobs=2 to n_jobs=1, 500,000 x 20", two, one)
 
 
 def large() -> None:
     a, b = samples(100_000, 20)
     name = "AdaptiveTest to boosted_c2st, 100,000 x 20"
-    compare(name, 5, adaptive(a, b), lambda: boosted_c2st(a, b, rng))
+    compare(name, adaptive(a, b), lambda: boosted_c2st(a, b, rng))
     name = "AdaptiveTest at 1,000,000 x 20 to 100,000 x 20"
-    compare(name, 12, adaptive(*samples(10**6, 20)), adaptive(a, b), repeats=1)
+    compare(name, adaptive(*samples(10**6, 20)), adaptive(a, b), repeats=1)
 
 
 def memory() -> None:
@@ -118,7 +117,7 @@ def memory() -> None:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6  # Linux counts KiB.
     allowed = 4 * (a.nbytes + b.nbytes) / 1e6 + 500
     name = "Peak memory of the process at 1,000,000 x 20 to 4 inputs plus 500 MB"
-    print(f'"{name}",{peak:.0f} MB,{allowed:.0f} MB,{peak / allowed:.2g},1')
+    print(f'"{name}",{peak:.0f} MB,{allowed:.0f} MB,{peak / allowed:.2g}')
 
 
 PARTS = {part.__name__: part for part in (core, small, hyppo, compressed, threads, large, memory)}
@@ -129,6 +128,6 @@ if __name__ == "__main__":
     if part := parser.parse_args().part:
         PARTS[part]()
     else:
-        print("Comparison,Ours,Peer,Ratio,At most", flush=True)
+        print("Comparison,Ours,Peer,Ratio", flush=True)
         for part in PARTS:  # A process each, so that peak memory is that part's own.
             subprocess.run([sys.executable, __file__, part], check=True)

@@ -32,4 +32,4 @@ _ = comparison.plot()
 # stands alone, while the printed list allows for all ten pairs, and so is shorter.
 #
 # The AUC judges only the order of the scores. The Brier loss also judges their size, so it marks
-# down naive Bayes for being overconfident. A test needs only the order: choose its scorer by AUC.
+# down naive Bayes for being overconfident. A test needs only the order: choose its model by AUC.

@@ -21,8 +21,8 @@ y = np.repeat([0, 1], 50)
 pvalues = {"Selector inside the test": [], "Selector before the test": []}
 for seed in range(100):
     X = rng.normal(size=(100, 500))
-    scorer = make_pipeline(SelectKBest(), LogisticRegression())
-    inside = ScoreBasedMWWTest(scorer, random_state=seed).fit(X, y)
+    estimator = make_pipeline(SelectKBest(), LogisticRegression())
+    inside = ScoreBasedMWWTest(estimator, random_state=seed).fit(X, y)
     selected = SelectKBest().fit_transform(X, y)
     before = ScoreBasedMWWTest(LogisticRegression(), random_state=seed).fit(selected, y)
     pvalues["Selector inside the test"].append(inside.pvalue_)

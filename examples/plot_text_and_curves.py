@@ -2,7 +2,7 @@
 Can I compare texts, or curves?
 ===============================
 
-The test passes rows to its scorer as they come, so it compares anything that a pipeline can read.
+The test passes rows to its estimator as they come, so it compares whatever a pipeline can read.
 
 First, film titles: are those of comedies worded like those of documentaries?
 """

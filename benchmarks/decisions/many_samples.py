@@ -69,4 +69,4 @@ def pairs(options):
 
 
 if __name__ == "__main__":
-    main(__doc__, {"samples_speed": (speed, 3), "samples_pairs": (pairs, 40)})
+    main(__doc__, {"samples_speed": (speed, 3), "samples_pairs": (pairs, 20)})

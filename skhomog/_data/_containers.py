@@ -106,7 +106,7 @@ def check_sparse_size(table: Any) -> None:
     if sparse.issparse(table) and np.prod(table.shape, dtype=float) > MAX_SPARSE_CELLS:
         raise ValueError(
             f"A sparse matrix of shape {table.shape} is past the limit of "
-            f"{MAX_SPARSE_CELLS:,} cells. Use a scorer that keeps it sparse, as in "
+            f"{MAX_SPARSE_CELLS:,} cells. Use an estimator that keeps it sparse, as in "
             "ScoreBasedMWWTest(LogisticRegression())."
         )
 

@@ -182,8 +182,8 @@ def _is_continuous(values: np.ndarray) -> bool:
     is_pair, expected = _isolated_pairs(gaps, sizes)
     if is_beyond_chance(np.count_nonzero(is_pair), expected):
         return False
-    # A continuous value's last bits are random, so they serve as a hash with a slot for each value.
-    slots = bits & ((1 << len(values).bit_length()) - 1)
+    # The last bits of single precision serve as a hash, which a dense range overfills too.
+    slots = (bits >> _SPARE_BITS["float32"]) & ((1 << len(values).bit_length()) - 1)
     return bool(np.bincount(slots).max() <= _MAX_CHANCE_TIES)
 
 

@@ -21,7 +21,7 @@ def count_bins(sizes: list[int], limit: int) -> tuple[int, list[int]]:
 
     There are about ``limit`` bins in all, or more if the samples are very unequal.
     """
-    limit = min(limit, _MAX_CONTRAST_CELLS // len(sizes))
+    limit = min(limit, -(-_MAX_CONTRAST_CELLS // len(sizes)))
     fewest = int(np.clip(limit // len(sizes), _MIN_BINS_OF_MANY, _MIN_BINS))
     size = max(min(-(-sum(sizes) // limit), min(sizes) // fewest), 1)
     return size, [min(n // size, max(_MAX_BINS // len(sizes), _MIN_BINS)) for n in sizes]

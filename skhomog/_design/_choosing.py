@@ -124,7 +124,7 @@ def _draw_units(design: Design, strata: np.ndarray | None, rng: np.random.Genera
         clauses.append(f"{n_paired:,} of them in {where}")
         matches = np.where(is_paired & is_drawn, design.clusters, -1)
         if design.subjects is not None:
-            assumes += ", whose sets of rows could be swapped"
+            assumes += ", each compared with itself where it can be"
     return replace(
         design,
         unit_ids=unit_ids,

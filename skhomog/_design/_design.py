@@ -33,6 +33,7 @@ class Design:
     copies: tuple[int, ...] = ()  # each given column's position in the table, or -1
 
     # What a result says of the design.
+    names: tuple[str, str] = ("a", "b")  # of two samples
     is_exact: bool = True
     assumes: str = "independent rows"
     unit_name: str = "row"

@@ -41,13 +41,13 @@ class NearCopies(NamedTuple):
     n_searched: int
     n_by_chance: float
 
-    def warning(self, labels: np.ndarray) -> ReportWarning:
-        """Word the finding, given each pooled row's label."""
+    def warning(self, labels: np.ndarray, a: str, b: str) -> ReportWarning:
+        """Word the finding, given each pooled row's label and the samples' names."""
         named = ", ".join(map(shorten, labels[self.rows[:_N_NAMED]]))
         message = (
-            f"b nearly copies a: of {self.n_searched:,} of its rows, {len(self.rows):,} lie far "
-            f"closer to a row of a than a's other rows do, where chance gives about "
-            f"{self.n_by_chance:.0f}. The closest are rows {named} of b, and to_dict() lists all "
+            f"{b} nearly copies {a}: of {self.n_searched:,} of its rows, {len(self.rows):,} lie "
+            f"far closer to a row of {a} than {a}'s other rows do, where chance gives about "
+            f"{self.n_by_chance:.0f}. The closest are rows {named} of {b}, and to_dict() lists all "
             "as near_copies. A synthetic table like that gives its source away. If they are the "
             "same records, pass their ids as groups."
         )

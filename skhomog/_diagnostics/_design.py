@@ -44,8 +44,9 @@ def diagnose_group_sizes(design: Design) -> Iterator[ReportWarning]:
         yield ReportWarning(
             "unequal_group_sizes",
             (),
-            f"Group sizes differ: a subject has {a.mean():.3g} rows on average in a and "
-            f"{b.mean():.3g} in b. The test stays valid, and does not count that as a difference.",
+            f"Group sizes differ: a subject has {a.mean():.3g} rows on average in "
+            f"{design.names[0]} and {b.mean():.3g} in {design.names[1]}. The test stays valid, and "
+            "does not count that as a difference.",
         )
 
 

@@ -25,7 +25,7 @@ def diagnose_frozen(estimator: Any) -> list[ReportWarning]:
     if not names:
         return []
     message = (
-        f"The scorer has a frozen {' and a frozen '.join(names)}. If a frozen step was fitted on "
+        f"The model has a frozen {' and a frozen '.join(names)}. If a frozen step was fitted on "
         "these rows with their labels, or on one sample alone, the p-value can be far too small. "
         "Pass the step unfitted, without FrozenEstimator. If it was fitted on other rows, the "
         "test is valid; transform both samples with it beforehand to avoid this warning."
@@ -44,9 +44,9 @@ def diagnose_held_out_auc(
         yield ReportWarning(
             "auc_below_half",
             (),
-            f"The AUC of {auc:.2f} is well below 0.5, which happens when rows of a have "
-            "copies or close partners in b. The test assumes independent samples, and can miss a "
-            f"difference between paired ones: {remedy}.",
+            f"The AUC of {auc:.2f} is well below 0.5, which happens when rows of one sample have "
+            "copies or close partners in the other. The test assumes independent samples, and can "
+            f"miss a difference between paired ones: {remedy}.",
         )
 
 
@@ -78,22 +78,24 @@ def diagnose_reversal(auc: float, positive: np.ndarray, y_true: Any) -> Iterator
 
 
 def diagnose_importance_weights(
-    size: float, n_rows: int, uncovered: float, drivers: list[Any]
+    size: float, n_rows: int, uncovered: float, drivers: list[Any], names: tuple[str, str]
 ) -> Iterator[ReportWarning]:
     """Warn if weights on a's rows cannot speak for b, or leave a small effective sample size."""
+    a, b = names
     if uncovered > NEGLIGIBLE_UNCOVERED:
         where = f", chiefly in {list_names(drivers[:1])}" if drivers else ""
         yield ReportWarning(
             "poor_overlap",
             tuple(drivers[:1]),
-            f"{uncovered:.0%} of b is unlike any rows of a{where}, and no weights can speak for "
-            "that part. List in exclude any column that only records how the samples were chosen.",
+            f"{uncovered:.0%} of {b} is unlike any rows of {a}{where}, and no weights can speak "
+            "for that part. List in exclude any column that only records how the samples were "
+            "chosen.",
         )
     if size < min(MIN_EFFECTIVE_ROWS, n_rows / 2):
         yield ReportWarning(
             "small_effective_size",
             (),
-            f"The weights leave an effective sample size of only {size:.0f} of a's {n_rows:,} "
-            "rows, so a weighted mean is noisy. Collect more rows like b's, or exclude columns "
+            f"The weights leave an effective sample size of only {size:.0f} of {a}'s {n_rows:,} "
+            f"rows, so a weighted mean is noisy. Collect more rows like {b}'s, or exclude columns "
             "that do not matter.",
         )

@@ -40,15 +40,17 @@ def diagnose_reading(table: Table, design: Design, reads_text: bool = True) -> l
 
 def _blank_rows(table: Table, design: Design) -> list[ReportWarning]:
     if design.n_samples == 2:
-        return [*_blank_rows_of_two(table, design.is_b)]
+        return [*_blank_rows_of_two(table, design.is_b, design.names)]
     for sample in range(min(design.n_samples, _MAX_SAMPLES)):
-        for diagnostic in _blank_rows_of_two(table, design.labels == sample):
+        for diagnostic in _blank_rows_of_two(table, design.labels == sample, ("a", "b")):
             key = f" Here b is sample {sample + 1} of {design.n_samples}, and a is the others."
             return [replace(diagnostic, message=diagnostic.message + key)]
     return []
 
 
-def _blank_rows_of_two(table: Table, is_b: np.ndarray) -> Iterator[ReportWarning]:
+def _blank_rows_of_two(
+    table: Table, is_b: np.ndarray, names: tuple[str, str]
+) -> Iterator[ReportWarning]:
     """Warn if blank rows are in one sample only, or far more common in it."""
     unread = Kind.EMPTY, Kind.AMBIGUOUS
     columns = [position for position, kind in enumerate(table.kinds) if kind not in unread]
@@ -72,9 +74,9 @@ def _blank_rows_of_two(table: Table, is_b: np.ndarray) -> Iterator[ReportWarning
     yield ReportWarning(
         "blank_rows",
         (),
-        f"Sample {'ab'[side]} has {count_of(counts[side], 'wholly blank row')}, and "
-        f"{'ba'[side]} has {counts[1 - side]:,}. They count as missing values in every column. "
-        "If they are not records, drop them.",
+        f"Sample {names[side]} has {count_of(counts[side], 'wholly blank row')}, and "
+        f"{names[1 - side]} has {counts[1 - side]:,}. They count as missing values in every "
+        "column. If they are not records, drop them.",
     )
 
 

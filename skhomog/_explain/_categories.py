@@ -40,7 +40,7 @@ def describe_categories(column: Column, is_b: np.ndarray, aspect: Aspect) -> Cha
     # By Good-Turing, the share of new values in a second draw of a is that of a's singletons.
     excess = in_b[is_new].sum() - in_a[counts == 1].sum()
     if is_new.sum() >= _MIN_NEW_CATEGORIES and excess > max(np.abs(in_b - in_a).max(), 0.5):
-        text = f"categories: {is_new.sum():,} new ones make up {in_b[is_new].sum():.0%} of b"
+        text = f"categories: {is_new.sum():,} new ones, 0% -> {in_b[is_new].sum():.0%}"
         return Change(Aspect.CATEGORIES, text)
     z = _share_z(in_a, in_b, is_b) * column.can_name(distinct)
     shown = sorted({int(z.argmax()), int(z.argmin())}, key=lambda j: -abs(z[j]))

@@ -215,7 +215,7 @@ def _describe_tail(samples: _Samples) -> Change | None:
                 place = f"{'after' if is_date else 'above'} {samples.bound(last, 1)}"
             else:
                 place = f"{'before' if is_date else 'below'} {samples.bound(first, -1)}"
-            end = f"past {name}'s {'maximum' if is_top else 'minimum'}"
+            end = f"past the other sample's {'maximum' if is_top else 'minimum'}"
             return Change(
                 Aspect.SHAPE, f"{word}: {write_shares(*shares)}{samples.suffix} {place}, {end}"
             )

@@ -97,7 +97,7 @@ def explain(
 
     warnings = _diagnose(samples, columns, findings, run)
     if copies := find_near_copies(columns, design, warnings, streams.gaps):
-        warnings.append(copies.warning(row_labels))
+        warnings.append(copies.warning(row_labels, *design.names))
     warnings += diagnose_held_out_auc(held_out.result.auc, held_out.result.auc_interval, design)
 
     searches, telling_rows, verdict = Searches([], [], []), None, None
@@ -129,7 +129,7 @@ def explain(
 def _score_rows(
     samples: Samples, run: Run, rng: np.random.Generator
 ) -> tuple[HeldOut, list[tuple[np.ndarray, np.ndarray]]]:
-    """Return the test's own held-out scores or, if it has none, the default scorer's."""
+    """Return the test's own held-out scores or, if it has none, the default estimator's."""
     if run.held_out is not None:
         return run.held_out, run.held_out.blocks
     return score_halves(samples, run, rng)

@@ -31,7 +31,6 @@ from skhomog._rules import (
 from skhomog._stats import difference_margin, effective_size, exact_margin, rank_lines
 from skhomog._utils import write_shares
 
-SCORE_RULE = "a model's score is high (on unseen rows)"
 # To stay small, a gap keeps only the rules that set its upper limit at these multiples of the
 # margin of error. That is exact at its own level, and good to two or three digits at the others.
 _MARGINS = (0, 0.5, 1, 1.4, 2)
@@ -168,7 +167,8 @@ def measure_gaps(
     for blocks in filter(None, scorings):
         rows = np.concatenate([rows for rows, _ in blocks])
         ranks = np.concatenate([rank_lines(scores) / (len(scores) + 1) for _, scores in blocks])
-        families.append(score_family(ranks, sampling.take(rows), SCORE_RULE))
+        text = f"the values together are typical of {design.names[1]}"
+        families.append(score_family(ranks, sampling.take(rows), text))
     if families:
         parts.append(measure(None, families, columns))
     return Gaps(parts, alpha)

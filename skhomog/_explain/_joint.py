@@ -75,8 +75,8 @@ def find_pairs(
             change = f"rank correlation of {labels[i]} and {labels[j]}: "
             change += f"{r_a[i, j]:.2f} -> {r_b[i, j]:.2f}"
         else:
-            word = "higher" if residual_z[i, j] > 0 else "lower"
-            change = f"{labels[i]} is {word} in b for the same {labels[j]}"
+            word = "rose" if residual_z[i, j] > 0 else "fell"
+            change = f"{labels[i]} {word} for the same {labels[j]}"
         findings.append(JointFinding(names, change))
         if len(findings) == _MAX_FINDINGS:
             break

@@ -83,7 +83,7 @@ def _changes_panel(column: Column, finding: ColumnFinding, design: Design) -> Pa
         return None
     changes = _thinned(*np.unique(np.diff(sums[is_paired] / counts[is_paired]), return_counts=True))
     name = shorten(column.name)
-    label = f"{name}: b less a, in each {design.unit_name}"
+    label = f"{name}: {design.names[1]} less {design.names[0]}, in each {design.unit_name}"
     return Panel("changes", f"{name}, {finding.change}", [label], changes[:0], changes)
 
 

@@ -123,17 +123,18 @@ def _find_lost_rows(gaps: Gaps, design: Design, allowed: float) -> str:
     is_copy = unchanged * n_subjects.max() > _MIN_PAIRED_SHARE * max(is_paired.sum(), 1)
     if is_paired.sum() < _MIN_PAIRED_SHARE * n_subjects.min() and not is_copy:
         return ""
-    side = int(n_subjects.argmax())
+    side, names = int(n_subjects.argmax()), design.names
     if (lost := 1 - is_paired.sum() / n_subjects[side]) >= allowed:
         return (
-            f"{lost:.0%} of {'ab'[side]}'s subjects are missing from {'ba'[side]}. If that is "
-            "meant, compare only those that both samples have."
+            f"{lost:.0%} of {names[side]}'s subjects are missing from {names[1 - side]}. If that "
+            "is meant, compare only those that both samples have."
         )
     in_a, in_b = n_rows[is_paired].sum(axis=0)
     if abs(in_a - in_b) >= allowed * max(in_a, in_b):
         return (
-            f"The same subjects have {in_a:,} rows in a and {in_b:,} in b, so rows may have been "
-            "duplicated or lost. If that is meant, keep equally many rows of each subject."
+            f"The same subjects have {in_a:,} rows in {names[0]} and {in_b:,} in {names[1]}, so "
+            "rows may have been duplicated or lost. If that is meant, keep equally many rows of "
+            "each subject."
         )
     return ""
 

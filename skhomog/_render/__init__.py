@@ -22,6 +22,7 @@ from skhomog._render._sections import (
     Field,
     Headline,
     ListSection,
+    Method,
     Paragraph,
     Section,
     ShareCell,

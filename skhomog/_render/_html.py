@@ -10,6 +10,7 @@ from skhomog._render._sections import (
     ChartSection,
     Headline,
     ListSection,
+    Method,
     Paragraph,
     Section,
     ShareCell,
@@ -59,6 +60,8 @@ def _parts(section: Section) -> list[str]:
             return [f'<p style="{style};background:{color}22"><strong>{_escape(text)}</strong></p>']
         case Paragraph(text, is_aside) if text:
             return [_paragraph(text, is_aside)]
+        case Method(text) if text:
+            return [_paragraph(text, True)]
         case WarningSection(warnings):
             return [
                 '<p style="border-left:4px solid #e69f00;padding-left:0.7em">'

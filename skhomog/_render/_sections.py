@@ -14,10 +14,16 @@ class Headline(NamedTuple):
 
 
 class Paragraph(NamedTuple):
-    """Some sentences. An aside, such as the method, is fainter on a page."""
+    """Some sentences. An aside is fainter on a page."""
 
     text: str
     is_aside: bool = False
+
+
+class Method(NamedTuple):
+    """What was compared and how, and what the result assumes. It comes last."""
+
+    text: str
 
 
 class WarningSection(NamedTuple):
@@ -77,5 +83,5 @@ class ChartSection(NamedTuple):
 
 
 Section: TypeAlias = (
-    Headline | Paragraph | WarningSection | ListSection | TableSection | ChartSection
+    Headline | Paragraph | Method | WarningSection | ListSection | TableSection | ChartSection
 )

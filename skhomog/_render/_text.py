@@ -9,6 +9,7 @@ from skhomog._render._sections import (
     Field,
     Headline,
     ListSection,
+    Method,
     Paragraph,
     Section,
     ShareCell,
@@ -36,6 +37,8 @@ def _lines(section: Section, n_cut: int) -> list[str]:
     match section:
         case Headline() | Paragraph():
             return _wrap(section.text)
+        case Method(text) if text:
+            return ["", *_wrap(text)]
         case WarningSection(warnings):
             return _list("Warnings:", [f"[{each.code}] {each.message}" for each in warnings])
         case ListSection(heading, items):

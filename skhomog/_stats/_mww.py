@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr
 
-from skhomog._render import Headline, Paragraph, Result, Section
+from skhomog._render import Headline, Method, Paragraph, Result, Section
 from skhomog._stats._auc import AUCVariance, auc_interval
 from skhomog._stats._ranks import Ranking, mid_ranks, rank_together
 from skhomog._stats._tail import (
@@ -149,7 +149,7 @@ class MWWResult(Result, stored_as="MWWResult"):
         return [
             Headline(f"Test that the positive scores are {claim}: p {format_pvalue(self.pvalue)}."),
             Paragraph(f"AUC {self.auc:.3f} (95% interval {low:.3f} to {high:.3f})."),
-            Paragraph(write_validity(self.is_exact, "independent scores"), is_aside=True),
+            Method(write_validity(self.is_exact, "independent scores")),
         ]
 
     def _entries(self) -> dict[str, Any]:
@@ -277,7 +277,7 @@ def location_log_pvalues(rankings: list[Ranking], level: float | None = None) ->
             mirrored = Ranking(ranking.positives[::-1], ranking.negatives[::-1]).statistic()
             urn, total = mirrored.urn, mirrored.observed
         if len(rankings) > _MAX_EXACT_TAILS:
-            total -= total % math.ceil(urn.std / _STEPS_PER_STD)
+            total -= total % max(math.ceil(urn.std / _STEPS_PER_STD), 1)
         key = urn.counts.tobytes(), urn.n_drawn, total
         if key not in known:
             log_tail = solve_tilt(urn, total).log_factor if total - 1 > urn.mean else 0.0

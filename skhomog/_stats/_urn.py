@@ -19,6 +19,7 @@ from scipy.special import betaln, entr, log_ndtr
 
 _LOG_SMALLEST_FLOAT = -750  # Below it the tail underflows to 0, so the tilt need not be refined.
 _MAX_NEWTON_STEPS = 200  # only a guard against an endless loop, since the objective is convex
+_MAX_FIRST_STEP = 20.0  # in logits. A longer one can leave a very uneven urn with no variance.
 _MAX_NORMAL_Z = 5  # Nearer the mean than this, a start from the normal law saves a step or two.
 
 # The saddlepoint formula needs a nearly normal tilted law. Looser limits than these three would
@@ -122,6 +123,7 @@ def solve_tilt(urn: Urn, threshold: int) -> Tilt:
         slope = (threshold - 0.5 - urn.mean) / urn.std**2  # as under a normal law
         point += slope * np.array([-np.average(values, weights=urn.counts), 1])
     objective, taken, left = evaluate(*point)
+    most = _MAX_FIRST_STEP
     for iteration in range(_MAX_NEWTON_STEPS, -1, -1):
         variances = urn.counts * taken * left
         count_variance = variances.sum()
@@ -135,6 +137,9 @@ def solve_tilt(urn: Urn, threshold: int) -> Tilt:
             break
         slope_step = sum_error / sum_variance
         step = np.array([count_error / count_variance - centre * slope_step, slope_step])
+        if (reach := np.abs(step[0] + step[1] * values[[0, -1]]).max()) > most:
+            step, decrement = step * most / reach, decrement * most / reach
+        most *= 2  # A steep tilt of many values takes logits in the thousands.
         # Halve the step until it meets Armijo's condition, with an allowance for round-off.
         while (trial := evaluate(*(point - step)))[0] > objective - 1e-4 * decrement + 1e-7:
             step, decrement = step / 2, decrement / 2

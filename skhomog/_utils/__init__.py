@@ -23,6 +23,7 @@ from skhomog._utils._validation import (
     binary_target,
     check_count,
     check_fraction,
+    check_names,
     check_option,
     check_scores,
     check_weights,

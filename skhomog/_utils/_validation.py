@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import assert_all_finite, column_or_1d
 
+from skhomog._utils._wording import shorten_apart
+
+_NAME_WIDTH = 40  # Two names and their sizes then fit a line or two.
 _MAX_COUNT = 10**12  # Nothing that is counted here comes near it, and arithmetic on it is safe.
 
 
@@ -29,6 +32,16 @@ def check_count(name: str, value: Any, minimum: int = 1) -> None:
         raise ValueError(f"{name} must be an integer of at least {minimum}; got {value!r}.")
     if int(value) > _MAX_COUNT:
         raise ValueError(f"{name} is limited to {_MAX_COUNT:,}. Pass a smaller number.")
+
+
+def check_names(names: Any) -> tuple[str, str]:
+    """Return what a result calls its two samples, short enough for a line."""
+    if isinstance(names, str) or np.shape(names) != (2,) or str(names[0]) == str(names[1]):
+        raise ValueError(
+            f"names must be two different names, such as ('old', 'new'); got {names!r}."
+        )
+    first, second = shorten_apart(list(map(str, names)), _NAME_WIDTH)
+    return first, second
 
 
 def as_labels(y: ArrayLike, warn: bool = False) -> np.ndarray:

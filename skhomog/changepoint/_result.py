@@ -17,6 +17,7 @@ from skhomog._render import (
     Field,
     Headline,
     ListSection,
+    Method,
     Paragraph,
     PlottedResult,
     Section,
@@ -241,13 +242,22 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
         others += ["A cycle that repeats five times or more"] * self._has_cycle
         return [
             Headline(self._write_headline(), self.reject or bool(self._trends)),
+            Paragraph(self._write_next_step()),
             WarningSection(self.warnings),
             *([self._tabulate_changes()] if self._changes else []),
             ListSection("Steady trends, from the first rows to the last:", trends),
             ListSection("Seen, and not counted as changes:", others),
             *(ChartSection([self._chart(track)]) for track in self._course.tracks),
-            Paragraph(self._write_setting(), is_aside=True),
+            Method(self._write_setting()),
         ]
+
+    def _write_next_step(self) -> str:
+        if self._changes:
+            when = "then" if len(self._changes) == 1 else "at those times"
+            return f"Ask what happened {when}. report(k) compares the two sides of change k."
+        if self._trends:
+            return "Look for a gradual cause, since no one moment accounts for it."
+        return "You can treat the rows as one period, though a slight change may have gone unseen."
 
     def _write_headline(self) -> str:
         pvalue, n = f"(p {format_pvalue(self.pvalue, self._verdict.floor)})", len(self._changes)

@@ -35,12 +35,12 @@ class Source(Stored, stored_as="Source"):
         a, b = (take_rows(self.rows, each) for each in places)
         samples = read_samples(a, b, Arguments(time=time), self.left_out)
         table, rng = samples.require_table(), np.random.default_rng(self.seed)
-        design = choose_design(samples.labels, table, samples.arguments, rng)
+        design = replace(choose_design(samples.labels, table, samples.arguments, rng), names=_NAMES)
         warnings = (*diagnose_reading(table, design), *diagnose_design(design))
         run = Run(replace(outcome, warnings=warnings), design)
         found = explain(samples, run, alpha / N_LOOKS, None, Streams.spawn(self.seed))
 
-        summary = Summary.of(AdaptiveTest(alpha=alpha), samples, run, found, _NAMES)
+        summary = Summary.of(AdaptiveTest(alpha=alpha), samples, run, found)
         gaps = {each.column: each.gap for each in summary.columns}
         summary = replace(
             summary,

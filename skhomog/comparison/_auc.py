@@ -14,7 +14,7 @@ from skhomog._diagnostics import (
     diagnose_reversal,
     issue_warnings,
 )
-from skhomog._render import Headline, Paragraph, Result, Section, WarningSection
+from skhomog._render import Headline, Method, Paragraph, Result, Section, WarningSection
 from skhomog._stats import SMALLEST_PVALUE, format_pvalue, placements, result_repr
 from skhomog._utils import check_fraction, check_scores, positive_mask, write_validity
 
@@ -80,16 +80,19 @@ class AUCComparison(Result, stored_as="AUCComparison"):
 
     def _sections(self) -> list[Section]:
         low, high = self.interval()
+        aucs = f"AUC {self.auc_a:.3f} against {self.auc_b:.3f} (p {format_pvalue(self.pvalue)})"
+        answer, advice = "Neither clearly ranks better", "Choose on other grounds, or add rows."
+        if low > 0 or high < 0:
+            answer = f"The {'first' if low > 0 else 'second'} score ranks better"
+            advice = "Prefer it, if a gain of this size matters."
         return [
-            Headline(
-                f"AUC {self.auc_a:.3f} against {self.auc_b:.3f} (p {format_pvalue(self.pvalue)})."
-            ),
+            Headline(f"{answer}: {aucs}."),
             Paragraph(
-                f"The first less the second is {self.difference:.3f} "
+                f"{advice} The first less the second is {self.difference:.3f} "
                 f"(95% interval {low:.3f} to {high:.3f})."
             ),
-            Paragraph(write_validity(self.is_exact, self.assumes), is_aside=True),
             WarningSection(self.warnings),
+            Method(write_validity(self.is_exact, self.assumes)),
         ]
 
     def _entries(self) -> dict[str, Any]:

@@ -13,13 +13,14 @@ from skhomog._render import (
     Headline,
     IntervalPlot,
     ListSection,
+    Method,
     Paragraph,
     PlottedResult,
     Section,
     TableSection,
 )
 from skhomog._stats import SMALLEST_PVALUE, holm
-from skhomog._utils import shorten
+from skhomog._utils import list_names, shorten
 
 _METRICS = {
     "auc": "AUC (higher is better)",
@@ -118,19 +119,42 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
             for pair in self._pairs()
             if pair.pvalue <= _LEVEL
         ]
-        bar = f"an adjusted p-value of at most {_LEVEL}, which is approximate"
+        method = (
+            f"Means over {self._measures.shape[1]} shared folds. A difference is clear if its "
+            f"adjusted p-value, which is approximate, is at most {_LEVEL}."
+        )
         caption = "A bar that misses the line is a difference from the best (95%)."
         charts = [self._chart(place) for place in range(len(self._titles))]
         return [
-            Headline(f"Means over {self._measures.shape[1]} shared folds:"),
+            *self._conclude(),
             TableSection("", fields, rows, "the result's scores"),
-            ListSection(f"Differences with {bar}:", clear),
-            Paragraph("" if clear else f"No difference has {bar}."),
+            ListSection("Clear differences:", clear),
             *(
                 ChartSection(charts[j : j + _N_ABREAST], caption=caption * (not j))
                 for j in range(0, len(charts), _N_ABREAST)
             ),
+            Method(method),
         ]
+
+    def _conclude(self) -> list[Section]:
+        """Name the best model by the first metric, and any that are not clearly behind it."""
+        metric = next(iter(self._titles))
+        best = self._names[self._find_best(0)]
+        rivals = [
+            pair.model_b if pair.model_a == best else pair.model_a
+            for pair in self._pairs()
+            if pair.metric == metric and best in pair[1:3] and pair.pvalue > _LEVEL
+        ]
+        advice = "Prefer it, since it is clearly ahead of every other."
+        if rivals:
+            advice = f"It is not clearly ahead of {list_names(rivals)}, so choose on other grounds."
+        return [Headline(f"{list_names([best])} has the best mean {metric}."), Paragraph(advice)]
+
+    def _find_best(self, place: int) -> int:
+        """Return the place of the best model by one metric. NaN is the worst."""
+        means = self._measures[:, :, place].mean(axis=1)
+        is_loss = self._is_loss(list(self._titles)[place])
+        return int(np.argsort(means if is_loss else -means, kind="stable")[0])
 
     def _entries(self) -> dict[str, Any]:
         means = zip(self._names, self._measures.mean(axis=1), strict=True)
@@ -145,10 +169,7 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
     def _chart(self, place: int) -> IntervalPlot:
         """Chart one metric. Only the first of a row names the models."""
         metric, folds = list(self._titles)[place], self._measures[:, :, place]
-        means = folds.mean(axis=1)
-        best = np.argsort(means if self._is_loss(metric) else -means, kind="stable")[
-            0
-        ]  # NaN is last.
+        means, best = folds.mean(axis=1), self._find_best(place)
         labels = ["" if place % _N_ABREAST else shorten(name) for name in self._names]
         margins = [self._margin(own - folds[best]) for own in folds]
         return IntervalPlot(self._titles[metric], labels, folds, margins, means[best])

@@ -134,12 +134,13 @@ class AdaptiveTest(BaseHomogeneityTest, stored_as="AdaptiveTest"):
 
     Notes
     -----
-    Past 2,500 rows or subjects in all, it permutes bins of random rows of one sample. That is
-    still exact, and takes linear time. It uses every row, unless one sample is over 500 times the
-    other. If each sample has 100 or more, 4% of the level then goes to two tests that can give
-    p-values below the permutations' floor: boosted trees on a held-out half of up to 100,000 rows a
-    side and 500 columns, and a rank test of the single strongest feature. The result's ``parts``
-    lists all three, with a p-value of 1 for any that was skipped as needless.
+    Past 2,500 rows or subjects in all, or fewer of eight samples or more, it permutes bins of
+    random rows of one sample. That is still exact, and takes linear time. It uses every row, unless
+    one sample is over 500 times the other. If each of two samples has 100 or more, 4% of the level
+    then goes to two tests that can give p-values below the permutations' floor: boosted trees on a
+    held-out half of up to 100,000 rows a side and 500 columns, and a rank test of the single
+    strongest feature. The result's ``parts`` lists all three, with a p-value of 1 for any that was
+    skipped as needless.
 
     Examples
     --------

@@ -75,7 +75,7 @@ def judge_splits(
         judge_block(own, design.held_out(split.test, rng), transform, method, len(splits) > 1, rng)
         for split, own in zip(splits, scores, strict=True)
     ]
-    # Each block weighs by its size, and by the number of rows that its scorer learned from.
+    # Each block weighs by its size, and by the number of rows that its estimator learned from.
     weights = np.sqrt(np.cumsum(block_sizes)[:-1] * block_sizes[1:])
     weights /= weights.sum()
     z, pvalue, smallest = _combine(blocks, weights, rng)

@@ -1,4 +1,4 @@
-"""Fit any scorer on some of the rows, with the labels and the arguments that it needs."""
+"""Fit any estimator on some of the rows, with the labels and the arguments that it needs."""
 
 from typing import Any
 
@@ -38,8 +38,8 @@ from skhomog.ranking import (
 _FULL_WEIGHT = 0.9  # The heaviest tenth of rows is kept whole, or few would be left.
 
 
-def check_scorer(estimator: Any) -> None:
-    """Refuse a scorer whose scores would not give a valid test."""
+def check_estimator(estimator: Any) -> None:
+    """Refuse an estimator whose scores would not give a valid test."""
     if isinstance(estimator, type) or not hasattr(estimator, "fit"):
         raise TypeError(
             f"estimator must be an estimator instance, such as SVC(); got {estimator!r}."
@@ -67,7 +67,7 @@ def balanced_rows(design: Design, rows: np.ndarray, rng: np.random.Generator) ->
     return rows[rng.random(len(rows)) < chances]
 
 
-def fit_scorer(
+def fit_estimator(
     estimator: Any,
     X: Any,
     design: Design,
@@ -77,7 +77,7 @@ def fit_scorer(
     params: dict[str, Any],
     seed: int,
 ) -> tuple[Any, bool]:
-    """Fit our own copy of a scorer on the given rows, which are in random order.
+    """Fit our own copy of an estimator on the given rows, which are in random order.
 
     Return it, and whether it is a classifier that learned 0 and 1 in place of ``classes``.
     """

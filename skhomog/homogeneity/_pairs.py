@@ -34,6 +34,9 @@ _N_REFERENCE_ROWS = 1000  # give a score's spread to a few percent
 _N_NULL_DRAWS = 99  # They only put the statistics on one scale.
 _MAX_Z_OF_ONE = 2.5  # No single row takes a z beyond this, or chance on rare features would lead.
 _MIN_SPREAD = 1e-5  # Less is round-off, from single precision.
+# Where a rank test's floor is higher, the score that looks best may not be, so each is tested.
+_NEGLIGIBLE_FLOOR = 1e-20
+_MIN_Z = 1e-4  # Less is round-off, which depends on the order of a sum, and so on the labels.
 _MAX_ROUGH_PVALUE = 0.05  # A higher one is 1 once it is adjusted, so it needs no rank test.
 
 
@@ -51,13 +54,21 @@ class _Score(NamedTuple):
 
     terms: list[Term]
     by_sample: np.ndarray  # its mean in each sample
+    reference: np.ndarray  # its value in each of some random rows
 
     @classmethod
     def of(cls, parts: list[tuple[_Means, np.ndarray]]) -> Self:
-        """Add up weighted features, and scale the sum."""
-        spread = np.std(sum(means.reference @ weights for means, weights in parts)) or np.inf
-        terms = [Term(x.feature_map, weights / x.spreads / spread, 0.0) for x, weights in parts]
-        return cls(terms, np.sum([x.by_sample @ weights for x, weights in parts], axis=0) / spread)
+        """Add up the weighted features of some maps."""
+        terms = [Term(x.feature_map, weights / x.spreads, 0.0) for x, weights in parts]
+        by_sample = np.sum([x.by_sample @ weights for x, weights in parts], axis=0)
+        reference = np.sum([x.reference @ weights for x, weights in parts], axis=0)
+        return cls(terms, by_sample, reference)
+
+    def distance(self, first: int, second: int, labels: np.ndarray) -> float:
+        """Return the gap between two samples' means, over the spread within all the samples."""
+        means = np.bincount(labels, self.reference) / np.bincount(labels).clip(1)
+        spread = np.std(self.reference - means[labels]) + _MIN_SPREAD
+        return abs(self.by_sample[first] - self.by_sample[second]) / spread
 
 
 class _Evidence(NamedTuple):
@@ -101,6 +112,7 @@ def pair_pvalues(
     )
 
     places, shares, rankings = [], [], []
+    drawn = labels[pool.reference_rows[:_N_REFERENCE_ROWS]]
     for place, (first, second) in enumerate(pairs):
         candidates = [
             (of_unions[place], _UNION_SHARE),
@@ -108,15 +120,16 @@ def pair_pvalues(
             (_strongest_feature(all_means, first, second), _FEATURES_SHARE / n_features),
         ]
         error = np.sqrt(1 / sizes[first] + 1 / sizes[second])
-        z = np.array([x.by_sample[first] - x.by_sample[second] for x, _ in candidates]) / error
-        rough = log_ndtr(-np.abs(z)) + np.log([2 / share for _, share in candidates])
-        if rough.min() < np.log(_MAX_ROUGH_PVALUE):
-            score, share = candidates[rough.argmin()]
+        z = np.array([x.distance(first, second, drawn) for x, _ in candidates]) / error
+        rough = log_ndtr(-z) + np.log([2 / share for _, share in candidates])
+        if rarest_arrangement(sizes[first], sizes[second]) < _NEGLIGIBLE_FLOOR:
+            candidates = [candidates[rough.argmin()]]
+        for score, share in candidates if rough.min() < np.log(_MAX_ROUGH_PVALUE) else ():
             places.append(place)
             shares.append(share)
             rankings.append(_rank_rows(pool, score, members[first], members[second], rng))
     pvalues = np.ones(len(pairs))
-    pvalues[places] = np.exp(location_log_pvalues(rankings)) / shares
+    np.minimum.at(pvalues, np.array(places, int), np.exp(location_log_pvalues(rankings)) / shares)
     return pvalues.clip(SMALLEST_PVALUE, 1)
 
 
@@ -179,6 +192,7 @@ def _weigh(
     sources, neg_log_p = [], []
     for means in all_means:
         z, null = (means.by_sample.T @ contrasts).astype(np.float32), means.reference.T @ noise
+        z[np.abs(z) < _MIN_Z] = 0
         for statistic in means.feature_map.statistics:
             median, high = np.quantile(statistic.evaluate(null), [0.5, 0.95])
             decay = (high - median) / np.log(10) or np.inf  # as if the tail were exponential
@@ -202,6 +216,7 @@ def _find_patterns(
         means = sources[line][0].by_sample.copy()
         means[inside] = np.average(means[inside], axis=0, weights=sizes[inside])
         means *= roots
+        means[np.abs(means) < _MIN_Z] = 0
         patterns.append(np.linalg.eigh(means @ means.T)[1][:, -1] / roots[:, 0])
     return np.array(patterns)
 

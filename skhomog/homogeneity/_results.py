@@ -9,6 +9,7 @@ from skhomog._diagnostics import ReportWarning, list_unread
 from skhomog._render import (
     ChartSection,
     Headline,
+    Method,
     Paragraph,
     PlottedResult,
     Result,
@@ -50,7 +51,7 @@ class HomogeneityResult(Result, stored_as="HomogeneityResult"):
         Whether ``pvalue`` is at most the test's ``alpha``.
     is_exact : bool
         Whether the p-value is valid at any size, given what it assumes, or only approximately.
-        None in a result that release 0.1.0 stored.
+        None in a stored result that did not record it.
     assumes : str
         What the p-value assumes.
     pvalue_floor : float
@@ -89,10 +90,17 @@ class HomogeneityResult(Result, stored_as="HomogeneityResult"):
 
     def _sections(self) -> list[Section]:
         verdict = write_verdict(self.reject, self.pvalue, self.pvalue_floor, self.warnings)
+        advice = (
+            "To see how large the difference is and where it lies, call homogeneity_test."
+            if self.reject
+            else "That does not show that the samples are the same. To show that they are close, "
+            "pass a tolerance to homogeneity_test."
+        )
         return [
             Headline(verdict, self.reject),
-            Paragraph(write_validity(self.is_exact, self.assumes), is_aside=True),
+            Paragraph(advice),
             WarningSection(self.warnings),
+            Method(write_validity(self.is_exact, self.assumes)),
         ]
 
 
@@ -135,7 +143,7 @@ class ScoreBasedResult(HomogeneityResult, PlottedResult, stored_as="ScoreBasedRe
     _split_weights: tuple[float, ...] = field(repr=False)
 
     def auc_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
-        """Return a confidence interval for the weighted mean of the learned scorers' true AUCs.
+        """Return a confidence interval for the weighted mean of the learned scores' true AUCs.
 
         Parameters
         ----------
@@ -157,9 +165,9 @@ class ScoreBasedResult(HomogeneityResult, PlottedResult, stored_as="ScoreBasedRe
         return RocCurves(f"Held-out AUC {self.auc:.3f} ({low:.3f} to {high:.3f})", counts)
 
     def _sections(self) -> list[Section]:
-        (headline, *rest), (low, high) = super()._sections(), self.auc_interval()
+        (headline, advice, *rest), (low, high) = super()._sections(), self.auc_interval()
         size = Paragraph(f"Held-out AUC {self.auc:.3f} (95% interval {low:.3f} to {high:.3f}).")
-        return [headline, size, *rest, ChartSection([self._roc_curves()])]
+        return [headline, advice, size, ChartSection([self._roc_curves()]), *rest]
 
     def _entries(self) -> dict[str, Any]:
         return super()._entries() | {"auc_interval": self.auc_interval()}

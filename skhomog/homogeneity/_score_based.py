@@ -41,7 +41,7 @@ from skhomog._utils import (
 )
 from skhomog.homogeneity._base import BaseHomogeneityTest, Run
 from skhomog.homogeneity._held_out import judge_splits, resolve_transform
-from skhomog.homogeneity._learning import check_scorer, fit_scorer
+from skhomog.homogeneity._learning import check_estimator, fit_estimator
 from skhomog.homogeneity._scoring import score_split
 from skhomog.homogeneity._special_models import is_detector, is_query_ranker, oddness_method
 from skhomog.metrics import rank_auc_score
@@ -49,7 +49,7 @@ from skhomog.ranking import AdaptiveRanker, calibrate, lacks_probabilities
 
 
 def _has_probabilities(test: "ScoreBasedMWWTest") -> bool:
-    return hasattr(getattr(test, "estimator_", test._scorer()), "predict_proba")
+    return hasattr(getattr(test, "estimator_", test._estimator()), "predict_proba")
 
 
 class ScoreBasedMWWTest(
@@ -67,7 +67,7 @@ class ScoreBasedMWWTest(
     Parameters
     ----------
     estimator : estimator, default=None
-        The scorer: anything with ``decision_function``, ``predict_proba`` or ``predict``. It gets
+        Any model with ``decision_function``, ``predict_proba`` or ``predict``. It gets
         rows in the form you gave them. A learning-to-rank model is given random query groups.
         An outlier detector or a mixture learns the first sample alone, and scores how odd a row is.
         A frozen step is refused if it is known to be supervised, and otherwise draws a warning.
@@ -210,8 +210,8 @@ class ScoreBasedMWWTest(
     def _choose_design(self, samples: Samples, rng: np.random.Generator) -> Design:
         self._check_params()
         binary_target(samples.labels)
-        if isinstance(self._scorer(), AdaptiveRanker):
-            check_sparse_size(samples.rows)  # The scorer itself meets only one block at a time.
+        if isinstance(self._estimator(), AdaptiveRanker):
+            check_sparse_size(samples.rows)  # The estimator itself meets only one block at a time.
             if samples.table is not None:
                 check_readable(samples.table)
         n_blocks = self.n_splits + 1
@@ -230,10 +230,10 @@ class ScoreBasedMWWTest(
         held_out = judge_splits(
             design, splits, sizes, scores, self.alpha, rng, transform, self.pvalue_method
         )
-        result, has_read_text = held_out.result, isinstance(self._scorer(), AdaptiveRanker)
+        result, has_read_text = held_out.result, isinstance(self._estimator(), AdaptiveRanker)
         self.auc_, self.splits_ = result.auc, list(result.splits)
         self._split_weights = held_out.weights
-        diagnostics = diagnose_frozen(self._scorer())
+        diagnostics = diagnose_frozen(self._estimator())
         if samples.table is not None:
             diagnostics += diagnose_reading(samples.table, design, has_read_text)
         result = replace(
@@ -256,8 +256,8 @@ class ScoreBasedMWWTest(
         rows, table = samples.rows, samples.table
         given = [] if table is None else [table.names[j] for j in design.copies if j >= 0]
         groups = design.clusters if design.unit_name == "block" else samples.arguments.groups
-        scorer, method = self._scorer(), self.response_method
-        shared = scorer, rows, given, design, samples.classes, groups, params, method
+        estimator, method = self._estimator(), self.response_method
+        shared = estimator, rows, given, design, samples.classes, groups, params, method
         jobs = list(zip(splits, spawn_seeds(rng, self.n_splits), strict=True))
         if self.n_splits > 1 and effective_n_jobs(self.n_jobs) > 1:
             fits = Parallel(self.n_jobs)(delayed(_fit_and_score)(*shared, *job) for job in jobs)
@@ -265,11 +265,11 @@ class ScoreBasedMWWTest(
             fits = [_fit_and_score(*shared, *job) for job in jobs]
         self.estimators_ = [estimator for estimator, _, _ in fits]
         self.estimator_, _, self._predicts_codes = fits[-1]
-        self._scores_oddness = is_detector(self._scorer())
+        self._scores_oddness = is_detector(self._estimator())
         return [scores for _, scores, _ in fits]
 
     def auc_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
-        """Return a confidence interval for the weighted mean of the learned scorers' true AUCs.
+        """Return a confidence interval for the weighted mean of the learned scores' true AUCs.
 
         Parameters
         ----------
@@ -320,12 +320,12 @@ class ScoreBasedMWWTest(
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         if self.estimator is not None:
             return router.add(estimator=self.estimator, method_mapping=mapping)
-        # The user has no default scorer to call set_fit_request on.
+        # The user has no default estimator to call set_fit_request on.
         request = MetadataRequest(owner=AdaptiveRanker.__name__)
         request.fit.add_request(param="sample_weight", alias=True)
         return router.add(estimator=request, method_mapping=mapping)
 
-    def _scorer(self) -> Any:
+    def _estimator(self) -> Any:
         return AdaptiveRanker() if self.estimator is None else self.estimator
 
     def _scores(self, X: Any) -> np.ndarray:
@@ -333,7 +333,7 @@ class ScoreBasedMWWTest(
         return _score_rows(self.estimator_, X, self.response_method, self._scores_oddness)
 
     def _check_params(self) -> None:
-        check_scorer(self._scorer())
+        check_estimator(self._estimator())
         check_count("n_splits", self.n_splits)
         check_fraction("alpha", self.alpha)
         check_option("pvalue_method", self.pvalue_method, PVALUE_METHODS)
@@ -353,8 +353,8 @@ class ScoreBasedMWWTest(
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
-        if hasattr(self._scorer(), "__sklearn_tags__"):
-            tags.input_tags = get_tags(self._scorer()).input_tags
+        if hasattr(self._estimator(), "__sklearn_tags__"):
+            tags.input_tags = get_tags(self._estimator()).input_tags
         return tags
 
 
@@ -371,7 +371,7 @@ def _fit_and_score(
     seed: int,
 ) -> tuple[Any, np.ndarray, bool]:
     """Return a model, its held-out scores, and whether it predicts 0 and 1 for the classes."""
-    model, predicts_codes = fit_scorer(
+    model, predicts_codes = fit_estimator(
         seeded_clone(estimator, seed), X, design, classes, split.train, groups, params, seed
     )
     score = partial(

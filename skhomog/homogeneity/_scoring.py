@@ -1,4 +1,4 @@
-"""Run the default scorer under a design that is already chosen."""
+"""Run the default estimator under a design that is already chosen."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,7 +14,7 @@ from skhomog._stats import robust_scores
 from skhomog._utils import seeded_clone, spawn_seeds
 from skhomog.homogeneity._base import Run
 from skhomog.homogeneity._held_out import HeldOut, average_repeats, judge_splits
-from skhomog.homogeneity._learning import fit_scorer
+from skhomog.homogeneity._learning import fit_estimator
 from skhomog.ranking import AdaptiveRanker, Blend, learn_from_sums, learn_score
 
 # Of each sample. Past the second, one split gives a precise AUC, and the other model only points to
@@ -107,7 +107,7 @@ def _learn_from_sums(
 
 def _fit_default(X: Any, design: Design, rows: np.ndarray, rng: np.random.Generator) -> Any:
     ranker = seeded_clone(AdaptiveRanker(), spawn_seeds(rng, 1)[0])
-    return fit_scorer(ranker, X, design, np.arange(2), rows, None, {}, 0)[0]
+    return fit_estimator(ranker, X, design, np.arange(2), rows, None, {}, 0)[0]
 
 
 def score_unpaired(

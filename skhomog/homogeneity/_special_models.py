@@ -102,7 +102,7 @@ def explain_wrapped_ranker(estimator: Any, error: Exception) -> None:
     if rankers:
         raise ValueError(
             f"{type(last_step(estimator)[0]).__name__} failed to fit, and the "
-            f"{type(last_step(rankers[-1])[0]).__name__} in the scorer needs query groups, which "
+            f"{type(last_step(rankers[-1])[0]).__name__} in the model needs query groups, which "
             "cannot follow the rows through a search or an ensemble. Pass the ranker alone or as "
             "the last step of a pipeline, or put a classifier in its place."
         ) from error

@@ -97,6 +97,7 @@ class DriftStatus(Result, stored_as="DriftStatus"):
         is_better = self.loss_change == "better"
         return [
             Headline(self._heading(), self.alarm),
+            Paragraph("Check where the batch came from, starting with what changed:" * self.alarm),
             ListSection("", self._changes()),
             Paragraph("The model's loss is better than in the reference." * is_better),
             Paragraph(self._outlook()),

@@ -9,7 +9,7 @@ from scipy.special import expit
 from skhomog._data import library_of
 from skhomog._diagnostics import NEGLIGIBLE_UNCOVERED, ReportWarning, diagnose_importance_weights
 from skhomog._rules import Condition
-from skhomog._utils import RandomStateLike, as_generator, count_of
+from skhomog._utils import RandomStateLike, as_generator, check_names, count_of
 from skhomog.performance._causes import (
     LEVEL,
     Contrast,
@@ -44,6 +44,7 @@ def compare_performance(
     scoring: Any = None,
     groups: Any = None,
     exclude: Iterable[Hashable] | None = None,
+    names: tuple[str, str] = ("a", "b"),
     random_state: RandomStateLike = None,
 ) -> PerformanceComparison:
     """Tell what score to expect of a model on ``b`` and, given its outcomes, why the score changed.
@@ -67,6 +68,8 @@ def compare_performance(
         The subject or the day of each row, if those have several. It widens the intervals.
     exclude : column name or list of them, default=None
         Columns that must not explain the change, such as any that are recorded after the outcome.
+    names : pair of str, default=("a", "b")
+        What the result calls the two samples.
     random_state : int, RandomState, Generator or None, default=None
         Fixes the folds and the searches.
 
@@ -89,6 +92,7 @@ def compare_performance(
     >>> round(result.expected, 1), round(result.from_relation, 1), result.pvalue < 0.001
     (0.8, -0.2, True)
     """
+    names = check_names(names)
     study = read_study(estimator, a, b, outcome, scoring, groups, exclude)
     outputs, y, is_b, classes, columns, subjects, n_blank = study
     _check_sizes(is_b, subjects)
@@ -126,7 +130,7 @@ def compare_performance(
         score_b=score_b,
         uncovered=found.uncovered,
         pvalue=pvalue,
-        warnings=tuple(_diagnose(study, found, name, score_a)),
+        warnings=tuple(_diagnose(study, found, name, score_a, names)),
         _errors=errors,
         _unknown=_share_unknown(metric, found.uncovered),
         _bounds=metric.bounds,
@@ -135,6 +139,7 @@ def compare_performance(
         _drivers=drivers,
         _segments=segments,
         _library=library_of(a),
+        _names=names,
     )
 
 
@@ -153,19 +158,19 @@ def _estimate_errors(
 
 
 def _diagnose(
-    study: Study, found: Expectation, name: str, score_a: float
+    study: Study, found: Expectation, name: str, score_a: float, names: tuple[str, str]
 ) -> Iterator[ReportWarning]:
     shares = {each.name: share_within(each, study.is_b) for each in study.columns}
     outside = [
         x for x in sorted(shares, key=shares.__getitem__) if 1 - shares[x] > found.uncovered / 2
     ]
     yield from diagnose_importance_weights(
-        found.effective_size, int(np.sum(~study.is_b)), found.uncovered, outside
+        found.effective_size, int(np.sum(~study.is_b)), found.uncovered, outside, names
     )
     if name == "roc_auc" and score_a < _BACKWARDS and study.classes is not None:
         message = (
-            f"The AUC on a is {score_a:.2f}, with {study.classes.tolist()[-1]!r} as the positive "
-            "class. If the predictions are of the other class, pass one minus them."
+            f"The AUC on {names[0]} is {score_a:.2f}, with {study.classes.tolist()[-1]!r} as the "
+            "positive class. If the predictions are of the other class, pass one minus them."
         )
         yield ReportWarning("auc_below_half", (), message)
 

@@ -13,6 +13,7 @@ from skhomog._render import (
     Field,
     Headline,
     ListSection,
+    Method,
     Paragraph,
     PlottedResult,
     Section,
@@ -29,11 +30,11 @@ from skhomog.performance._expectation import MAX_UNCOVERED
 from skhomog.performance._figures import SUMS, StandardError
 
 _LABELS = {
-    "score_a": "on a",
+    "score_a": "on {a}",
     "from_inputs": "change from the inputs",
-    "expected": "expected on b",
+    "expected": "expected on {b}",
     "from_relation": "change from the relation",
-    "score_b": "on b",
+    "score_b": "on {b}",
 }
 _TITLES = {"roc_auc": "AUC", "roc_auc_ovr": "AUC", "r2": "R squared"}
 
@@ -102,6 +103,7 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
     _drivers: list[ScoreDriver]
     _segments: list[Segment]
     _library: Any
+    _names: tuple[str, str] = ("a", "b")
 
     is_exact = False
 
@@ -194,25 +196,29 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
 
     def _sections(self) -> list[Section]:
         names = [name for name in _LABELS if not np.isnan(getattr(self, name))]
-        rows = [[_LABELS[x], self._write(x), self._write_interval(x)] for x in names]
+        rows = [[self._label(x), self._write(x), self._write_interval(x)] for x in names]
         fields = [Field(self._title), Field("estimate", is_number=True), Field("95% interval")]
         drivers = [f"{shorten(x.column)}: {x.change:+{self._format}}" for x in self._drivers]
         segments = [
-            f"{x.rule} ({x.share_b:.0%} of b): {x.expected:{self._format}} was expected, and "
-            f"{x.score_b:{self._format}} found (p {format_pvalue(x.pvalue, 0)})"
+            f"{x.rule} ({x.share_b:.0%} of {self._names[1]}): {x.expected:{self._format}} was "
+            f"expected, and {x.score_b:{self._format}} found (p {format_pvalue(x.pvalue, 0)})"
             for x in self._segments
         ]
         headline, is_alert = self._write_headline()
         return [
             Headline(headline, is_alert),
+            Paragraph(self._write_next_step()),
             Paragraph(self._write_reading()),
             WarningSection(self.warnings),
             TableSection("", fields, rows),
             ListSection("Columns behind the change from the inputs:", drivers),
             ListSection("The relation changed most in rows where:", segments),
-            Paragraph(self._write_setting(), is_aside=True),
             ChartSection([self._chart(names)]),
+            Method(self._write_setting()),
         ]
+
+    def _label(self, name: str) -> str:
+        return _LABELS[name].format(a=self._names[0], b=self._names[1])
 
     @property
     def _title(self) -> str:
@@ -236,35 +242,46 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
         return low > 0 or high < 0
 
     def _write_headline(self) -> tuple[str, bool]:
-        title, start = self._title, self._write("score_a")
+        title, start, (a, b) = self._title, self._write("score_a"), self._names
         if np.isnan(self.score_b) and np.isnan(self.expected):
-            return f"The {title} on b cannot be foretold: a has too few rows like b's.", True
+            return f"The {title} on {b} cannot be foretold: {a} has too few rows like {b}'s.", True
         if np.isnan(self.score_b):
-            text = f"Expect {self._write('expected')} for the {title} on b, from {start} on a."
+            text = f"Expect {self._write('expected')} for the {title} on {b}, from {start} on {a}."
             return text, self._moves("from_inputs") and self.from_inputs < 0
         if not self._moves("change"):
-            return (
-                f"The {title} shows no clear change: {start} on a, {self._write('score_b')} on b.",
-                False,
-            )
+            end = self._write("score_b")
+            return f"The {title} shows no clear change: {start} on {a}, {end} on {b}.", False
         verb, sense = ("fell", "worse") if self.change < 0 else ("rose", "better")
         text = f"The {title} {verb} from {start} to {self._write('score_b')}, which is {sense}."
         return text, self.change < 0
 
+    def _write_next_step(self) -> str:
+        a, b = self._names
+        if np.isnan(self.expected):
+            return f"Add rows like {b}'s to {a}, or exclude any column that only tells them apart."
+        if np.isnan(self.score_b):
+            return f"Compare again once the outcomes of {b} have come."
+        if self.pvalue <= LEVEL or self._segments:
+            return "Check how the outcomes are recorded. If they are right, retrain on recent rows."
+        if self._moves("from_inputs") and self.from_inputs < 0:
+            return f"Look at the rows that grew more common in {b}: the model does worse on them."
+        return "Nothing here calls for retraining."
+
     def _write_reading(self) -> str:
+        a, b = self._names
         if np.isnan(self.score_b):
             return (
                 "This assumes that outcomes depend on the inputs as they did. A changed relation "
-                "is invisible until b's outcomes arrive."
+                f"is invisible until {b}'s outcomes arrive."
             )
         if np.isnan(self.expected):
-            return "The change cannot be split, since a has too few rows like b's."
+            return f"The change cannot be split, since {a} has too few rows like {b}'s."
         inputs = "moved it" if self._moves("from_inputs") else "made no clear difference"
         relation = "changed" if self.pvalue <= LEVEL else "shows no change"
         relation += " as a whole, but one in a subgroup" * bool(
             self._segments and self.pvalue > LEVEL
         )
-        scope = " All this is of the rows of b that have an outcome." * bool(
+        scope = f" All this is of the rows of {b} that have an outcome." * bool(
             self._n_without_outcome[1]
         )
         return (
@@ -273,7 +290,8 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
         )
 
     def _write_setting(self) -> str:
-        a, b = (
+        a, b = self._names
+        in_a, in_b = (
             count_of(n, "row")
             + f", and {n_blank:,} left out for want of an outcome" * bool(n_blank)
             for n, n_blank in zip(self._n_rows, self._n_without_outcome, strict=True)
@@ -282,8 +300,8 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
             NEGLIGIBLE_UNCOVERED < self.uncovered <= MAX_UNCOVERED
         )
         return (
-            f"a: {a}; b: {b}. {self.uncovered:.0%} of b is unlike any rows of a{scope}. Higher is "
-            "better. The intervals and p-values are approximate."
+            f"{a}: {in_a}; {b}: {in_b}. {self.uncovered:.0%} of {b} is unlike any rows of "
+            f"{a}{scope}. Higher is better. The intervals and p-values are approximate."
         )
 
     def _chart(self, names: list[str]) -> StepChart:
@@ -292,4 +310,4 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
         ends = bases + [getattr(self, name) for name in names]
         intervals = bases[:, None] + [self.interval(name) for name in names]
         origins = np.where([name in starts for name in names], bases, ends)
-        return StepChart(self._title, [_LABELS[name] for name in names], origins, ends, intervals)
+        return StepChart(self._title, list(map(self._label, names)), origins, ends, intervals)

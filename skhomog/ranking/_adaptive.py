@@ -1,4 +1,4 @@
-"""The default scorer, a blend of the feature maps' scores and boosted trees."""
+"""The default estimator, a blend of the feature maps' scores and boosted trees."""
 
 from collections.abc import Callable
 from typing import Any, Self

@@ -1,19 +1,17 @@
 """The one call, as its five stages: read, design, test, explain, result."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias, overload
-
-import numpy as np
 
 from skhomog._data import Arguments, library_of
 from skhomog._explain import Streams, check_tolerance, explain, match_tolerance
-from skhomog._utils import RandomStateLike, as_generator, shorten_apart
+from skhomog._utils import RandomStateLike, as_generator, check_names
 from skhomog.homogeneity import AdaptiveTest, BaseHomogeneityTest, configure_test
 from skhomog.report._records import RecordReport, report_records
 from skhomog.report._report import HomogeneityReport
 from skhomog.report._summary import Summary
 
-_NAME_WIDTH = 40  # Two names and their sizes then fit a line or two.
 Key: TypeAlias = str | int | Iterable[Hashable]
 
 
@@ -123,7 +121,7 @@ def homogeneity_test(
     0  proline   lower: median 1095 -> 495
     1  alcohol  lower: median 13.8 -> 12.3
     """
-    names, arguments = _check_names(names), Arguments(groups, given, time, weights)
+    names, arguments = check_names(names), Arguments(groups, given, time, weights)
     if key is not None:
         if others := ["test"] * (test is not None) + [*arguments.passed]:
             raise ValueError(
@@ -143,7 +141,7 @@ def homogeneity_test(
 
     # Design: say which units are exchangeable if the samples are alike.
     rng = as_generator(test.random_state)
-    design = test._choose_design(samples, rng)
+    design = replace(test._choose_design(samples, rng), names=names)
 
     # Test: find the p-value.
     run = test._run(samples, design, rng)
@@ -152,14 +150,5 @@ def homogeneity_test(
     found = explain(samples, run, float(test.alpha), allowed, streams)
 
     # Result: keep what a report states, and none of the rows.
-    summary = Summary.of(test, samples, run, found, names)
+    summary = Summary.of(test, samples, run, found)
     return HomogeneityReport(summary, found.scores, found.panels, library_of(samples.rows))
-
-
-def _check_names(names: Any) -> tuple[str, str]:
-    if isinstance(names, str) or np.shape(names) != (2,) or str(names[0]) == str(names[1]):
-        raise ValueError(
-            f"names must be two different names, such as ('old', 'new'); got {names!r}."
-        )
-    first, second = shorten_apart(list(map(str, names)), _NAME_WIDTH)
-    return first, second

@@ -26,6 +26,7 @@ from skhomog._render import (
     ChartSection,
     Field,
     Headline,
+    Method,
     Paragraph,
     PlottedResult,
     Section,
@@ -236,11 +237,19 @@ class RecordReport(PlottedResult, stored_as="RecordReport"):
             Headline(
                 self._write_verdict(), self.verdict == "beyond" if self.verdict else self.reject
             ),
-            Paragraph(setting, is_aside=True),
+            Paragraph(self._write_next_step()),
             WarningSection(self.warnings),
             TableSection(heading, fields, rows, "report.columns", _N_PRINTED, may_shrink=True),
             ChartSection([self._chart()]),
+            Method(setting),
         ]
+
+    def _write_next_step(self) -> str:
+        if not self.reject:
+            return f"You can sign off{', once you have read the warnings' * bool(self.warnings)}."
+        if self.verdict == "within":
+            return "You can sign off, if the faults below are harmless."
+        return "Mend the faults below, and compare again. report.records lists their keys."
 
     def _write_verdict(self) -> str:
         n_faulty, n_records = self._counts["faulty"], count_of(self._counts["records"], "record")

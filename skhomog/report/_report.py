@@ -73,7 +73,7 @@ class HomogeneityReport(PlottedResult, stored_as="HomogeneityReport"):
     def is_exact(self) -> bool | None:
         """Whether the p-value is valid at any size, given what it ``assumes``, or approximate.
 
-        None in a report that release 0.1.0 stored.
+        None in a stored report that did not record it.
         """
         return self._summary.is_exact
 
@@ -101,7 +101,7 @@ class HomogeneityReport(PlottedResult, stored_as="HomogeneityReport"):
         """The largest difference between the samples in the share of rows that meet a condition.
 
         Chance alone makes it positive, so read it with :meth:`gap_interval`. It is NaN under
-        continuous ``given`` columns, and in a report that release 0.1.0 stored.
+        continuous ``given`` columns, and in a stored report that did not record it.
         """
         gaps = self._summary.gaps
         return gaps.largest.size if gaps else np.nan

@@ -251,7 +251,13 @@ def _balance(
     findings: dict[tuple[int, int], ColumnFinding],
 ) -> Balance:
     summaries = [summarise_sample(column, labels == sample) for sample in range(len(names))]
-    gaps = [abs(standardised_difference(*pair)) for pair in combinations(summaries, 2)]
+    pairs = list(combinations(range(len(names)), 2))
+    diffs = [standardised_difference(summaries[j], summaries[k]) for j, k in pairs]
+    gaps, unweighted_diff = list(map(abs, diffs)), math.nan
+    widest = int(np.nan_to_num(gaps, nan=-1).argmax())
+    if column.weights is not None:
+        raw = (summarise_sample(replace(column, weights=None), labels == k) for k in pairs[widest])
+        unweighted_diff = standardised_difference(*raw)
     best = min(findings, key=lambda pair: findings[pair].pvalue)
     finding, (first, second) = findings[best], (names[k] for k in best)
     return Balance(
@@ -262,4 +268,7 @@ def _balance(
         finding.differs,
         f"from {first!r} to {second!r}, {finding.change}" if finding.differs else "",
         column.read_as,
+        diffs[widest],
+        unweighted_diff,
+        is_signed=all(each.shares is None for each in summaries),
     )

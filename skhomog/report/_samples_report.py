@@ -16,6 +16,7 @@ from skhomog._render import (
     Field,
     Headline,
     ListSection,
+    Method,
     Paragraph,
     PlottedResult,
     Section,
@@ -23,7 +24,7 @@ from skhomog._render import (
     WarningSection,
     plain_name,
 )
-from skhomog._utils import count_of, shorten, write_validity
+from skhomog._utils import count_of, list_column_names, list_names, shorten, write_validity
 from skhomog.homogeneity import HomogeneityResult, write_verdict
 from skhomog.report._sections import write_adjusted_pvalue
 from skhomog.report._sentences import write_method
@@ -32,6 +33,8 @@ _N_PRINTED_COLUMNS, _N_DRAWN_COLUMNS = 15, 30  # about a screen, and a page
 _N_PRINTED_SAMPLES, _MAX_SAMPLES = 4, 10  # whose summaries fit side by side, in print and on a page
 _MAX_PAIRS = 10  # that are named. A legend has no more colours.
 _MAX_APART = 5  # samples that get a line each, which leaves the table room on a screen
+_DIFFS = "signed_diff", "unweighted_diff"
+_MAX_SUBTLE = 3  # columns whose star is explained
 _USUAL_LIMIT = 0.1  # of a standardised difference, past which trial reports speak of imbalance
 
 
@@ -56,6 +59,10 @@ class Balance(Stored, stored_as="Balance"):
     differs: bool
     change: str
     read_as: str
+    # The largest difference, as the later sample less the earlier; and that pair's without weights.
+    signed_diff: float = math.nan
+    unweighted_diff: float = math.nan
+    is_signed: bool = False  # A distance between the shares of several categories is not.
 
     @property
     def std_diff(self) -> float:
@@ -132,9 +139,11 @@ class SamplesReport(PlottedResult, stored_as="SamplesReport"):
     def columns(self) -> Any:
         """The table of balance: each ``column``, and its summary under each sample's name.
 
-        ``std_diff`` is the largest standardised difference between two samples. ``pvalue`` is
-        adjusted for the columns and the pairs, ``differs`` is the verdict, ``change`` describes
-        the clearest pair, and ``read_as`` says how the column was read.
+        ``std_diff`` is the size of the largest standardised difference between two samples.
+        ``signed_diff`` is that difference as the later sample less the earlier, and under
+        ``weights``, ``unweighted_diff`` is the same pair's before weighting. ``pvalue`` is adjusted
+        for the columns and the pairs, ``differs`` is the verdict, ``change`` describes the clearest
+        pair, and ``read_as`` says how the column was read.
         """
         lines = self._comparison.columns
         types = {
@@ -143,6 +152,8 @@ class SamplesReport(PlottedResult, stored_as="SamplesReport"):
             "differs": bool,
             "change": object,
             "read_as": object,
+            "signed_diff": float,
+            "unweighted_diff": float,
         }
         arrays = {"column": np.fromiter((each.column for each in lines), object)}
         for place, name in enumerate(map(str, self._comparison.names)):
@@ -169,17 +180,19 @@ class SamplesReport(PlottedResult, stored_as="SamplesReport"):
         )
         return [
             Headline(verdict, result.reject),
-            Paragraph(setting, is_aside=True),
+            Paragraph(_write_next_step(summary, apart)),
             WarningSection(result.warnings),
             _apart_section(summary, apart),
             _pairs_section(summary.pairs),
             _balance_table(summary, apart),
+            _subtle_section(summary.columns),
             ChartSection([_balance_chart(summary)]),
+            Method(setting),
         ]
 
     def _entries(self) -> dict[str, Any]:
         summary, result = self._comparison, self._comparison.result
-        keys = "std_diff", "summaries", "pvalue", "differs", "change", "read_as"
+        keys = "std_diff", "summaries", "pvalue", "differs", "change", "read_as", *_DIFFS
         return {
             "alpha": summary.alpha,
             "reject": result.reject,
@@ -199,6 +212,15 @@ class SamplesReport(PlottedResult, stored_as="SamplesReport"):
                 for x in summary.columns
             ],
         }
+
+
+def _write_next_step(summary: SamplesSummary, apart: list[Any]) -> str:
+    if not summary.result.reject:
+        return f"To judge the balance, read the std diffs: under {_USUAL_LIMIT} is the usual aim."
+    differing = [summary.columns[j] for j in _least_balanced(summary.columns)]
+    leads = [f"sample {list_names(apart[:1])}"] if apart else []
+    leads += [list_column_names([x.column]) for x in differing[:1] if x.differs]
+    return f"Look first at {', in '.join(leads) or 'the columns with the largest std diffs'}."
 
 
 def _clearest_first(pairs: list[Pair]) -> list[Pair]:
@@ -261,17 +283,26 @@ def _balance_table(summary: SamplesSummary, apart: list[Any]) -> TableSection:
         )
         for j in shown
     ]
-    numbers = Field("std diff", is_number=True), Field("adj. p", is_number=True)
+    is_weighted = any(not math.isnan(x.unweighted_diff) for x in summary.columns)
+    names = ["std diff before", "std diff after"] if is_weighted else ["std diff"]
+    numbers = [Field(name, is_number=True) for name in (*names, "adj. p")]
     rows = [
         [
             shorten(x.column, 60),
             *(x.summaries[j] for j in shown),
-            "" if math.isnan(x.std_diff) else f"{x.std_diff:.2f}",
+            *[_write_diff(x.unweighted_diff, x.is_signed)] * is_weighted,
+            _write_diff(x.signed_diff if x.is_signed else x.std_diff, x.is_signed),
             write_adjusted_pvalue(x.pvalue, len(summary.pairs)) + "*" * x.differs,
         ]
         for x in summary.columns
     ]
-    notes = ["* The column differs."] * any(x.differs for x in summary.columns)
+    first, second, *others = map(shorten, summary.names)
+    pair = "the two samples furthest apart, the later less the earlier"
+    notes = [
+        f"A std diff is of {pair if others else f'{second} less {first}'}, in standard deviations"
+        f"{', before and after weighting' * is_weighted}."
+    ]
+    notes += ["* The column differs."] * any(x.differs for x in summary.columns)
     notes += ["report.columns has every sample."] * (len(summary.names) > _N_PRINTED_SAMPLES)
     return TableSection(
         "Each column in each sample:",
@@ -282,6 +313,20 @@ def _balance_table(summary: SamplesSummary, apart: list[Any]) -> TableSection:
         priority=_least_balanced(summary.columns),
         note=" ".join(notes),
     )
+
+
+def _write_diff(diff: float, is_signed: bool) -> str:
+    return "" if math.isnan(diff) else f"{diff:{'+' * is_signed}z.2f}"
+
+
+def _subtle_section(columns: list[Balance]) -> Section:
+    """Say why columns are starred whose means hardly differ."""
+    subtle = [x for x in columns if x.differs and _imbalance(x) < 2 * _USUAL_LIMIT]
+    heading = (
+        "Starred despite a small std diff. That compares only means, while the test also sees "
+        "spreads, shapes and blanks, and on many rows even a slight shift:"
+    )
+    return ListSection(heading, [f"{shorten(x.column)}: {x.change}" for x in subtle[:_MAX_SUBTLE]])
 
 
 def _balance_chart(summary: SamplesSummary) -> DotPlot:

@@ -14,6 +14,7 @@ from skhomog._render import (
     Headline,
     Histogram,
     ListSection,
+    Method,
     Paragraph,
     ScatterPlot,
     Section,
@@ -40,18 +41,21 @@ def list_sections(
     return [
         Headline(headline, is_alert),
         *map(Paragraph, opening),
-        Paragraph(write_setting(summary), is_aside=True),
         WarningSection(summary.warnings),
         _scores(summary, scores),
         ListSection("The most telling rows (report.scores has more):", _row_lines(summary)),
-        ListSection("What accounts for the shift, and for how much of it:", _driver_lines(summary)),
+        ListSection(
+            "How much of the shift a few columns account for, as a running total:",
+            _driver_lines(summary),
+        ),
         _columns(summary),
         ChartSection([_chart(x, summary.names) for x in panels], [_PANEL_SPAN] * len(panels)),
         _subgroups(summary),
         ListSection(
-            "How columns move together (exploratory, with no error control):",
+            "Leads on how columns move together, which may be chance:",
             [each.change for each in summary.joint],
         ),
+        Method(write_setting(summary)),
     ]
 
 
@@ -155,7 +159,8 @@ def _driver_lines(summary: Summary) -> list[str]:
     for each in summary.drivers:
         copies = f" (or, much the same, {list_names(each.near_copies)})" if each.near_copies else ""
         share = "" if math.isnan(each.explained) else f": {each.explained:.0%}"
-        lines.append(f"{'and ' * bool(lines)}{shorten(each.column)}{copies}{share}")
+        name = f"with {shorten(each.column)} too" if lines else f"{shorten(each.column)} alone"
+        lines.append(f"{name}{copies}{share}")
     return lines
 
 

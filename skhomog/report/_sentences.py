@@ -8,24 +8,37 @@ from skhomog._utils import count_of, list_column_names, list_names, write_validi
 from skhomog.report._summary import Summary
 
 _MAX_GROWTH = 1000  # Past it, the guess is that no sample will do.
+_N_LEADS = 2  # columns to start with, whose names leave room on their line
 _WIDE_INTERVAL = 0.1  # One that starts at 0 and is wider says nothing of the gap being small.
 # By AUC. They are about Cohen's d of 0.35, 0.75 and 1.8.
 _SIZES = ((0.6, "small"), (0.7, "moderate"), (0.9, "large"), (2, "very large"))
 
 
 def write_opening(summary: Summary) -> list[str]:
-    """Return the leading sentence, and then those on the outcome and its size."""
+    """Return the answer, what to do next, and then the sentences on the difference's size."""
     if not summary.gaps:
-        return [summary.verdict(), _write_auc(summary)]
+        return [summary.verdict(), _write_next_step(summary), _write_auc(summary)]
     is_drawn = bool(summary.n_drawn)
     gap = _write_gap(summary.gaps, summary.reject, summary.unit, is_drawn)
     if summary.unit == "subject" and not summary.reject and summary.gaps.limits()[0].any():
         gap += " The gap counts every row, and the test only those that it can match."
-    lines = [summary.verdict(), gap, _write_auc(summary)]
-    if not (summary.sign_off and summary.n_units):
-        return lines
-    facts = summary.sign_off, summary.gaps, summary.n_units, summary.unit
-    return [*_write_sign_off(*facts, is_given=bool(summary.given), is_drawn=is_drawn), *lines]
+    if summary.sign_off and summary.n_units:
+        return [*_write_sign_off(summary), summary.verdict(), gap, _write_auc(summary)]
+    return [summary.verdict(), _write_next_step(summary), gap, _write_auc(summary)]
+
+
+def _write_next_step(summary: Summary) -> str:
+    if not summary.reject:
+        remedy = " To show that they are close, pass a tolerance." * bool(summary.gaps)
+        return f"That does not show that the samples are the same.{remedy}"
+    if summary.warnings:
+        return "Read the warnings first, since they may explain the difference."
+    leads = [x.column for x in summary.drivers or summary.differing]
+    leads = leads or [name for each in summary.joint[:1] for name in each.columns]
+    if not leads:
+        return "Look first at the rows with the highest and lowest scores, in report.scores."
+    remedy = " To judge if it matters, pass a tolerance." * bool(summary.gaps)
+    return f"Look first at {list_column_names(leads[:_N_LEADS])}.{remedy}"
 
 
 def write_setting(summary: Summary) -> str:
@@ -43,8 +56,6 @@ def write_setting(summary: Summary) -> str:
             f"{summary.n_drawn[1]:,} of {b}, unless they say otherwise. So does what is "
             "called new, or past a sample's end."
         )
-    if summary.names != ("a", "b"):  # Short labels, such as a column's change, keep the letters.
-        a, b = f"{a} (a)", f"{b} (b)"
     return f"{a}: {sizes[0]}; {b}: {sizes[1]}{columns}. {method} {validity}".strip()
 
 
@@ -61,9 +72,8 @@ def write_method(test_name: str, alpha: float, given: tuple[Any, ...], detail: s
 def _write_auc(summary: Summary) -> str:
     """State the AUC and what it means."""
     auc, (low, high) = summary.held_out.auc, summary.held_out.auc_interval()
-    caveat = "" if summary.reject else " This does not show that the samples are the same."
     if not summary.has_auc:
-        return f"The {summary.unit}s are too few for a model to measure any difference.{caveat}"
+        return f"The {summary.unit}s are too few for a model to measure any difference."
     if summary.reject and auc < 0.5 < high and summary.n_units:
         return (
             f"The difference is too small, or the {summary.unit}s too few, for a model to learn "
@@ -73,8 +83,8 @@ def _write_auc(summary: Summary) -> str:
     text = f"Held-out AUC {auc:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
     unit, pairs, (a, b) = summary.unit, _name_pairs(summary), summary.names
     meaning = (
-        f"In {round(auc, digits):.{digits - 2}%} of {pairs}, a model scores "
-        f"{b}'s above {a}'s; 50% is chance."
+        f"A model tells {b} from {a} in {round(auc, digits):.{digits - 2}%} of {pairs}, "
+        "where guessing gives 50%."
     )
     if summary.reject and low > 0.5 and summary.is_paired:
         return f"{text}. {meaning} That shows how consistent the change is, and not how large."
@@ -90,7 +100,7 @@ def _write_auc(summary: Summary) -> str:
         )
     if low > 0.5:
         return f"{text}. {meaning} That hints at a difference which the test did not confirm."
-    return f"{text}. {meaning}{caveat}"
+    return f"{text}. {meaning}"
 
 
 def _name_pairs(summary: Summary) -> str:
@@ -109,7 +119,7 @@ def _size_word(auc: float) -> str:
 
 
 def _write_gap(gaps: Gaps, reject: bool, unit: str, is_drawn: bool) -> str:
-    """State the table's gap and the rule that reaches it, and the best rule of one column."""
+    """State the table's gap and the rows that reach it, and the clearest rows of one column."""
     low, high = gaps.limits().max(axis=1)
     is_wide = high - low > _WIDE_INTERVAL
     largest, digits = gaps.largest, 0 if is_wide else 1 if high > 0.01 else 2
@@ -125,50 +135,47 @@ def _write_gap(gaps: Gaps, reject: bool, unit: str, is_drawn: bool) -> str:
     if not ends[0]:
         cause = f"the {unit}s are too few to measure it" if is_wide else "too small to measure"
         cause = cause if reject else "chance may explain it"
-        return f"{text}: {cause}. Most changed: rows where {largest.rule}."
-    text += f": at least {ends[0]:.{digits}%} of the rows would have to change."
-    text += f" Most changed: rows where {largest.rule}."
+        return f"{text}: {cause}. The share that moved most is of rows where {largest.rule}."
+    text += f": at least {ends[0]:.{digits}%} of the rows would have to change for the "
+    text += f"samples to match. The share that moved most is of rows where {largest.rule}."
     by_column = max(gaps.parts[:-1], key=lambda part: part.size, default=None)
     if largest.column is None and by_column and by_column.lower(gaps.alpha / 2 / len(gaps.parts)):
-        text += f" In one column: {by_column.clearest}."
+        text += f" In one column, it is of rows where {by_column.clearest}."
     return text
 
 
-def _write_sign_off(
-    verdict: Verdict,
-    gaps: Gaps,
-    n_units: tuple[int, ...],
-    unit: str,
-    *,
-    is_given: bool,
-    is_drawn: bool,
-) -> list[str]:
-    """Give the verdict in a sentence, and then what it rests on."""
+def _write_sign_off(summary: Summary) -> list[str]:
+    """Give the verdict in a sentence, and then what to do about it."""
+    verdict, gaps, n_units = summary.sign_off, summary.gaps, summary.n_units
+    assert verdict is not None
+    assert gaps is not None
+    assert n_units is not None
     named = "each column's tolerance"
     if not isinstance(verdict.tolerance, dict):
         named = f"the tolerance of {_percent(verdict.tolerance)}"
     if verdict.word == "within":
-        return [f"Within {named}.", _write_scope(gaps, is_given)]
+        return [f"Within {named}.", _write_scope(gaps, bool(summary.given))]
     if verdict.obstacle:
         return [f"Undecided at {named}.", verdict.obstacle]
     names = [part.column for part in verdict.exceeding if part.column is not None]
-    where = "a model's score of the rows"
+    where = "how the columns go together"
     if names:
         where = list_column_names(names)
     if verdict.word == "beyond":
         worst = next((x for x in verdict.exceeding if x.column is not None), verdict.exceeding[0])
-        limit = f"That exceeds {_percent(verdict.allowed(worst))} by more than chance."
-        return [f"Beyond {named}, in {where}.", f"Rows where {worst.clearest}. {limit}"]
-    remedy = _write_remedy(verdict, gaps, n_units, unit)
-    if is_drawn:
+        limit = f"That move exceeds {_percent(verdict.allowed(worst))} by more than chance."
+        advice = f"Do not sign off before you check the rows where {worst.clearest}. {limit}"
+        return [f"Beyond {named}, in {where}.", advice]
+    remedy = _write_remedy(verdict, gaps, n_units, summary.unit, summary.names)
+    if summary.n_drawn:
         remedy += f" The gap reads {max(n_units):,} rows of a lazy table: more must be in memory."
-    return [f"Undecided at {named}.", f"The gap may be over it or under it, in {where}. {remedy}"]
+    return [f"Undecided at {named}.", f"{remedy} The doubt is in {where}."]
 
 
 def _write_scope(gaps: Gaps, is_given: bool) -> str:
     """Say what "within" does not cover."""
-    by = "one column or by a learned score" if gaps.parts[1:] else "the model's score alone"
-    texts = [f"That holds for rows picked by {by}. No test can vouch for every set of rows."]
+    what = "each column, and how they go together" if gaps.parts[1:] else "the rows"
+    texts = [f"You can sign off. This covers {what} as far as a model could learn that."]
     if unread := [x.column for x in gaps.parts if x.is_unread and x.changed is None]:
         texts.append(f"Text that never repeats, in {list_names(unread)}, was not compared.")
     if narrowed := [
@@ -178,7 +185,9 @@ def _write_scope(gaps: Gaps, is_given: bool) -> str:
     return " ".join(texts + ["Strata that only one sample has are left out."] * is_given)
 
 
-def _write_remedy(verdict: Verdict, gaps: Gaps, n_units: tuple[int, ...], unit: str) -> str:
+def _write_remedy(
+    verdict: Verdict, gaps: Gaps, n_units: tuple[int, ...], unit: str, names: tuple[str, str]
+) -> str:
     assert verdict.growth is not None
     for part in verdict.exceeding:
         if part.is_unread and part.changed and part.changed[0] >= verdict.allowed(part):
@@ -189,9 +198,9 @@ def _write_remedy(verdict: Verdict, gaps: Gaps, n_units: tuple[int, ...], unit: 
     if unit == "block":
         return "The series has too few independent blocks to settle it."
     if verdict.growth > _MAX_GROWTH and gaps.limits()[0].any():
-        return "It is so near the tolerance that more rows would hardly settle it."
+        return "The gap is so near the tolerance that more rows would hardly settle it."
     a, b = (f"{float(f'{n:.2g}'):,.0f}" for n in verdict.needed(n_units))
-    sizes = f"{a} {unit}s a side" if a == b else f"{a} {unit}s of a and {b} of b"
+    sizes = f"{a} {unit}s a side" if a == b else f"{a} {unit}s of {names[0]} and {b} of {names[1]}"
     return f"About {sizes} would settle it, or more if the gap is near the tolerance."
 
 

@@ -66,13 +66,12 @@ class Summary(Stored, stored_as="Summary"):
         samples: Samples,
         run: Run,
         found: Explanation,
-        names: tuple[str, str],
     ) -> Self:
         """Gather what the stages gave."""
         result, design = run.result, run.design
         n_units = tuple(design.count_units().tolist())
         return cls(
-            names=names,
+            names=design.names,
             test_name=type(test).__name__,
             alpha=float(test.alpha),
             statistic=result.statistic,

@@ -12,6 +12,7 @@ from skhomog._render import (
     Field,
     Headline,
     Histogram,
+    Method,
     Paragraph,
     PlottedResult,
     RateCurve,
@@ -240,7 +241,7 @@ class SampleSizeResult(Result, stored_as="SampleSizeResult"):
         return [
             Headline(answer),
             Paragraph(advice),
-            Paragraph(f"A probit curve was fitted to {runs} near that size.", is_aside=True),
+            Method(f"A probit curve was fitted to {runs} near that size."),
         ]
 
     def _entries(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Importance weights: the call and its result."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -34,7 +34,7 @@ from skhomog._render import (
     WarningSection,
 )
 from skhomog._stats import effective_size
-from skhomog._utils import RandomStateLike, as_generator, count_of
+from skhomog._utils import RandomStateLike, as_generator, check_names, count_of
 from skhomog.ranking import learn_score
 from skhomog.weighting._ratios import (
     N_FOLDS,
@@ -77,13 +77,16 @@ class ImportanceWeights(PlottedResult, stored_as="ImportanceWeights"):
     effective_size: float
     uncovered: float
     warnings: tuple[ReportWarning, ...] = field(repr=False)
+    _names: tuple[str, str] = field(default=("a", "b"), repr=False)
 
     def _sections(self) -> list[Section]:
-        size = f"{self.effective_size:,.0f} of a's {len(self.weights):,} rows"
-        chart = Histogram("The weights of a's rows", "Weight", [self.weights], [""], guide=1)
+        a, b = self._names
+        size = f"{self.effective_size:,.0f} of {a}'s {len(self.weights):,} rows"
+        chart = Histogram(f"The weights of {a}'s rows", "Weight", [self.weights], [""], guide=1)
+        covered = f"{1 - self.uncovered:.0%} of {b}"
         return [
             Headline(f"The weights leave an effective sample size of {size}."),
-            Paragraph(f"They speak for {1 - self.uncovered:.0%} of b."),
+            Paragraph(f"Pass them as sample_weight, and {a} stands for {covered}."),
             WarningSection(self.warnings),
             ChartSection([chart]),
         ]
@@ -95,6 +98,7 @@ def importance_weights(
     *,
     groups: Any = None,
     exclude: Iterable[Hashable] | None = None,
+    names: tuple[str, str] = ("a", "b"),
     random_state: RandomStateLike = None,
 ) -> ImportanceWeights:
     """Weigh the rows of ``a`` so that they stand for those of ``b``.
@@ -110,6 +114,8 @@ def importance_weights(
         The subject of each row, if subjects have several. Each is then kept in one fold.
     exclude : column name or list of them, default=None
         Columns to leave out, such as ids, dates, and an outcome that only ``a`` has.
+    names : pair of str, default=("a", "b")
+        What the result calls the two samples.
     random_state : int, RandomState, Generator or None, default=None
         Fixes the folds and the models.
 
@@ -128,6 +134,7 @@ def importance_weights(
     >>> print(np.average(a, weights=weights).round(1), b.mean().round(1))
     0.5 0.5
     """
+    names = check_names(names)
     rng, samples = as_generator(random_state), read_samples(a, b, Arguments(groups), exclude)
     table, y = samples.require_table(), samples.labels
     check_readable(table)
@@ -144,7 +151,7 @@ def importance_weights(
     # A subject's rows in one sample count as one row between them.
     row_weights = 1 / np.bincount(2 * subjects + y)[2 * subjects + y]
     columns = list_columns(table, table.names)
-    names, terms = select_terms(columns, is_b, row_weights, folds % 2 == 0, rng)
+    drivers, terms = select_terms(columns, is_b, row_weights, folds % 2 == 0, rng)
     log_ratios = log_density_ratios(
         encoded, features, terms, is_b, folds, rng, partial(_learn_default, rng)
     )
@@ -158,11 +165,11 @@ def importance_weights(
 
     size = round(effective_size(shares), 6)
     diagnostics = (
-        *diagnose_reading(table, plain_design(is_b)),
-        *diagnose_importance_weights(size, len(shares), uncovered, names),
+        *diagnose_reading(table, replace(plain_design(is_b), names=names)),
+        *diagnose_importance_weights(size, len(shares), uncovered, drivers, names),
     )
     issue_warnings(diagnostics)
-    return ImportanceWeights(shares * len(shares), size, uncovered, diagnostics)
+    return ImportanceWeights(shares * len(shares), size, uncovered, diagnostics, names)
 
 
 def _learn_default(rng: np.random.Generator, rows: Encoded, is_b: np.ndarray) -> Any:

@@ -164,7 +164,7 @@ def test_decimals_that_were_stored_in_single_precision_keep_their_digits(rng):
     assert (read_table(scores).values == scores).all()
 
 
-@pytest.mark.parametrize("trace", ["none", "a default value", "copies", "printed copies"])
+@pytest.mark.parametrize("trace", ["none", "a default value", "copies", "printed copies", "dense"])
 def test_round_off_in_a_long_column_of_distinct_values(trace, rng):
     values = rng.normal(size=60_000)
     if trace == "a default value":
@@ -173,7 +173,10 @@ def test_round_off_in_a_long_column_of_distinct_values(trace, rng):
         values[:300] = np.nextafter(values[300:600], 9)
     elif trace == "printed copies":
         values[:5000] = values[5000:10_000].round(7)
+    elif trace == "dense":
+        values[:10_000] = rng.uniform(100, 100.001, 10_000)
+        values[:5000] = np.nextafter(values[5000:10_000], 0)
     settled = read_table(rng.permutation(values)[:, None]).values
     n_merged = len(np.unique(values)) - len(np.unique(settled))
-    expected = {"none": 0, "a default value": 1, "copies": 300, "printed copies": 5000}[trace]
+    expected = {"none": 0, "a default value": 1, "copies": 300}.get(trace, 5000)
     assert n_merged == pytest.approx(expected, rel=0.5)

@@ -164,3 +164,30 @@ def test_pairs_that_are_alike_keep_their_level_beside_samples_that_differ(is_coa
             pvalues += [*pair_pvalues(summed, labels, pairs, rng)]
     assert len(pvalues) > 280
     assert np.mean(np.less_equal(pvalues, 0.05)) < 0.08
+
+
+@pytest.mark.parametrize(("n_samples", "n_rows", "step"), [(14, 12, 10), (20, 100, 1)])
+def test_neighbours_in_a_steep_trend_are_named(n_samples, n_rows, step, rng):
+    labels = np.repeat(range(n_samples), n_rows)
+    report = compare_samples(rng.normal(step * labels), by=labels, random_state=0)
+    assert report.pairs["differs"].mean() > 0.97
+
+
+def test_a_tiny_sample_beside_a_huge_one_is_named():
+    labels = np.repeat(range(6), [20_000, 10, 50, 50, 50, 50])
+    report = compare_samples(1.0 * (labels == 1), by=labels, time=False, random_state=0)
+    assert report.pairs["differs"][0]
+
+
+def test_balance_is_signed_before_and_after_weighting(rng):
+    is_treated = np.arange(4000) % 2 == 1
+    age, spread = rng.normal(-0.5 * is_treated), rng.normal(0, 1 + is_treated)
+    weights = np.where(is_treated, np.exp(0.5 * age), 1)
+    table = pd.DataFrame({"treated": is_treated, "age": age, "spread": spread, "w": weights})
+    report = compare_samples(table, by="treated", weights="w", random_state=0)
+    balance = report.columns.set_index("column")
+    assert balance.unweighted_diff["age"] == pytest.approx(-0.5, abs=0.1)
+    assert balance.signed_diff["age"] == pytest.approx(0, abs=0.1)
+    assert f"{balance.unweighted_diff['age']:+.2f}" in str(report)
+    assert "Starred despite a small std diff" in str(report)
+    assert "  spread: from False to True, wider spread" in str(report)
