@@ -199,7 +199,9 @@ def _describe_tail(samples: _Samples) -> Change | None:
     """Name the rows of one sample that lie beyond all of the other's, if the rest stayed put."""
     n_distinct = len(samples.distinct)
     ends = [np.flatnonzero(counts > 0)[[0, -1]].tolist() for counts in samples.counts]
-    for name, (first, last), (other_first, other_last) in zip("ab", ends, ends[::-1], strict=True):
+    for name, (first, last), (other_first, other_last) in zip(
+        ("first", "second"), ends, ends[::-1], strict=True
+    ):
         # A shift or a wider spread also leaves the opposite end to one sample.
         for shares, vacated, is_top in (
             (samples.shares(last + 1, n_distinct), samples.shares(0, other_first), True),
@@ -209,13 +211,13 @@ def _describe_tail(samples: _Samples) -> Change | None:
             is_alone = _MIN_RATIO * max(*vacated, *opposite) <= shares.max()
             if not (is_alone and shares.max() < 0.5 and _explains_gap(samples, shares)):
                 continue
-            is_date, is_rise = samples.column.is_moment, is_top == (name == "a")
+            is_date, is_rise = samples.column.is_moment, is_top == (name == "first")
             word = ("earlier", "later")[is_rise] if is_date else "shape"
             if is_top:
                 place = f"{'after' if is_date else 'above'} {samples.bound(last, 1)}"
             else:
                 place = f"{'before' if is_date else 'below'} {samples.bound(first, -1)}"
-            end = f"past the other sample's {'maximum' if is_top else 'minimum'}"
+            end = f"past the {name} sample's {'maximum' if is_top else 'minimum'}"
             return Change(
                 Aspect.SHAPE, f"{word}: {write_shares(*shares)}{samples.suffix} {place}, {end}"
             )

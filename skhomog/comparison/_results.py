@@ -59,12 +59,13 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
     >>> from skhomog import compare_models
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> print(compare_models([GaussianNB(), DummyClassifier()], X, y, random_state=0))
-    Means over 10 shared folds:
+    The best model by mean auc is 'GaussianNB'.
+    Prefer it, since it is clearly ahead of every other.
       model              auc  brier  accuracy
       GaussianNB       0.9...
       DummyClassifier  0.500  0.234     0.627
     <BLANKLINE>
-    Differences with an adjusted p-value of at most 0.05, which is approximate:
+    Clear differences:
       auc: GaussianNB beats DummyClassifier by 0.4...
     """
 
@@ -148,7 +149,8 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
         advice = "Prefer it, since it is clearly ahead of every other."
         if rivals:
             advice = f"It is not clearly ahead of {list_names(rivals)}, so choose on other grounds."
-        return [Headline(f"{list_names([best])} has the best mean {metric}."), Paragraph(advice)]
+        answer = f"The best model by mean {metric} is {list_names([best])}."
+        return [Headline(answer), Paragraph(advice)]
 
     def _find_best(self, place: int) -> int:
         """Return the place of the best model by one metric. NaN is the worst."""

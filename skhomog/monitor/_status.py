@@ -64,6 +64,7 @@ class DriftStatus(Result, stored_as="DriftStatus"):
     >>> monitor = DriftMonitor(random_state=0).fit([0.0] * 200)
     >>> monitor.update([1.0] * 50, period="2026-03-02")
     Alarm at 2026-03-02 (50 rows): broken since 2026-03-02.
+    Check where the batch came from, starting with what changed:
       0: constant: 0 -> 1
     Call accept() if this is the new normal.
     """

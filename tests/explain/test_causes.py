@@ -28,7 +28,7 @@ def test_drivers_are_the_columns_that_chose_the_samples(related, rng, convert):
     assert (second["column"], second["near_copies"]) == ("shop", [])
     assert 0.5 < first["explained"] < second["explained"] <= 1
     assert list(report.drivers["near_copies"][0]) == first["near_copies"]
-    assert "and shop:" in str(report)
+    assert "with shop too:" in str(report)
 
 
 def test_a_spoiled_column_drives_alone(related):

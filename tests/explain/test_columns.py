@@ -107,7 +107,7 @@ def test_kinds_of_change(explain, rng, change, words):
         (
             [f"u{j % 60}" for j in range(180)],
             [f"v{j % 60}" for j in range(180)],
-            "categories: 60 new ones make up 100% of b",
+            "categories: 60 new ones, 0% -> 100%",
         ),
     ],
 )

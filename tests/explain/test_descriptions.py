@@ -56,14 +56,14 @@ def test_a_tenth_of_prices_in_cents(compare_column, load):
     a, b = prices[:4000], prices[4000:]
     b[:400] *= 100
     change = compare_column(a, b).changes["c"]
-    assert re.fullmatch(r"shape: 0% -> 10% above \d+, past a's maximum", change)
+    assert re.fullmatch(r"shape: 0% -> 10% above \d+, past the first sample's maximum", change)
 
 
 def test_a_fifth_of_weights_in_other_units(compare_column, rng):
     a, b = rng.normal(3400, 400, (2, 500))
     b[:100] /= 1000
     change = compare_column(a, b).changes["c"]
-    assert re.fullmatch(r"shape: 0% -> 20% below \d+, past a's minimum", change)
+    assert re.fullmatch(r"shape: 0% -> 20% below \d+, past the first sample's minimum", change)
 
 
 @pytest.mark.parametrize(("start", "word"), [("2024-06-01", "later"), ("1999-01-01", "earlier")])

@@ -126,7 +126,7 @@ def test_a_joint_change_is_beyond_though_no_column_is(rng):
     a = rng.normal(size=(1000, 1)) + 0.3 * rng.normal(size=(1000, 2))
     report = homogeneity_test(a, rng.permuted(a, axis=0), tolerance=0.1, random_state=0)
     assert report.columns["gap"].max() == 0
-    assert str(report).startswith("Beyond the tolerance of 10%, in a model's score")
+    assert str(report).startswith("Beyond the tolerance of 10%, in how the columns go together")
 
 
 @pytest.mark.parametrize(
@@ -247,7 +247,7 @@ def test_a_gap_with_wide_limits_is_not_called_small(rng):
     report = homogeneity_test(before, before + 0.5, groups=(ids, ids), random_state=0)
     assert report.reject
     assert "the subjects are too few to measure it" in str(report)
-    assert "could be swapped" in report.assumes
+    assert "compared with itself" in report.assumes
 
 
 def test_a_gap_from_subjects_that_the_test_left_out_is_explained(rng):

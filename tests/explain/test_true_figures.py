@@ -87,7 +87,7 @@ def check_clause(clause, sides):
     elif found := re.fullmatch(r"distinct values: (.+) in (.+) rows -> (.+) in (.+) rows", clause):
         counts = [count for side in present for count in (side.nunique(), len(side))]
         assert [f"{count:,}" for count in counts] == list(found.groups())
-    elif found := re.fullmatch(r"categories: (\d+) new ones make up (\d+)% of b", clause):
+    elif found := re.fullmatch(r"categories: (\d+) new ones, 0% -> (\d+)%", clause):
         is_new = sides[1].notna() & ~sides[1].isin(sides[0])
         assert int(found[1]) == sides[1][is_new].nunique()
         assert_rounded(found[2], 100 * is_new.mean())
@@ -111,7 +111,7 @@ def check_rule(found, read, sides):
         words, _, limit = rule.rpartition(" ")
         assert_shares(found, lambda x: RULES[words](x, read(limit)), sides)
     if end:
-        assert found[end[0]] in ("0", "0.0", "0.00")
+        assert found[{"first": "a", "second": "b"}[end.split()[1]]] in ("0", "0.0", "0.00")
 
 
 @pytest.mark.parametrize("seed", range(12))

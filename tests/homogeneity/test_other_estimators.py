@@ -216,7 +216,7 @@ def test_query_rankers_run(ranker, in_pipeline, routing):
     ids=name,
 )
 def test_a_ranker_that_queries_cannot_reach_is_named(scorer):
-    with pytest.raises(ValueError, match=r"Ranker in the scorer needs query groups.*ranker alone"):
+    with pytest.raises(ValueError, match=r"Ranker in the model needs query groups.*ranker alone"):
         seeded(scorer).fit(SHIFTED, Y)
 
 

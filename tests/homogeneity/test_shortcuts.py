@@ -32,7 +32,7 @@ def test_permutations_stop_once_they_cannot_change_the_pvalue(rng, counts):
 
 
 def test_a_clear_null_stops_early_and_pvalues_hold_at_every_level(monkeypatch, counts):
-    monkeypatch.setattr(_adaptive, "_MIN_UNITS_TO_STOP", 0)
+    monkeypatch.setattr(_adaptive, "_MIN_SIZE_TO_STOP", 0)
     nulls = np.random.default_rng(0).normal(size=(200, 2, 20, 1))
     pvalues = np.array([AdaptiveTest(random_state=j).test(*x).pvalue for j, x in enumerate(nulls)])
     assert counts.count(99) == 200

@@ -236,7 +236,7 @@ def test_all_flights(months):
     assert codes(report) == {"date_column": ("time_hour",), "dependent_rows": ()}
     assert not report.is_exact
     report = homogeneity_test(*(month[kept] for month in months), time=False, random_state=0)
-    assert "air_time is lower in b for the same distance" in str(report)
+    assert "air_time fell for the same distance" in str(report)
 
 
 def test_colon_trial(run):
