@@ -108,7 +108,9 @@ def _spellings(table: Table, design: Design) -> Iterator[ReportWarning]:
         detail = "has categories that match but for their spelling"
         if n_categories <= _MAX_QUOTED_CATEGORIES and design.are_shared(rows, 0 * rows, 1)[0]:
             texts = _tell_apart([*examples.values()])
-            places = ["ab"[k] if design.n_samples == 2 else f"sample {k + 1}" for k in examples]
+            places = [
+                design.names[k] if design.n_samples == 2 else f"sample {k + 1}" for k in examples
+            ]
             detail += f", such as {texts[0]} in {places[0]} and {texts[1]} in {places[1]}"
         details[table.names[position]] = detail
     yield from _join_details(

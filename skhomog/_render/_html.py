@@ -95,10 +95,13 @@ def _table(table: TableSection) -> list[str]:
     if not (rows := table.leading(_MAX_ROWS)):
         return []
     styles = [_NUMBER if x.is_number else _NAME if x.width else _CELL for x in table.fields]
-    largest = max((max(x) for row in rows for x in row if isinstance(x, ShareCell)), default=1)
+    largest = max((max(x[:2]) for row in rows for x in row if isinstance(x, ShareCell)), default=1)
 
     def line(tag: str, cells: Sequence[str | ShareCell]) -> str:
-        texts = (_two_bars(*x, largest) if isinstance(x, ShareCell) else _escape(x) for x in cells)
+        texts = (
+            _two_bars(x.a, x.b, largest, x.names) if isinstance(x, ShareCell) else _escape(x)
+            for x in cells
+        )
         pairs = zip(styles, texts, strict=True)
         inner = "".join(f'<{tag} style="{style}">{text}</{tag}>' for style, text in pairs)
         return f'<tr style="border-bottom:1px solid #8884">{inner}</tr>'
@@ -165,7 +168,7 @@ def _band_chart(chart: BandChart) -> str:
     )
 
 
-def _two_bars(in_a: float, in_b: float, largest: float, names: Sequence[str] = "ab") -> str:
+def _two_bars(in_a: float, in_b: float, largest: float, names: Sequence[str]) -> str:
     """Draw a's share above b's, each with its figure."""
     texts = write_shares(in_a, in_b).split(" -> ")
     return "".join(

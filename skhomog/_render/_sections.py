@@ -53,6 +53,7 @@ class ShareCell(NamedTuple):
 
     a: float
     b: float
+    names: tuple[str, str]
 
 
 class TableSection(NamedTuple):

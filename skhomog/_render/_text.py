@@ -70,7 +70,7 @@ def _table(table: TableSection, n_cut: int) -> list[str]:
 
 def _write_cell(cell: str | ShareCell, field: Field) -> str:
     if isinstance(cell, ShareCell):
-        return write_shares(*cell)
+        return write_shares(cell.a, cell.b)
     return shorten(cell, field.width) if field.width else cell
 
 

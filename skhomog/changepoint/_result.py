@@ -255,8 +255,10 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
         if self._changes:
             when = "then" if len(self._changes) == 1 else "at those times"
             return f"Ask what happened {when}. report(k) compares the two sides of change k."
-        if self._trends:
-            return "Look for a gradual cause, since no one moment accounts for it."
+        if self._trends or self._drifting:
+            return "Look for a gradual cause, since no one moment accounts for the movement."
+        if self.warnings or self._has_cycle:
+            return "Read what follows before you treat the rows as one period."
         return "You can treat the rows as one period, though a slight change may have gone unseen."
 
     def _write_headline(self) -> str:

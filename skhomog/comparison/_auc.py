@@ -85,6 +85,8 @@ class AUCComparison(Result, stored_as="AUCComparison"):
         if low > 0 or high < 0:
             answer = f"The {'first' if low > 0 else 'second'} score ranks better"
             advice = "Prefer it, if a gain of this size matters."
+        if self.warnings:
+            advice = "Read the warnings before you choose."
         return [
             Headline(f"{answer}: {aucs}."),
             Paragraph(

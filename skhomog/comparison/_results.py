@@ -1,6 +1,6 @@
 """What a comparison over folds says: each model's means, and the corrected differences."""
 
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -146,10 +146,16 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
             for pair in self._pairs()
             if pair.metric == metric and best in pair[1:3] and pair.pvalue > _LEVEL
         ]
+        is_unscored = np.isnan(self._measures[:, :, 0]).any(axis=1)
+        unscored = list(compress(self._names, is_unscored))
         advice = "Prefer it, since it is clearly ahead of every other."
-        if rivals:
+        if unscored:
+            advice = f"Find out why {list_names(unscored)} could not be scored on every fold."
+        elif rivals:
             advice = f"It is not clearly ahead of {list_names(rivals)}, so choose on other grounds."
         answer = f"The best model by mean {metric} is {list_names([best])}."
+        if is_unscored.all():
+            answer = f"No model has a mean {metric}."
         return [Headline(answer), Paragraph(advice)]
 
     def _find_best(self, place: int) -> int:

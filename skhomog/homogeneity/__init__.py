@@ -10,7 +10,13 @@ from skhomog.homogeneity._kfda import KFDATest
 from skhomog.homogeneity._lda_student import LDAStudentTest
 from skhomog.homogeneity._mmd import MMDTest
 from skhomog.homogeneity._pairs import pair_pvalues, smallest_pair_pvalue
-from skhomog.homogeneity._results import HomogeneityResult, Part, ScoreBasedResult, write_verdict
+from skhomog.homogeneity._results import (
+    HomogeneityResult,
+    Part,
+    ScoreBasedResult,
+    write_caveat,
+    write_verdict,
+)
 from skhomog.homogeneity._score_based import ScoreBasedMWWTest
 from skhomog.homogeneity._scoring import score_halves, score_unpaired
 

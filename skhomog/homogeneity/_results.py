@@ -1,6 +1,6 @@
 """What a test returns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -90,12 +90,10 @@ class HomogeneityResult(Result, stored_as="HomogeneityResult"):
 
     def _sections(self) -> list[Section]:
         verdict = write_verdict(self.reject, self.pvalue, self.pvalue_floor, self.warnings)
-        advice = (
-            "To see how large the difference is and where it lies, call homogeneity_test."
-            if self.reject
-            else "That does not show that the samples are the same. To show that they are close, "
-            "pass a tolerance to homogeneity_test."
-        )
+        advice = "To see how large the difference is and where it lies, call homogeneity_test."
+        if not self.reject:
+            codes = {each.code for each in self.warnings}
+            advice = write_caveat(codes, "pass a tolerance to homogeneity_test")
         return [
             Headline(verdict, self.reject),
             Paragraph(advice),
@@ -181,3 +179,11 @@ def write_verdict(
     if (unread := list_unread(warnings)) and not reject:
         outcome = f"{list_names(unread)} could not be read, and the rest shows no difference"
     return f"{outcome} (p {format_pvalue(pvalue, floor)})."
+
+
+def write_caveat(codes: Collection[str], remedy: str) -> str:
+    """Say what to make of a test that did not reject, given its warnings' codes."""
+    if "too_few_rows" in codes:
+        return "Collect more rows, since no difference could have been shown with these."
+    advice = f" To show that they are close, {remedy}." if remedy else ""
+    return f"That does not show that the samples are the same.{advice}"

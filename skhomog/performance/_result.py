@@ -186,6 +186,7 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
 
     def _entries(self) -> dict[str, Any]:
         return {
+            "names": dict(zip("ab", self._names, strict=True)),
             "scoring": self.scoring,
             **{name: getattr(self, name) for name in (*SUMS, "uncovered", "pvalue", "is_exact")},
             "intervals": {name: self.interval(name) for name in SUMS},
@@ -261,10 +262,15 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
             return f"Add rows like {b}'s to {a}, or exclude any column that only tells them apart."
         if np.isnan(self.score_b):
             return f"Compare again once the outcomes of {b} have come."
-        if self.pvalue <= LEVEL or self._segments:
+        if self.uncovered > NEGLIGIBLE_UNCOVERED:
+            return f"Check the model on the {self.uncovered:.0%} of {b} that is unlike {a}."
+        is_worse = self.pvalue <= LEVEL and self.from_relation < 0
+        if is_worse or any(x.score_b < x.expected for x in self._segments):
             return "Check how the outcomes are recorded. If they are right, retrain on recent rows."
         if self._moves("from_inputs") and self.from_inputs < 0:
             return f"Look at the rows that grew more common in {b}: the model does worse on them."
+        if self._moves("change") and self.change < 0:
+            return "The cause is unclear. Compare again with more rows."
         return "Nothing here calls for retraining."
 
     def _write_reading(self) -> str:

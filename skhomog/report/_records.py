@@ -245,11 +245,10 @@ class RecordReport(PlottedResult, stored_as="RecordReport"):
         ]
 
     def _write_next_step(self) -> str:
-        if not self.reject:
-            return f"You can sign off{', once you have read the warnings' * bool(self.warnings)}."
-        if self.verdict == "within":
-            return "You can sign off, if the faults below are harmless."
-        return "Mend the faults below, and compare again. report.records lists their keys."
+        if self.reject and self.verdict != "within":
+            return "Mend the faults below, and compare again. report.records lists their keys."
+        is_plain = not (self.reject or self.warnings)
+        return "You can sign off." if is_plain else "Read what follows before you sign off."
 
     def _write_verdict(self) -> str:
         n_faulty, n_records = self._counts["faulty"], count_of(self._counts["records"], "record")

@@ -140,10 +140,11 @@ class SamplesReport(PlottedResult, stored_as="SamplesReport"):
         """The table of balance: each ``column``, and its summary under each sample's name.
 
         ``std_diff`` is the size of the largest standardised difference between two samples.
-        ``signed_diff`` is that difference as the later sample less the earlier, and under
-        ``weights``, ``unweighted_diff`` is the same pair's before weighting. ``pvalue`` is adjusted
-        for the columns and the pairs, ``differs`` is the verdict, ``change`` describes the clearest
-        pair, and ``read_as`` says how the column was read.
+        ``signed_diff`` is that difference as the later sample less the earlier, though that of
+        three categories or more has no sign. Under ``weights``, ``unweighted_diff`` is the same
+        pair's before weighting. ``pvalue`` is adjusted for the columns and the pairs, ``differs``
+        is the verdict, ``change`` describes the clearest pair, and ``read_as`` says how the column
+        was read.
         """
         lines = self._comparison.columns
         types = {
@@ -215,12 +216,15 @@ class SamplesReport(PlottedResult, stored_as="SamplesReport"):
 
 
 def _write_next_step(summary: SamplesSummary, apart: list[Any]) -> str:
+    if summary.result.warnings:
+        return "Read the warnings first."
     if not summary.result.reject:
         return f"To judge the balance, read the std diffs: under {_USUAL_LIMIT} is the usual aim."
-    differing = [summary.columns[j] for j in _least_balanced(summary.columns)]
-    leads = [f"sample {list_names(apart[:1])}"] if apart else []
-    leads += [list_column_names([x.column]) for x in differing[:1] if x.differs]
-    return f"Look first at {', in '.join(leads) or 'the columns with the largest std diffs'}."
+    if apart:
+        return f"Look first at sample {list_names(apart[:1])}."
+    leaders = [summary.columns[j] for j in _least_balanced(summary.columns)[:1]]
+    names = [each.column for each in leaders if each.differs]
+    return f"Look first at {list_column_names(names) if names else 'the largest std diffs'}."
 
 
 def _clearest_first(pairs: list[Pair]) -> list[Pair]:
@@ -297,11 +301,11 @@ def _balance_table(summary: SamplesSummary, apart: list[Any]) -> TableSection:
         for x in summary.columns
     ]
     first, second, *others = map(shorten, summary.names)
-    pair = "the two samples furthest apart, the later less the earlier"
-    notes = [
-        f"A std diff is of {pair if others else f'{second} less {first}'}, in standard deviations"
-        f"{', before and after weighting' * is_weighted}."
-    ]
+    pair = f"{second} less {first}"
+    if others:
+        pair = "the two samples furthest apart, the later less the earlier"
+    unit = f"in standard deviations{', before and after weighting' * is_weighted}"
+    notes = [f"A signed std diff is of {pair}, {unit}."] * any(x.is_signed for x in summary.columns)
     notes += ["* The column differs."] * any(x.differs for x in summary.columns)
     notes += ["report.columns has every sample."] * (len(summary.names) > _N_PRINTED_SAMPLES)
     return TableSection(

@@ -113,7 +113,11 @@ def _subgroups(summary: Summary) -> Section:
         "Subgroups that grew or shrank (found on some rows, confirmed on the others):",
         [Field("rows where"), Field("adj. p", is_number=True), Field("share")],
         [
-            [x.rule, write_adjusted_pvalue(x.pvalue), ShareCell(x.share_a, x.share_b)]
+            [
+                x.rule,
+                write_adjusted_pvalue(x.pvalue),
+                ShareCell(x.share_a, x.share_b, summary.names),
+            ]
             for x in subgroups
         ],
         "report.subgroups",

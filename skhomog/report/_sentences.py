@@ -5,10 +5,12 @@ from typing import Any
 
 from skhomog._explain import Gaps, Verdict
 from skhomog._utils import count_of, list_column_names, list_names, write_validity
+from skhomog.homogeneity import write_caveat
 from skhomog.report._summary import Summary
 
 _MAX_GROWTH = 1000  # Past it, the guess is that no sample will do.
 _N_LEADS = 2  # columns to start with, whose names leave room on their line
+_HARMLESS_CODES = {"empty_column", "unequal_group_sizes"}  # They explain no difference.
 _WIDE_INTERVAL = 0.1  # One that starts at 0 and is wider says nothing of the gap being small.
 # By AUC. They are about Cohen's d of 0.35, 0.75 and 1.8.
 _SIZES = ((0.6, "small"), (0.7, "moderate"), (0.9, "large"), (2, "very large"))
@@ -28,16 +30,17 @@ def write_opening(summary: Summary) -> list[str]:
 
 
 def _write_next_step(summary: Summary) -> str:
+    codes = {each.code for each in summary.warnings}
+    takes_tolerance = bool(summary.gaps) and summary.test_name != "find_changes"
     if not summary.reject:
-        remedy = " To show that they are close, pass a tolerance." * bool(summary.gaps)
-        return f"That does not show that the samples are the same.{remedy}"
-    if summary.warnings:
+        return write_caveat(codes, "pass a tolerance" * takes_tolerance)
+    if codes - _HARMLESS_CODES:
         return "Read the warnings first, since they may explain the difference."
     leads = [x.column for x in summary.drivers or summary.differing]
     leads = leads or [name for each in summary.joint[:1] for name in each.columns]
     if not leads:
         return "Look first at the rows with the highest and lowest scores, in report.scores."
-    remedy = " To judge if it matters, pass a tolerance." * bool(summary.gaps)
+    remedy = " To judge if it matters, pass a tolerance." * takes_tolerance
     return f"Look first at {list_column_names(leads[:_N_LEADS])}.{remedy}"
 
 
@@ -154,7 +157,7 @@ def _write_sign_off(summary: Summary) -> list[str]:
     if not isinstance(verdict.tolerance, dict):
         named = f"the tolerance of {_percent(verdict.tolerance)}"
     if verdict.word == "within":
-        return [f"Within {named}.", _write_scope(gaps, bool(summary.given))]
+        return [f"Within {named}.", _write_scope(gaps, summary)]
     if verdict.obstacle:
         return [f"Undecided at {named}.", verdict.obstacle]
     names = [part.column for part in verdict.exceeding if part.column is not None]
@@ -172,17 +175,20 @@ def _write_sign_off(summary: Summary) -> list[str]:
     return [f"Undecided at {named}.", f"{remedy} The doubt is in {where}."]
 
 
-def _write_scope(gaps: Gaps, is_given: bool) -> str:
-    """Say what "within" does not cover."""
+def _write_scope(gaps: Gaps, summary: Summary) -> str:
+    """Say whether to sign off, and what "within" does not cover."""
     what = "each column, and how they go together" if gaps.parts[1:] else "the rows"
-    texts = [f"You can sign off. This covers {what} as far as a model could learn that."]
+    texts = []
     if unread := [x.column for x in gaps.parts if x.is_unread and x.changed is None]:
         texts.append(f"Text that never repeats, in {list_names(unread)}, was not compared.")
     if narrowed := [
         x.column for x in gaps.parts if x.is_narrowed and not (x.is_unread or x.chi_square)
     ]:
         texts.append(f"Not every set of the many categories of {list_names(narrowed)} was tried.")
-    return " ".join(texts + ["Strata that only one sample has are left out."] * is_given)
+    texts += ["Strata that only one sample has are left out."] * bool(summary.given)
+    is_plain = not (texts or summary.warnings)
+    advice = "You can sign off." if is_plain else "Read what follows before you sign off."
+    return " ".join([advice, f"This covers {what} as far as a model could learn that.", *texts])
 
 
 def _write_remedy(

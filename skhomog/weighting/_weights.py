@@ -84,9 +84,10 @@ class ImportanceWeights(PlottedResult, stored_as="ImportanceWeights"):
         size = f"{self.effective_size:,.0f} of {a}'s {len(self.weights):,} rows"
         chart = Histogram(f"The weights of {a}'s rows", "Weight", [self.weights], [""], guide=1)
         covered = f"{1 - self.uncovered:.0%} of {b}"
+        advice = "Read the warnings first" if self.warnings else "Pass them as sample_weight"
         return [
             Headline(f"The weights leave an effective sample size of {size}."),
-            Paragraph(f"Pass them as sample_weight, and {a} stands for {covered}."),
+            Paragraph(f"{advice}. With these weights, {a} stands for {covered}."),
             WarningSection(self.warnings),
             ChartSection([chart]),
         ]

@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 import subprocess
 import sys
 
@@ -175,3 +176,18 @@ def test_interval_covers_when_the_auc_is_a_count_of_rows(n_a, n_b):
     aucs = 1 - np.geomspace(1e-5, min(30 / n_b, 0.5), 300)
     coverage = (binom.pmf(counts, n_b, aucs) * ((low <= aucs) & (aucs <= high))).sum(axis=0)
     assert coverage.min() >= 0.93
+
+
+@pytest.mark.parametrize("test", [None, MMDTest()])
+def test_names_label_the_samples_whatever_the_test(test, rng):
+    a, b = rng.normal(size=(2, 400, 2))
+    b[(b > 0).all(axis=1)] *= -1
+    report = homogeneity_test(a, b, test=test, names=("march", "april"), random_state=0)
+    assert "from march to april" in str(report)
+    assert not re.search(r"\bb\b", re.sub(r"<[^>]*>", " ", report._repr_html_()))
+
+
+def test_a_copy_within_the_tolerance_is_not_signed_off_unread(rng):
+    a, other = rng.normal(size=(2, 1000, 3))
+    lines = [str(homogeneity_test(a, b, tolerance=0.3, random_state=0)) for b in (other, a[::-1])]
+    assert ["You can sign off" in each for each in lines] == [True, False]
