@@ -15,6 +15,7 @@ from scipy.special import ndtri
 
 import skhomog.homogeneity._scoring as scoring
 from skhomog import homogeneity_test, rank_auc_score
+from skhomog._data import Encoded
 
 TOLERANCE = 0.1
 SHIFT = 2 * ndtri(0.5 + TOLERANCE / 2)  # of a normal law, whose gap is then the tolerance
@@ -134,16 +135,17 @@ def spreads(rng, change):
 
 def covers(rng, change):
     """Tell whether the interval holds the mean true AUC of the very models that it averages."""
-    models, fit = [], scoring.fit_scorer
-    scoring.fit_scorer = lambda *arguments: models.append(fit(*arguments)) or models[-1]
+    models, fit = [], scoring.learn_from_sums
+    scoring.learn_from_sums = lambda *arguments: models.append(fit(*arguments)) or models[-1]
     try:
         a, b = rng.normal(size=(2, 150, 10))
         low, high = homogeneity_test(a, change(b), random_state=rng).auc_interval()
     finally:
-        scoring.fit_scorer = fit
+        scoring.learn_from_sums = fit
     X = np.vstack([rng.normal(size=(2000, 10)), change(rng.normal(size=(2000, 10)))])
     y = np.arange(4000) >= 2000
-    return low <= np.mean([rank_auc_score(y, x.decision_function(X)) for x, _ in models]) <= high
+    rows = Encoded(X, np.zeros(10, dtype=bool))
+    return low <= np.mean([rank_auc_score(y, model(rows)) for model in models]) <= high
 
 
 def steadiness(options):
