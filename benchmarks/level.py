@@ -132,6 +132,7 @@ NULLS = {
     "subjects": subjects,
     "2500 rows": normal(1250, 1250, 2),
     "2502 rows": normal(1251, 1251, 2),
+    "500 columns": normal(15, 15, 500),
 }
 STRICT_LEVEL = 0.001
 STRICT_NULLS = {"20 against 20": normal(20, 20, 2), "2600 rows": normal(1300, 1300, 1)}

@@ -59,6 +59,11 @@ def five_samples(rng):
     return visits(rng, np.arange(150)), np.repeat(np.arange(5), [10, 20, 30, 40, 50]), {}
 
 
+def twelve_binned_samples(rng):
+    """So many rows and samples that the test permutes bins, and fewer than usual."""
+    return rng.lognormal(size=(3000, 1)), rng.choice(12, 3000, p=np.arange(1, 13) / 78), {}
+
+
 def survey_halves(rng):
     table = load("stevedata/ESS10NO")
     columns = ["region", "eu_vote", "agea", "imbgeco", "hinctnta", "polint", "brnnorge"]
@@ -220,7 +225,15 @@ def random_walk(rng):
 
 
 NULLS = {
-    "exact": [pairs, partly_paired, unequal_subjects, strata, subjects_in_strata, five_samples],
+    "exact": [
+        pairs,
+        partly_paired,
+        unequal_subjects,
+        strata,
+        subjects_in_strata,
+        five_samples,
+        twelve_binned_samples,
+    ],
     "weights": [
         survey_halves,
         dear_diamonds,

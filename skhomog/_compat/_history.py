@@ -81,6 +81,11 @@ ADDED: dict[int, dict[str, State]] = {
         "Tails": {"cap": 1.5},
     },
     3: {
+        "Balance": {
+            "signed_diff": float("nan"),
+            "unweighted_diff": float("nan"),
+            "is_signed": False,
+        },
         "DriftStatus": {
             "warnings": (),
             "batch_change": "",
@@ -90,8 +95,14 @@ ADDED: dict[int, dict[str, State]] = {
             "expected_loss": None,
         },
         "Gap": {"chi_square": None},
+        "ImportanceWeights": {"_names": ("a", "b")},
         "ModelComparison": {"_scorings": None},
-        "Summary": {"names": ("a", "b"), "near_copies": None, "has_sought_subgroups": None},
+        "Summary": {
+            "names": ("a", "b"),
+            "near_copies": None,
+            "has_sought_subgroups": None,
+            "takes_tolerance": True,
+        },
         "Reader": {"notations": {}, "centres": {}, "private": frozenset(), "ambiguities": {}},
         "TableEncoder": {"notations": {}, "calendar": []},
     },

@@ -11,7 +11,7 @@ from scipy import sparse
 from skhomog._data._cells import Notation
 from skhomog._data._dates import HOUR, WEEKDAYS, calendar_part
 from skhomog._data._encoding import learn_vocabularies, text_lengths
-from skhomog._data._kinds import DATE_KINDS, Kind
+from skhomog._data._kinds import DATE_KINDS, TIMED_KINDS, Kind
 from skhomog._data._table import Table
 from skhomog._data._text import Text, list_special_values, special_codes
 from skhomog._stats import Ranking, rank_together
@@ -134,7 +134,7 @@ class Column:
     @property
     def is_timed(self) -> bool:
         """Whether the values are seconds: of dates, times of day or durations."""
-        return self.is_moment or self.kind is Kind.DURATION
+        return self.kind in TIMED_KINDS
 
     @cached_property
     def is_whole(self) -> bool:

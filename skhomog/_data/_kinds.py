@@ -37,6 +37,7 @@ class Kind(StrEnum):
 
 
 DATE_KINDS = (Kind.DATE, Kind.ZONED_DATE)
+TIMED_KINDS = (*DATE_KINDS, Kind.TIME, Kind.DURATION)  # whose values are seconds
 TEXT_KINDS = (Kind.CATEGORY, Kind.PROSE)
 _ARRAY_KINDS = {"M": Kind.DATE, "m": Kind.DURATION} | dict.fromkeys("biuf", Kind.NUMBER)
 

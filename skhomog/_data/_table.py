@@ -21,13 +21,12 @@ from skhomog._data._containers import (
     with_columns,
 )
 from skhomog._data._dates import list_calendar_parts
-from skhomog._data._kinds import DATE_KINDS, TEXT_KINDS, Kind, Series
+from skhomog._data._kinds import DATE_KINDS, TEXT_KINDS, TIMED_KINDS, Kind, Series
 from skhomog._data._round_off import find_resolution, find_round_off
 from skhomog._data._spelling import Respelling, find_respelling
 from skhomog._data._text import Text, is_blank
 
 Settle: TypeAlias = Callable[[np.ndarray], np.ndarray]
-_TIMED_KINDS = frozenset([*DATE_KINDS, Kind.TIME, Kind.DURATION])  # whose values are seconds
 
 
 @dataclass
@@ -136,7 +135,7 @@ def _settle(table: Table) -> Table:
     numeric = [j for j, kind in enumerate(table.kinds) if kind is Kind.NUMBER and j not in is_exact]
     table.round_off |= find_round_off(table.values, np.array(numeric, dtype=int))
     for position, kind in enumerate(table.kinds):
-        if kind in _TIMED_KINDS and (resolution := find_resolution(table.values[:, position])):
+        if kind in TIMED_KINDS and (resolution := find_resolution(table.values[:, position])):
             table.round_off[position] = resolution
     table.values = settle_columns(table.values, table.round_off)
     return table

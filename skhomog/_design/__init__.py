@@ -6,4 +6,4 @@ from skhomog._design._design import Design, plain_design
 from skhomog._design._splits import Split, check_sample_sizes, forward_splits, split_rows
 from skhomog._design._sums import sum_tails, tail_bound
 from skhomog._design._time import number_moments
-from skhomog._design._units import MAX_SINGLE_UNITS, Permuted, Units, group_members
+from skhomog._design._units import MAX_SINGLE_UNITS, MAX_Z_OF_ONE, Permuted, Units, group_members

@@ -29,7 +29,7 @@ Reference: TypeAlias = Callable[[], tuple[np.ndarray, np.ndarray]]
 # a fine permutation law.
 MAX_SINGLE_UNITS = 2500
 # No single unit can take a z beyond this, or chance on rare features would drown the others.
-_MAX_Z_OF_ONE = 2.5
+MAX_Z_OF_ONE = 2.5
 # A kind's variance is shrunk to the pooled one with the weight of this many units, or a kind with
 # few units could get a huge weight by chance.
 _PRIOR_UNITS = 4
@@ -186,7 +186,7 @@ class Permuted(Units):
                 for k in self.contrasted
             ]
         )
-        scales = np.hypot(self._align(sums, mean), unbinned / _MAX_Z_OF_ONE)
+        scales = np.hypot(self._align(sums, mean), unbinned / MAX_Z_OF_ONE)
         return _divide(sums, scales, unbinned, centre)
 
     def standardised_sums(self, features: np.ndarray, keeps_all: bool = False) -> np.ndarray:
@@ -225,7 +225,7 @@ class Permuted(Units):
             peak = np.maximum(sums.max(axis=0), -sums.min(axis=0))
             spreads = (spreads * sizes / (sizes - 1)).astype(np.float32)
             variances = spreads[self.strata].T @ np.square(sums)
-        return np.where(is_constant, np.inf, np.sqrt(variances + peak**2 / _MAX_Z_OF_ONE**2))
+        return np.where(is_constant, np.inf, np.sqrt(variances + peak**2 / MAX_Z_OF_ONE**2))
 
     def _weigh_kinds(self, centred: np.ndarray, freedom: np.ndarray) -> None:
         """Weigh each kind by its precision, or subjects would drown the differences in pairs."""

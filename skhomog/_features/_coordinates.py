@@ -4,7 +4,7 @@ A ``CoordinateMap`` learns the scale, ``Coordinates`` are rows on it, and a ``Po
 pooled table together with its map.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise, starmap
@@ -91,14 +91,10 @@ class CoordinateMap(Stored, stored_as="CoordinateMap"):
         """The number of coordinates that are not constant."""
         return len(self._sources)
 
-    def __call__(self, table: Encoded, run: Callable = map) -> Coordinates:
-        """Map rows to coordinates. A missing value sits at the centre of its column.
-
-        ``run`` maps a function over the blocks of columns.
-        """
+    def __call__(self, table: Encoded) -> Coordinates:
+        """Map rows to coordinates. A missing value sits at the centre of its column."""
         normal, scaled = np.empty((2, self.n_coordinates, len(table)), np.float32).mT
-
-        def fill(part: slice) -> None:
+        for part in self._parts(len(table)):
             values = self._read(table.values, part)
             if self._is_indicator[part.start]:  # Mapping just its two values is far faster.
                 ends = self._map(part, np.tile([0.0, 1.0], (len(values), 1)))
@@ -108,8 +104,6 @@ class CoordinateMap(Stored, stored_as="CoordinateMap"):
             for each in mapped:
                 each[np.isnan(each)] = 0
             normal[:, part], scaled[:, part] = (x.T for x in mapped)
-
-        list(run(fill, self._parts(len(table))))
         return Coordinates(table, normal, scaled)
 
     def _map(self, part: slice, values: np.ndarray) -> list[np.ndarray]:
@@ -147,7 +141,7 @@ class Pool:
         limit = LIMITS.wide_reference_rows if is_wide else LIMITS.reference_rows
         chosen = rng.choice(len(table), min(len(table), limit), replace=False)
         self.reference_rows = chosen
-        self.reference = self.coordinates(table[chosen], map_in_threads)
+        self.reference = self.coordinates(table[chosen])
         self._places = np.argsort(chosen) if len(chosen) == len(table) else None
 
     def differences(self, matches: np.ndarray, rng: np.random.Generator) -> Coordinates | None:

@@ -45,6 +45,7 @@ class Source(Stored, stored_as="Source"):
         summary = replace(
             summary,
             test_name="find_changes",
+            takes_tolerance=False,
             detail=", ".join(filter(None, [design.detail, "allowing for the choice of the cut"])),
             columns=[replace(each, gap=gaps[each.column]) for each in findings],
             subgroups=[replace(each, pvalue=N_LOOKS * each.pvalue) for each in summary.subgroups],

@@ -115,11 +115,8 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
             [shorten(name), *(f"{mean:.3f}" for mean in means)]
             for name, means in zip(self._names, self._measures.mean(axis=1), strict=True)
         ]
-        clear = [
-            _write_pair(pair, self._is_loss(pair.metric))
-            for pair in self._pairs()
-            if pair.pvalue <= _LEVEL
-        ]
+        pairs = self._pairs()
+        clear = [_write_pair(x, self._is_loss(x.metric)) for x in pairs if x.pvalue <= _LEVEL]
         method = (
             f"Means over {self._measures.shape[1]} shared folds. A difference is clear if its "
             f"adjusted p-value, which is approximate, is at most {_LEVEL}."
@@ -127,7 +124,7 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
         caption = "A bar that misses the line is a difference from the best (95%)."
         charts = [self._chart(place) for place in range(len(self._titles))]
         return [
-            *self._conclude(),
+            *self._conclude(pairs),
             TableSection("", fields, rows, "the result's scores"),
             ListSection("Clear differences:", clear),
             *(
@@ -137,13 +134,13 @@ class ModelComparison(PlottedResult, stored_as="ModelComparison"):
             Method(method),
         ]
 
-    def _conclude(self) -> list[Section]:
+    def _conclude(self, pairs: list[_Pair]) -> list[Section]:
         """Name the best model by the first metric, and any that are not clearly behind it."""
         metric = next(iter(self._titles))
         best = self._names[self._find_best(0)]
         rivals = [
             pair.model_b if pair.model_a == best else pair.model_a
-            for pair in self._pairs()
+            for pair in pairs
             if pair.metric == metric and best in pair[1:3] and pair.pvalue > _LEVEL
         ]
         is_unscored = np.isnan(self._measures[:, :, 0]).any(axis=1)

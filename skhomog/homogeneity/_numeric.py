@@ -54,7 +54,8 @@ class NumericTest(BaseHomogeneityTest):
         rows, positive = self._read_numbers(samples), binary_target(samples.labels)[1]
         check_sample_sizes(positive, 2)
         if design.clusters is None:
-            return self._run_rows(rows, positive, rng)
+            run = self._run_rows(rows, positive, rng)
+            return run._replace(design=replace(run.design, names=design.names))
         kept = _middle_of_each_cluster(design)
         result = self._run_rows(rows[kept], positive[kept], rng).result
         design = replace(design, detail=f"on one row of each {design.unit_name}")

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import log_ndtr, softmax
 from sklearn.utils import gen_batches
 
+from skhomog._design import MAX_Z_OF_ONE
 from skhomog._features import CHUNK_ROWS, FeatureMap, Pool, Statistic, SummedTable
 from skhomog._stats import (
     SMALLEST_PVALUE,
@@ -32,7 +33,6 @@ _UNION_SHARE, _PATTERN_SHARE, _FEATURES_SHARE = 0.5, 0.3, 0.2
 _N_BLENDED, _SHARPNESS, _MIN_SHARE = 8, 0.7, 0.03
 _N_REFERENCE_ROWS = 1000  # give a score's spread to a few percent
 _N_NULL_DRAWS = 99  # They only put the statistics on one scale.
-_MAX_Z_OF_ONE = 2.5  # No single row takes a z beyond this, or chance on rare features would lead.
 _MIN_SPREAD = 1e-5  # Less is round-off, from single precision.
 # Where a rank test's floor is higher, the score that looks best may not be, so each is tested.
 _NEGLIGIBLE_FLOOR = 1e-20
@@ -50,7 +50,7 @@ class _Means(NamedTuple):
 
 
 class _Score(NamedTuple):
-    """A weighted sum of some maps' features, whose spread is about 1."""
+    """A weighted sum of some maps' features."""
 
     terms: list[Term]
     by_sample: np.ndarray  # its mean in each sample
@@ -163,7 +163,7 @@ def _measure_means(
     sizes = np.array(list(map(len, members)))
     centre = sums.sum(axis=0) / sizes.sum()
     variances = (squares.sum(axis=0) / sizes.sum() - centre**2).clip(0)
-    spreads = np.sqrt(variances + peaks.max(axis=0) / sizes.min() / _MAX_Z_OF_ONE**2)
+    spreads = np.sqrt(variances + peaks.max(axis=0) / sizes.min() / MAX_Z_OF_ONE**2)
     spreads[variances < (_MIN_SPREAD * (np.abs(np.hstack(origins)) + 1)) ** 2] = np.inf
     means = (sums / sizes[:, None] - centre) / spreads
     stop = 0

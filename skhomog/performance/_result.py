@@ -103,7 +103,7 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
     _drivers: list[ScoreDriver]
     _segments: list[Segment]
     _library: Any
-    _names: tuple[str, str] = ("a", "b")
+    _names: tuple[str, str]
 
     is_exact = False
 

@@ -145,7 +145,6 @@ def homogeneity_test(
 
     # Test: find the p-value.
     run = test._run(samples, design, rng)
-    run = run._replace(design=replace(run.design, names=names))  # A test may narrow its design.
 
     # Explain: find how large the difference is, where it lies, and what could mislead.
     found = explain(samples, run, float(test.alpha), allowed, streams)

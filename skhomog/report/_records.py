@@ -35,6 +35,7 @@ from skhomog._render import (
     plain_name,
 )
 from skhomog._utils import RandomStateLike, count_of, list_names, shorten, spawn_seeds
+from skhomog.report._sentences import write_approval
 from skhomog.report._summary import tolerance_entry
 
 _MAX_ENTRIES = 10_000  # of each fault in the dict, which is meant for logs and messages
@@ -247,8 +248,7 @@ class RecordReport(PlottedResult, stored_as="RecordReport"):
     def _write_next_step(self) -> str:
         if self.reject and self.verdict != "within":
             return "Mend the faults below, and compare again. report.records lists their keys."
-        is_plain = not (self.reject or self.warnings)
-        return "You can sign off." if is_plain else "Read what follows before you sign off."
+        return write_approval(is_plain=not (self.reject or self.warnings))
 
     def _write_verdict(self) -> str:
         n_faulty, n_records = self._counts["faulty"], count_of(self._counts["records"], "record")

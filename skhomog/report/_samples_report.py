@@ -60,9 +60,9 @@ class Balance(Stored, stored_as="Balance"):
     change: str
     read_as: str
     # The largest difference, as the later sample less the earlier; and that pair's without weights.
-    signed_diff: float = math.nan
-    unweighted_diff: float = math.nan
-    is_signed: bool = False  # A distance between the shares of several categories is not.
+    signed_diff: float
+    unweighted_diff: float
+    is_signed: bool  # A distance between the shares of several categories is not.
 
     @property
     def std_diff(self) -> float:

@@ -31,7 +31,7 @@ def write_opening(summary: Summary) -> list[str]:
 
 def _write_next_step(summary: Summary) -> str:
     codes = {each.code for each in summary.warnings}
-    takes_tolerance = bool(summary.gaps) and summary.test_name != "find_changes"
+    takes_tolerance = bool(summary.gaps) and summary.takes_tolerance
     if not summary.reject:
         return write_caveat(codes, "pass a tolerance" * takes_tolerance)
     if codes - _HARMLESS_CODES:
@@ -175,6 +175,11 @@ def _write_sign_off(summary: Summary) -> list[str]:
     return [f"Undecided at {named}.", f"{remedy} The doubt is in {where}."]
 
 
+def write_approval(is_plain: bool) -> str:
+    """Say what to do after a comparison that passed."""
+    return "You can sign off." if is_plain else "Read what follows before you sign off."
+
+
 def _write_scope(gaps: Gaps, summary: Summary) -> str:
     """Say whether to sign off, and what "within" does not cover."""
     what = "each column, and how they go together" if gaps.parts[1:] else "the rows"
@@ -186,8 +191,7 @@ def _write_scope(gaps: Gaps, summary: Summary) -> str:
     ]:
         texts.append(f"Not every set of the many categories of {list_names(narrowed)} was tried.")
     texts += ["Strata that only one sample has are left out."] * bool(summary.given)
-    is_plain = not (texts or summary.warnings)
-    advice = "You can sign off." if is_plain else "Read what follows before you sign off."
+    advice = write_approval(is_plain=not (texts or summary.warnings))
     return " ".join([advice, f"This covers {what} as far as a model could learn that.", *texts])
 
 

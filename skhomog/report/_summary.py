@@ -50,6 +50,7 @@ class Summary(Stored, stored_as="Summary"):
     is_paired: bool  # for most subjects
     columns: list[ColumnFinding]
     gaps: Gaps | None
+    takes_tolerance: bool  # whether the call that made the report does
     sign_off: Verdict | None
     joint: list[JointFinding]
     drivers: list[Driver]
@@ -93,6 +94,7 @@ class Summary(Stored, stored_as="Summary"):
             is_paired=design.is_paired,
             columns=found.columns,
             gaps=found.gaps,
+            takes_tolerance=True,
             sign_off=found.verdict,
             joint=found.searches.joint,
             drivers=found.searches.drivers,

@@ -37,7 +37,7 @@ def check_test_and_sampler(test: Any, sampler: Any) -> None:
     if not callable(sampler):
         raise TypeError(
             f"sampler must be a function that draws two samples; got a {type(sampler).__name__}. "
-            "Fix its arguments without calling it, as in functools.partial(sample_blob, 100)."
+            "Pass it without calling it, and fix any of its arguments by functools.partial."
         )
 
 

@@ -77,7 +77,7 @@ class ImportanceWeights(PlottedResult, stored_as="ImportanceWeights"):
     effective_size: float
     uncovered: float
     warnings: tuple[ReportWarning, ...] = field(repr=False)
-    _names: tuple[str, str] = field(default=("a", "b"), repr=False)
+    _names: tuple[str, str] = field(repr=False)
 
     def _sections(self) -> list[Section]:
         a, b = self._names

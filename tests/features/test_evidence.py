@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from skhomog._features import Evidence
-from skhomog._features._evidence import temper, weigh_statistics
+from skhomog._features._evidence import weigh_statistics
 
 
 def sources(*prior_weights):
@@ -20,9 +20,11 @@ def combined(prior_weights, pvalues):
     return Evidence(sources(*prior_weights), -np.log(pvalues)).combined()
 
 
-def test_fusion_is_a_staked_mean_of_powers_of_the_pvalues(rng):
-    prior_weights, pvalues = [1, 5, 0.5], rng.uniform(size=(3, 20))
-    expected = np.log(np.average(np.exp(temper(-np.log(pvalues))), axis=0, weights=prior_weights))
+def test_fusion_is_a_weighted_mean_of_powers_of_the_pvalues(rng):
+    prior_weights, pvalues = [1, 5, 0.5], rng.uniform(size=(3, 20)) ** 4
+    knee = np.exp(-3)
+    terms = np.where(pvalues > knee, pvalues**-0.8, knee**-0.8 * (pvalues / knee) ** -0.32)
+    expected = np.log(np.average(terms, axis=0, weights=prior_weights))
     assert combined(prior_weights, pvalues) == pytest.approx(expected)
 
 
