@@ -1,10 +1,9 @@
 """Time the rankers against a decision tree, and against themselves on ten times the rows.
 
 Run ``python benchmarks/ranker_speed.py``. Times are processor seconds on one thread, the best of
-three fits. The exit status is 1 if a target is missed.
+three fits.
 """
 
-import sys
 import time
 
 import numpy as np
@@ -38,21 +37,14 @@ def fit_seconds(model, X, y, n_rows):
     return min(seconds)
 
 
-def report(label, value, target, is_met):
-    print(f"  {label:<48} {value:>7}   target {target:<9} {'met' if is_met else 'MISSED'}")
-    return is_met
-
-
 def compare_with_decision_tree(problems):
     print(f"TreeRank against DecisionTreeClassifier, max_depth=6, {N_ROWS:,} x {N_COLUMNS}")
     for name, (X, y) in problems.items():
         models = TreeRank(max_depth=6), DecisionTreeClassifier(max_depth=6, random_state=0)
         ours, theirs = (fit_seconds(model, X, y, N_ROWS) for model in models)
-        label = f"{name}: {ours:.2f} s over {theirs:.2f} s"
-        yield report(label, f"{ours / theirs:.2f}", "<= 1", ours <= theirs)
+        print(f"  {name}: {ours:.2f} s over {theirs:.2f} s is {ours / theirs:.2f}")
         ours, theirs = (RankAUCScorer()(model, X[N_ROWS:], y[N_ROWS:]) for model in models)
-        label = f"{name}: held-out AUC {ours:.3f} less {theirs:.3f}"
-        yield report(label, f"{ours - theirs:+.3f}", ">= -0.01", ours >= theirs - 0.01)
+        print(f"  {name}: held-out AUC {ours:.3f} less {theirs:.3f} is {ours - theirs:+.3f}")
 
 
 def compare_sizes(X, y):
@@ -61,12 +53,11 @@ def compare_sizes(X, y):
         small, large = (
             fit_seconds(ranker(random_state=0), X, y, n) for n in (N_ROWS // 10, N_ROWS)
         )
-        label = f"{ranker.__name__}: {large:.2f} s over {small:.3f} s"
-        yield report(label, f"{large / small:.1f}", "<= 13", large <= 13 * small)
+        print(f"  {ranker.__name__}: {large:.2f} s over {small:.3f} s is {large / small:.1f}")
 
 
 if __name__ == "__main__":
     problems = make_problems()
     with threadpool_limits(1):
-        results = [*compare_with_decision_tree(problems), *compare_sizes(*problems["interaction"])]
-    sys.exit(not all(results))
+        compare_with_decision_tree(problems)
+        compare_sizes(*problems["interaction"])

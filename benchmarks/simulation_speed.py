@@ -1,4 +1,4 @@
-"""Time one simulation on one worker and on two. Two should be at least 1.7 times as fast.
+"""Time one simulation on one worker and on two.
 
     python benchmarks/simulation_speed.py [--seconds 30]
 

@@ -28,8 +28,9 @@ html_sidebars = {"index": [], "api": ["sidebar-nav-bs"]}
 
 # One example for each of the guide's jobs, in its order.
 JOBS = (
-    "drift_between_months repeated_subjects sign_off_a_migration error_on_new_data monitor_a_year "
-    "compare_models sample_size files_larger_than_memory"
+    "drift_between_months repeated_subjects sign_off_a_migration error_on_new_data explain_a_fall "
+    "monitor_a_year date_a_change compare_models sample_size files_larger_than_memory "
+    "monitor_from_a_shell"
 )
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",

@@ -2,7 +2,7 @@
 
     python benchmarks/designs/level.py exact weights time given [--runs 1000]
 
-Each family writes results/design_level_<family>.csv. "tuning" runs the nulls of tuning_nulls.py.
+Each family writes results/design_level_<family>.csv.
 """
 
 import argparse
@@ -13,7 +13,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import tuning_nulls
 from joblib import Parallel, delayed
 from nulls import NULLS
 
@@ -25,25 +24,23 @@ TESTS = partial(AdaptiveTest, n_permutations=199), ScoreBasedMWWTest
 
 def rejects(null, seed):
     """Return each test's verdict, and whether the first warned."""
-    first, second, design = null(np.random.default_rng(seed))
+    X, y, design = null(np.random.default_rng(seed))
     verdicts, is_warned = [], False
     for make in TESTS:
         test = make(random_state=np.random.default_rng([*seed, 1]))
         with warnings.catch_warnings(record=True, action="always") as caught:
-            if null in tuning_nulls.NULLS.values():
-                verdicts.append(test.test(first, second, **design).reject)
-            elif make is ScoreBasedMWWTest and len(set(second)) > 2:
+            if make is ScoreBasedMWWTest and len(set(y)) > 2:
                 verdicts.append(np.nan)
             else:
-                verdicts.append(test.fit(first, second, **design).reject_)
+                verdicts.append(test.fit(X, y, **design).reject_)
         is_warned |= bool(caught) and make is TESTS[0]
     return *verdicts, is_warned
 
 
 def measure(family, args):
     yield "Null", "AdaptiveTest", "ScoreBasedMWWTest", "Runs with a warning"
-    nulls = tuning_nulls.NULLS if family == "tuning" else {x.__name__: x for x in NULLS[family]}
-    for name, null in nulls.items():
+    for null in NULLS[family]:
+        name = null.__name__
         seeds = ([args.seed, zlib.crc32(name.encode()), run] for run in range(args.runs))
         rates = np.mean(Parallel(args.n_jobs)(delayed(rejects)(null, x) for x in seeds), axis=0)
         yield name.replace("_", " "), *("" if np.isnan(x) else f"{x:.3f}" for x in rates)
@@ -51,7 +48,7 @@ def measure(family, args):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("families", nargs="+", choices=[*NULLS, "tuning"])
+    parser.add_argument("families", nargs="+", choices=NULLS)
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--n-jobs", type=int, default=-1)

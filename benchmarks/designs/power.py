@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
+from nulls import autoregression
 from scipy.stats import wilcoxon
-from tuning_nulls import autoregression
 
 from skhomog import AdaptiveTest
 

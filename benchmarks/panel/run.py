@@ -9,13 +9,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import more_problems
 import natural
 import numpy as np
 import pandas as pd
 import problems
 import published
-import real
 from joblib import Parallel, delayed
 from rivals import RIVALS, as_numbers
 
@@ -41,8 +39,6 @@ TESTS: dict[str, Callable] = {
 }
 PANELS = {
     "main": problems.PROBLEMS,
-    "more": more_problems.PROBLEMS,
-    "real": real.PROBLEMS,
     "open": natural.load_half("open"),
     "held_out": natural.load_half("held_out"),
     "published": published.PROBLEMS,

@@ -18,7 +18,7 @@ from skhomog.exceptions import (
     SmallSampleWarning,
 )
 
-# Every code, by the class that it is issued under. doc/report.rst explains each to users.
+# Every code, by the class that it is issued under. doc/warnings.rst explains each to users.
 CODES: dict[type[SkhomogWarning], list[str]] = {
     DataWarning: [
         "blank_keys",

@@ -148,6 +148,7 @@ class MWWResult(Result, stored_as="MWWResult"):
         low, high = self.auc_interval()
         return [
             Headline(f"Test that the positive scores are {claim}: p {format_pvalue(self.pvalue)}."),
+            Paragraph("Rely on it only if whatever made the scores never saw these rows' labels."),
             Paragraph(f"AUC {self.auc:.3f} (95% interval {low:.3f} to {high:.3f})."),
             Method(write_validity(self.is_exact, "independent scores")),
         ]

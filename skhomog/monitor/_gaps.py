@@ -1,7 +1,7 @@
 """The gap between two sets of periods in one column, from their sketches."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,6 +21,10 @@ class SketchGap(NamedTuple):
 
     estimate: float
     lower: float  # an approximate limit, if the rows are independent
+
+    def lasts(self, latest: Self) -> bool:
+        """Whether the newest of the pooled batches shares the gap. A mended one does not."""
+        return latest.estimate > self.estimate / 2
 
 
 def measure_gaps(
@@ -67,13 +71,12 @@ def find_excess(
     def measure(sketches: list[Sketch]) -> SketchGap:
         return next(measure_gaps(anchor, sketches, [place], level / len(_POOLED)))
 
-    latest = measure(run[:1]).estimate
-    for length in _POOLED if latest > tolerance else ():
+    latest = measure(run[:1])
+    for length in _POOLED if latest.estimate > tolerance else ():
         gap = measure(run[:length])
-        # A mended batch must not inherit the gap of the faulty ones before it.
-        if gap.lower > tolerance and latest > gap.estimate / 2:
+        if gap.lower > tolerance and gap.lasts(latest):
             gaps = [measure([each]).estimate for each in run[:length]]
-            return int(np.argmax(np.cumsum(np.subtract(gaps, latest / 2))))
+            return int(np.argmax(np.cumsum(np.subtract(gaps, latest.estimate / 2))))
     return None
 
 

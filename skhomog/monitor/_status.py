@@ -98,7 +98,7 @@ class DriftStatus(Result, stored_as="DriftStatus"):
         is_better = self.loss_change == "better"
         return [
             Headline(self._heading(), self.alarm),
-            Paragraph("Check where the batch came from, starting with what changed:" * self.alarm),
+            Paragraph(self._next_step(drifted)),
             ListSection("", self._changes()),
             Paragraph("The model's loss is better than in the reference." * is_better),
             Paragraph(self._outlook()),
@@ -116,6 +116,13 @@ class DriftStatus(Result, stored_as="DriftStatus"):
         text = f"{self.state.capitalize()} at {period} ({n_rows})"
         reason = "broken" if self.reason == "broken" else "drifting"
         return f"{text}: {reason} since {write_label(self.since)}." if self.alarm else f"{text}."
+
+    def _next_step(self, drifted: list[Any]) -> str:
+        if self.alarm:
+            return "Check where the batch came from, starting with what changed:"
+        if self.unusual:
+            return "Look at what changed when you have time:"
+        return "Nothing is urgent." if drifted or self.warnings else "Nothing needs doing."
 
     def _outlook(self) -> str:
         if self.expected_loss is None or self.loss is not None:

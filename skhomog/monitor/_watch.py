@@ -164,7 +164,9 @@ class Watch(Stored, stored_as="Watch"):
         for reference in dict.fromkeys(map(tuple, self.reference.values())):  # Most share one.
             places = [j for j, x in self.reference.items() if tuple(x) == reference]
             gaps = measure_gaps([*reference], present, places, self.level)
-            drifted += [j for j, gap in zip(places, gaps, strict=True) if gap.lower > _FAR]
+            if far := {j: gap for j, gap in zip(places, gaps, strict=True) if gap.lower > _FAR}:
+                latest = measure_gaps([*reference], present[-1:], [*far], self.level)
+                drifted += [j for j, x in zip(far, latest, strict=True) if far[j].lasts(x)]
         return sorted({*drifted} - {self.loss})
 
     def find_misses(self, periods: list[Period]) -> Misses:

@@ -76,7 +76,7 @@ class SimulationResult(PlottedResult, stored_as="SimulationResult"):
         chart = Histogram("The runs' p-values", "p-value", [self.pvalues], [""], guide=self.alpha)
         return [
             Headline(f"The test rejected in {self.rate:.1%} of {runs}, at level {self.alpha:g}."),
-            Paragraph(f"The 95% interval is {low:.1%} to {high:.1%}."),
+            Paragraph(f"The 95% interval is {low:.1%} to {high:.1%}. To narrow it, raise n_runs."),
             ChartSection([chart]),
         ]
 
@@ -153,10 +153,13 @@ class PowerCurveResult(PlottedResult, stored_as="PowerCurveResult"):
                 self.param_range, self.rate, *self.interval(), strict=True
             )
         ]
+        span = " to ".join(dict.fromkeys(f"{x:.1%}" for x in (self.rate.min(), self.rate.max())))
         return [
-            Headline(f"Power at level {self.alpha:g}, from {runs} at each value:"),
+            Headline(f"The power is {span} over these values of {names[0]}."),
+            Paragraph("Choose a value whose whole interval lies above the power that you need."),
             TableSection("", [Field(name, is_number=True) for name in names], rows, "its rate"),
             ChartSection([self._chart()]),
+            Method(f"Each power is the rate of rejection in {runs}, at level {self.alpha:g}."),
         ]
 
     def _entries(self) -> dict[str, Any]:

@@ -92,6 +92,9 @@ class ImportanceWeights(PlottedResult, stored_as="ImportanceWeights"):
             ChartSection([chart]),
         ]
 
+    def _entries(self) -> dict[str, Any]:
+        return super()._entries() | {"names": dict(zip("ab", self._names, strict=True))}
+
 
 def importance_weights(
     a: Any,

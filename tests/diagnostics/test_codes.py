@@ -39,5 +39,5 @@ def test_no_warning_goes_round_the_table():
 
 
 def test_the_manual_has_every_code():
-    manual = (Path(__file__).parents[2] / "doc" / "report.rst").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "doc" / "warnings.rst").read_text("utf-8")
     assert set(KNOWN) <= set(re.findall(r"``(\w+)``", manual))

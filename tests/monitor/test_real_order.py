@@ -53,6 +53,16 @@ def test_a_slow_trend_is_listed_and_alarms_only_past_a_tolerance(sales, toleranc
     assert next((x.reason for x in statuses if x.alarm), None) == (tolerance and "drift")
 
 
+def test_a_mended_column_is_no_longer_far_from_the_reference(sales):
+    def draw(day):
+        return sales().assign(price=lambda x: x.price * (1 + 9 * (day in DAYS[36:39])))
+
+    monitor = fit_days(draw)
+    *_, broken, mended = (monitor.update(draw(day), period=day) for day in DAYS[35:40])
+    assert (broken.drifted, mended.drifted) == (["price"], [])
+    assert str(mended).endswith("Nothing needs doing.")
+
+
 def test_each_column_has_its_own_date(sales):
     def draw(day):
         table = sales()
