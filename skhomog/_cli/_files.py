@@ -150,6 +150,12 @@ def _check_cells(table: pl.DataFrame, separator: str) -> None:
         raise ValueError(f"No one separator fits all its lines. {_UNEVEN}")
     if separator == "\t" and any(x.str.contains(r"\t.*\n.*\t").any() for x in table):
         raise ValueError(f"A quote encloses several rows. {_UNEVEN}")
+    is_heading = [x == x.name for x in table if not _UNNAMED.fullmatch(x.name)]
+    if len(is_heading) > 1 and pl.select(pl.all_horizontal(is_heading).any()).item():
+        raise ValueError(
+            "Its header is repeated among its rows, as when files are joined. Remove those lines. "
+            "A monitor can start from the separate files."
+        )
 
 
 def _drop_padding(table: pl.DataFrame) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from skhomog._cli._files import (
@@ -28,7 +29,7 @@ from skhomog.exceptions import SkhomogWarning
 from skhomog.monitor import DriftMonitor
 from skhomog.report import homogeneity_test
 
-_INPUTS = ("old", "new", "state", "reference", "batch", "table")
+_INPUTS = ("old", "new", "state", "batch", "table")
 _N_LISTED = 20  # columns in an error: enough to find the one that was meant
 
 
@@ -86,15 +87,20 @@ def _compare(options: Namespace) -> _Outcome:
 
 
 def _start(options: Namespace) -> _Outcome:
-    reference = _read(options.reference, options)
-    with step("Learning", options.reference):
+    first, *others = (_read(path, options) for path in options.references)
+    tables = [first, *(match_header(table, first.columns) for table in others)]
+    with step("Learning", options.references[0] if not others else f"{len(tables)} files"):
+        reference = pl.concat(tables, how="diagonal_relaxed")
+        periods = _match(options.periods, reference.columns)
+        if periods is None and others:
+            periods = np.repeat(np.arange(len(tables)) + 1, list(map(len, tables)))
         monitor = DriftMonitor(
             alpha=options.alpha,
             horizon=options.horizon,
             tolerance=_gather_tolerance(options.tolerance, reference.columns),
             exclude=_match(options.exclude, reference.columns),
             random_state=options.seed,
-        ).fit(reference, _match(options.periods, reference.columns))
+        ).fit(reference, periods)
     create_monitor(monitor, options.state)
     n_rows = count_of(len(reference), "row")
     return _Outcome(f"Watching {list_names(monitor.columns_)}, from {n_rows}.")
@@ -109,7 +115,7 @@ def _update(options: Namespace) -> _Outcome:
             absent = (name for name in known if name not in batch.columns)
             batch = batch.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
         status = monitor.update(batch, period=options.period)
-    text = str(status).replace("Call accept()", "Run 'skhomog monitor accept'")
+    text = str(status).replace("Call accept()", f"Run 'skhomog monitor accept {options.state}'")
     return _Outcome(text, status.alarm, status, monitor)
 
 
@@ -179,6 +185,7 @@ def _gather_tolerance(given: list[tuple[str, float]] | None, columns: list[str])
 def _check_outputs(options: Namespace) -> None:
     """Refuse an output that would replace an input, or that has no folder, before any work."""
     taken = [path.resolve() for x in _INPUTS if (path := getattr(options, x, None))]
+    taken += map(Path.resolve, getattr(options, "references", ()))
     for path in filter(None, (getattr(options, x, None) for x in ("json", "html"))):
         if path.resolve() in taken:
             raise ValueError(f"{path}: This job uses that file already. Write to another.")

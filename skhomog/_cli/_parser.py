@@ -72,9 +72,15 @@ def _add_monitor(jobs: Any) -> None:
         return step
 
     start = add_step("start", "Learn what is normal from a reference, into a new state file.")
-    start.add_argument("reference", type=Path, metavar="REFERENCE")
-    start.add_argument("--periods", metavar="COLUMN", help="each row's day, week or load")
-    start.add_argument("--horizon", type=int, default=100, help="batches that share alpha (100)")
+    start.add_argument("references", type=Path, nargs="+", metavar="FILE", help="past rows")
+    start.add_argument(
+        "--periods",
+        metavar="COLUMN",
+        help="each row's day, week or load; without it, several files are a period each",
+    )
+    start.add_argument(
+        "--horizon", type=int, default=100, help="batches in which alpha limits false drift (100)"
+    )
     _add_watched(start)
     _add_reading(start)
 

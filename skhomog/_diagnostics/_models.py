@@ -87,9 +87,9 @@ def diagnose_importance_weights(
         yield ReportWarning(
             "poor_overlap",
             tuple(drivers[:1]),
-            f"{uncovered:.0%} of {b} is unlike any rows of {a}{where}, and no weights can speak "
-            "for that part. List in exclude any column that only records how the samples were "
-            "chosen.",
+            f"{uncovered:.0%} of {b} is unlike any rows of {a}{where}, so {a} has nothing to "
+            "compare that part with. List in exclude any column that only records how the samples "
+            "were chosen.",
         )
     if size < min(MIN_EFFECTIVE_ROWS, n_rows / 2):
         yield ReportWarning(

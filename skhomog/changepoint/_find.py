@@ -131,7 +131,7 @@ def _search(history: History, alpha: float, rng: np.random.Generator) -> _Search
         table = TableEncoder(history.table).encode(history.table)
         segmenter = Segmenter(table, timeline, alpha, rng)
         if (ordered := search_anew(stepwise, cuts := segmenter.find_cuts())) is None:
-            units = "rows" if timeline.is_rows else "times" if timeline.days is None else "days"
+            units = "rows" if timeline.is_rows else "periods" if timeline.days is None else "days"
             pvalue = segmenter.pvalue(0, len(timeline))
             verdict = Verdict(alpha, pvalue, segmenter.floor, True, f"independent {units}")
             return _Search(verdict, cuts, stepwise, timeline.is_rows)
@@ -156,6 +156,8 @@ def _describe(
     # The search is the better test of a column that alone can have moved. A scan of whole days is
     # stronger than their series, too.
     suspects = [j for j, x in enumerate(findings) if x.differs and search.verdict.is_exact]
+    # One broken day makes a suspect too, but its series shows no sign of a step.
+    suspects = [j for j in suspects if pvalues.get(j, 1.0) < 1] or suspects
     if len(suspects := suspects if len(columns) > 1 else [0]) == 1:
         pvalues[suspects[0]] = min(pvalues.get(suspects[0], 1.0), pvalue)
     findings = [

@@ -120,6 +120,8 @@ def _tells_time(column: Column, timeline: Timeline, is_date: bool) -> bool:
     values, is_text = column.values, column.kind is Kind.CATEGORY
     if column.kind is Kind.PROSE or not (is_known := np.isfinite(values)).any():
         return False
+    if column.is_id_text and not column.is_missing.any():  # Its blanks could still change.
+        return True
     if is_text and all(map(str.isdecimal, column.categories or ())):  # Few numbers read as codes.
         numbers = np.array([*map(float, column.categories or ()), np.nan])
         values, is_text = numbers[np.nan_to_num(values, nan=-1).astype(int)], False

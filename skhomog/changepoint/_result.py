@@ -254,7 +254,7 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
     def _write_next_step(self) -> str:
         if self._changes:
             when = "then" if len(self._changes) == 1 else "at those times"
-            return f"Ask what happened {when}. report(k) compares the two sides of change k."
+            return f"Ask what happened {when}. In Python, report(k) has the details of change k."
         if self._trends or self._drifting:
             return "Look for a gradual cause, since no one moment accounts for the movement."
         if self.warnings or self._has_cycle:

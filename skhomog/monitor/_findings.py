@@ -73,6 +73,7 @@ def write_status(period: Period, n_rows: int, found: list[Findings], intake: Int
     named = {key: alarm for each in shown for key, alarm in each.named.items()}
     texts = {key: text for each in shown for key, text in each.texts.items()}
     keys, failure = [key for key in named if key != WHOLE], found[0].failure
+    ids = intake.reader.private  # They move on by nature.
     if is_alarm:
         advice = "Call accept() if this is the new normal." * bool(n_rows)
     elif any(each.is_tolerated for each in found):
@@ -94,7 +95,7 @@ def write_status(period: Period, n_rows: int, found: list[Findings], intake: Int
         reason=min(each.reason for each in named.values()) if is_alarm else None,
         column_since={intake.name(key): named[key].label.value for key in keys},
         batch_change=texts.get(WHOLE, ""),
-        drifted=[intake.name(place) for each in found for place in each.drifted],
+        drifted=[intake.name(j) for each in found for j in each.drifted if j not in ids],
         loss=found[-1].loss,
         loss_change=found[-1].loss_change,
         expected_loss=found[0].expected_loss,

@@ -101,7 +101,7 @@ def note_missing(labels: list[Label]) -> str:
     skipped = np.arange(np.nanmax(steps[:-1]) + 1, steps[-1])
     if np.nanmedian(np.diff(days)) == 1:
         skipped = skipped[np.isin(skipped % _WEEK, steps % _WEEK)]
-    return f"The record skips {count_of(len(skipped), 'period')} before this one." * bool(
+    return f"No batch came for {count_of(len(skipped), 'period')} before this one." * bool(
         len(skipped)
     )
 

@@ -174,7 +174,11 @@ def diagnose_reference(reader: Reader, rows: Rows, watches: list[Watch]) -> Iter
         )
     for period in (each for watch in watches for each in watch.periods):
         for code, places, text in (
-            ("broken_period", period.alarms, "is broken in {}, and is not learned from there"),
+            (
+                "broken_period",
+                period.alarms,
+                "is broken in {}, so that part of it was not learned from",
+            ),
             ("changed_reference", period.restarts, "begins a change in {}, now taken as normal"),
         ):
             if names := tuple(reader.names[j] for j in range(len(reader.names)) if j in places):

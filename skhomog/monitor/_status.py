@@ -95,6 +95,7 @@ class DriftStatus(Result, stored_as="DriftStatus"):
 
     def _sections(self) -> list[Section]:
         drifted = [name for name in self.drifted if name not in self.columns]
+        far = "Far from the original reference, after a slow or an accepted change"
         is_better = self.loss_change == "better"
         return [
             Headline(self._heading(), self.alarm),
@@ -102,7 +103,7 @@ class DriftStatus(Result, stored_as="DriftStatus"):
             ListSection("", self._changes()),
             Paragraph("The model's loss is better than in the reference." * is_better),
             Paragraph(self._outlook()),
-            Paragraph(f"Far from the reference: {list_names(drifted)}." if drifted else ""),
+            Paragraph(f"{far}: {list_names(drifted)}." if drifted else ""),
             Paragraph(self.note, is_aside=True),  # It repeats any warning.
         ]
 

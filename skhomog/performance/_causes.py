@@ -185,6 +185,12 @@ def _search(
     return [first] if gain > 0 else [], direction
 
 
+def total_variation(column: Column, is_b: np.ndarray) -> float:
+    """Return the share of b's rows that would have to change bins, for a column to match a's."""
+    shares = np.where(is_b, 1 / is_b.sum(), -1 / (~is_b).sum())
+    return float(np.abs(np.bincount(_bin(column), shares)).sum() / 2)
+
+
 def _bin(column: Column) -> np.ndarray:
     if column.kind is Kind.CATEGORY:
         return np.unique(category_codes(column), return_inverse=True)[1]

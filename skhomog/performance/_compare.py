@@ -15,6 +15,7 @@ from skhomog.performance._causes import (
     Contrast,
     find_drivers,
     find_segments,
+    total_variation,
 )
 from skhomog.performance._expectation import (
     MAX_UNCOVERED,
@@ -160,12 +161,14 @@ def _estimate_errors(
 def _diagnose(
     study: Study, found: Expectation, name: str, score_a: float, names: tuple[str, str]
 ) -> Iterator[ReportWarning]:
-    shares = {each.name: share_within(each, study.is_b) for each in study.columns}
-    outside = [
-        x for x in sorted(shares, key=shares.__getitem__) if 1 - shares[x] > found.uncovered / 2
-    ]
+    # A column that is stuck at one value has none out of range, but its distribution has moved.
+    outside = {x.name: 1 - share_within(x, study.is_b) for x in study.columns}
+    if max(outside.values(), default=0) <= found.uncovered / 2:
+        outside = {x.name: total_variation(x, study.is_b) for x in study.columns}
+    moved = [x for x in outside if outside[x] > found.uncovered / 2]
+    moved.sort(key=outside.__getitem__, reverse=True)
     yield from diagnose_importance_weights(
-        found.effective_size, int(np.sum(~study.is_b)), found.uncovered, outside, names
+        found.effective_size, int(np.sum(~study.is_b)), found.uncovered, moved, names
     )
     if name == "roc_auc" and score_a < _BACKWARDS and study.classes is not None:
         message = (

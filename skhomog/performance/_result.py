@@ -24,16 +24,16 @@ from skhomog._render import (
     with_plain_columns,
 )
 from skhomog._stats import format_pvalue
-from skhomog._utils import check_fraction, count_of, shorten
+from skhomog._utils import check_fraction, count_of, list_names, shorten
 from skhomog.performance._causes import LEVEL, ScoreDriver
 from skhomog.performance._expectation import MAX_UNCOVERED
 from skhomog.performance._figures import SUMS, StandardError
 
 _LABELS = {
     "score_a": "on {a}",
-    "from_inputs": "change from the inputs",
+    "from_inputs": "change from the mix of rows",
     "expected": "expected on {b}",
-    "from_relation": "change from the relation",
+    "from_relation": "change from the outcomes",
     "score_b": "on {b}",
 }
 _TITLES = {"roc_auc": "AUC", "roc_auc_ovr": "AUC", "r2": "R squared"}
@@ -199,10 +199,13 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
         names = [name for name in _LABELS if not np.isnan(getattr(self, name))]
         rows = [[self._label(x), self._write(x), self._write_interval(x)] for x in names]
         fields = [Field(self._title), Field("estimate", is_number=True), Field("95% interval")]
-        drivers = [f"{shorten(x.column)}: {x.change:+{self._format}}" for x in self._drivers]
+        drivers = [
+            f"{shorten(x.column)}: {self._sign * x.change:+{self._format}}" for x in self._drivers
+        ]
         segments = [
-            f"{x.rule} ({x.share_b:.0%} of {self._names[1]}): {x.expected:{self._format}} was "
-            f"expected, and {x.score_b:{self._format}} found (p {format_pvalue(x.pvalue, 0)})"
+            f"{x.rule} ({x.share_b:.0%} of {self._names[1]}): "
+            f"{self._sign * x.expected:{self._format}} was expected, and "
+            f"{self._sign * x.score_b:{self._format}} found (p {format_pvalue(x.pvalue, 0)})"
             for x in self._segments
         ]
         headline, is_alert = self._write_headline()
@@ -212,8 +215,8 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
             Paragraph(self._write_reading()),
             WarningSection(self.warnings),
             TableSection("", fields, rows),
-            ListSection("Columns behind the change from the inputs:", drivers),
-            ListSection("The relation changed most in rows where:", segments),
+            ListSection("Columns behind the change from the mix of rows:", drivers),
+            ListSection("The outcomes changed most in rows where:", segments),
             ChartSection([self._chart(names)]),
             Method(self._write_setting()),
         ]
@@ -223,8 +226,13 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
 
     @property
     def _title(self) -> str:
-        words = self.scoring.replace("neg_", "negated ").replace("_", " ").replace("brier", "Brier")
+        words = self.scoring.removeprefix("neg_").replace("_", " ").replace("brier", "Brier")
         return _TITLES.get(self.scoring, words)
+
+    @property
+    def _sign(self) -> int:
+        """An error is shown as people speak of it, though scikit-learn negates it."""
+        return -1 if self.scoring.startswith("neg_") else 1
 
     @property
     def _format(self) -> str:
@@ -233,10 +241,11 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
         return f".{max(2 - int(np.floor(np.log10(size))), 0)}f"
 
     def _write(self, name: str) -> str:
-        return f"{getattr(self, name):{'' if sum(SUMS[name]) else '+'}{self._format}}"
+        return f"{self._sign * getattr(self, name):{'' if sum(SUMS[name]) else '+'}{self._format}}"
 
     def _write_interval(self, name: str) -> str:
-        return " to ".join(f"{end:{self._format}}" for end in self.interval(name))
+        ends = sorted(self._sign * end for end in self.interval(name))
+        return " to ".join(f"{end:{self._format}}" for end in ends)
 
     def _moves(self, name: str) -> bool:
         low, high = self.interval(name)
@@ -252,18 +261,23 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
         if not self._moves("change"):
             end = self._write("score_b")
             return f"The {title} shows no clear change: {start} on {a}, {end} on {b}.", False
-        verb, sense = ("fell", "worse") if self.change < 0 else ("rose", "better")
+        verb = "fell" if self._sign * self.change < 0 else "rose"
+        sense = "worse" if self.change < 0 else "better"
         text = f"The {title} {verb} from {start} to {self._write('score_b')}, which is {sense}."
         return text, self.change < 0
 
     def _write_next_step(self) -> str:
         a, b = self._names
-        if np.isnan(self.expected):
-            return f"Add rows like {b}'s to {a}, or exclude any column that only tells them apart."
+        if self.uncovered > NEGLIGIBLE_UNCOVERED:
+            moved = [
+                x for each in self.warnings if each.code == "poor_overlap" for x in each.columns
+            ]
+            return (
+                f"Check {list_names(moved) if moved else 'the inputs'} in {b} for a fault, such as "
+                f"new units. If all is right, the model now meets rows unlike those of {a}."
+            )
         if np.isnan(self.score_b):
             return f"Compare again once the outcomes of {b} have come."
-        if self.uncovered > NEGLIGIBLE_UNCOVERED:
-            return f"Check the model on the {self.uncovered:.0%} of {b} that is unlike {a}."
         is_worse = self.pvalue <= LEVEL and self.from_relation < 0
         if is_worse or any(x.score_b < x.expected for x in self._segments):
             return "Check how the outcomes are recorded. If they are right, retrain on recent rows."
@@ -277,13 +291,18 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
         a, b = self._names
         if np.isnan(self.score_b):
             return (
-                "This assumes that outcomes depend on the inputs as they did. A changed relation "
+                "This assumes that outcomes depend on the inputs as they did. Any change in that "
                 f"is invisible until {b}'s outcomes arrive."
             )
         if np.isnan(self.expected):
             return f"The change cannot be split, since {a} has too few rows like {b}'s."
-        inputs = "moved it" if self._moves("from_inputs") else "made no clear difference"
-        relation = "changed" if self.pvalue <= LEVEL else "shows no change"
+        if self._moves("from_inputs"):
+            inputs = f"A new mix of rows made it {'worse' if self.from_inputs < 0 else 'better'}."
+        elif self.uncovered > NEGLIGIBLE_UNCOVERED:
+            inputs = f"What the new mix of rows did is unknown, since so many are unlike {a}'s."
+        else:
+            inputs = "The mix of rows made no clear difference."
+        relation = "changed" if self.pvalue <= LEVEL else "show no change"
         relation += " as a whole, but one in a subgroup" * bool(
             self._segments and self.pvalue > LEVEL
         )
@@ -291,7 +310,7 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
             self._n_without_outcome[1]
         )
         return (
-            f"The shift in the inputs {inputs}. The relation between inputs and outcome {relation} "
+            f"{inputs} For rows with like inputs, the outcomes {relation} "
             f"(p {format_pvalue(self.pvalue, 0)}).{scope}"
         )
 
@@ -305,9 +324,12 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
         scope = ", and the estimate is for the rest" * (
             NEGLIGIBLE_UNCOVERED < self.uncovered <= MAX_UNCOVERED
         )
+        sense = (
+            "Higher is better" if self._sign > 0 else "The JSON negates the error, as scorers do"
+        )
         return (
             f"{a}: {in_a}; {b}: {in_b}. {self.uncovered:.0%} of {b} is unlike any rows of "
-            f"{a}{scope}. Higher is better. The intervals and p-values are approximate."
+            f"{a}{scope}. {sense}. The intervals and p-values are approximate."
         )
 
     def _chart(self, names: list[str]) -> StepChart:
@@ -316,4 +338,6 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
         ends = bases + [getattr(self, name) for name in names]
         intervals = bases[:, None] + [self.interval(name) for name in names]
         origins = np.where([name in starts for name in names], bases, ends)
-        return StepChart(self._title, list(map(self._label, names)), origins, ends, intervals)
+        origins, ends, intervals = (self._sign * x for x in (origins, ends, intervals))
+        labels = list(map(self._label, names))
+        return StepChart(self._title, labels, origins, ends, np.sort(intervals))

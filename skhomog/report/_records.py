@@ -247,7 +247,7 @@ class RecordReport(PlottedResult, stored_as="RecordReport"):
 
     def _write_next_step(self) -> str:
         if self.reject and self.verdict != "within":
-            return "Mend the faults below, and compare again. report.records lists their keys."
+            return "Mend the faults below, and compare again. The JSON lists their keys."
         return write_approval(is_plain=not (self.reject or self.warnings))
 
     def _write_verdict(self) -> str:

@@ -44,6 +44,25 @@ def test_the_nile_fell_after_1898_and_nothing_else_happened(load):
     assert found.segments.tolist() == [0] * 28 + [1] * 72
 
 
+def test_one_broken_day_is_not_blamed_and_seldom_hides_the_column_that_changed(rng):
+    day, named = np.repeat(np.arange(59), 100), []
+    for _ in range(12):
+        amount = rng.lognormal(4, 0.6, len(day)) * np.where(day == 37, 100, 1)
+        is_new = (day >= 46) & (rng.random(len(day)) < 0.2)
+        channel = np.where(is_new, "app", rng.choice(["web", "shop"], len(day)))
+        found = find(pd.DataFrame({"amount": amount, "channel": channel}), time=day)
+        named += found.changes["columns"].sum()
+    assert set(named) == {"channel"}
+    assert len(named) > 6
+
+
+def test_text_ids_are_left_out_and_not_stored(orders):
+    emails = [f"buyer.{x}@example.org" for x in range(len(orders))]
+    found = find(orders.assign(contact=emails), time="date")
+    assert (found.reject, found.to_dict()["left_out"]) == (True, ["contact"])
+    assert b"example.org" not in pickle.dumps(found)
+
+
 def test_kilometres_at_one_airport_are_dated_and_confined(load):
     flights = load("nycflights13/flights")[::3]
     date = pd.to_datetime(flights[["year", "month", "day"]])

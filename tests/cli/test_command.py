@@ -175,6 +175,7 @@ def test_samples_are_tested_without_a_key(run, old, orders, factor, options, cod
         ),
         ("compare bad.csv bad.csv", b"x,y\n" + b"1,2\n" * 9 + b"1,2,3\n", "Line 11 has more cells"),
         ("compare old.csv bad.csv", b"", "bad.csv: It is empty"),
+        ("monitor start state bad.csv", b"x,y\n1,2\n" * 2, "header is repeated"),
         ("compare bad.csv bad.csv", b"x,y\n1,2\n" + b"1,2,3\n" * 9, "Line 3 has more cells"),
         ("compare bad.csv bad.csv", b'x\ty\tz\n1\t"a\t1\n2\tb"\t2\n3\tc\t3\n', "--no-quotes"),
         ("compare old.csv bad.json", b'{"id": {"0": 1, "1": 2}}', "Line 1 is not one record"),
@@ -210,6 +211,21 @@ def test_a_monitor_runs_from_start_to_page(run, state, orders):
     assert periods_in(state) == ["2026-03-01", "2026-03-02", "2026-03-03"]
     assert run("monitor page state --html page.html")[0] == 0
     assert "2026-03-02" in Path("page.html").read_text()
+
+
+@pytest.mark.parametrize("option", ["--periods day", "--exclude day"])
+def test_a_monitor_starts_from_a_file_a_day(run, orders, option):
+    names = [f"{day}.csv" for day in range(21)]
+    for day, name in enumerate(names):
+        table = orders().assign(day=day, id=lambda x, day=day: x.id + 200 * day)
+        (table.rename(columns=str.title) if day % 2 else table).to_csv(name, index=False)
+    code, text = run(f"monitor start state {' '.join(names[:-1])} {option}")
+    assert (code, text) == (0, "Watching 'id', 'price', 'shop' and 1 more, from 4,000 rows.")
+    assert run(f"monitor update state {names[-1]}")[1].endswith("Nothing needs doing.")
+    # So small a rise alarms at once only if the monitor has seen how little the days differ.
+    table.assign(price=2.5 * table.price, id=table.id + 200).to_csv("new.csv", index=False)
+    code, text = run("monitor update state new.csv")
+    assert (code, "'skhomog monitor accept state'" in text) == (1, True)
 
 
 def test_jobs_at_once_lose_no_batch(state, old, monkeypatch):

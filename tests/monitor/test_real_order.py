@@ -23,7 +23,7 @@ def test_dates_keep_the_weekday_across_a_gap(sales):
     monitor = fit_days(draw)
     statuses = [monitor.update(draw(day), period=day) for day in DAYS[38:50]]
     assert not any(each.alarm for each in statuses)
-    assert "skips 3 periods" in statuses[0].note
+    assert "No batch came for 3 periods" in statuses[0].note
     assert DAYS[52].weekday() == 3
     status = monitor.update(draw(DAYS[6]), period=DAYS[52])
     assert (status.columns, status.since, status.period) == (["price"], DAYS[52], DAYS[52])

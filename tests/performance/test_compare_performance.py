@@ -96,6 +96,21 @@ def test_predictions_may_be_columns(rng, without_trees):
         assert result.expected == pytest.approx(compare(model, a, b, y).expected)
 
 
+def test_an_error_is_printed_as_positive_and_stored_as_a_score(rng):
+    a, b = (pd.DataFrame({"p": rng.normal(size=2000)}) for _ in range(2))
+    a["y"], b["y"] = a.p + rng.choice([-2, 2], 2000), b.p + rng.choice([-3, 3], 2000)
+    result = compare_performance("p", a, b, outcome="y", random_state=0)
+    assert str(result).startswith("The mean absolute error rose from 2.00 to 3.00, which is worse.")
+    assert result.to_dict()["change"] == pytest.approx(-1)
+
+
+@pytest.mark.parametrize("fault", [lambda x: 12 * x, lambda x: 0 * x + 1.5])
+def test_a_broken_input_is_named_in_the_next_step(rng, fault):
+    model, a, b = fit(LogisticRegression(), "two"), draw(rng, 1000), draw(rng, 1000)
+    result = compare(model, a, b.assign(x=fault(b.x)), "two")
+    assert str(result).splitlines()[1].startswith("Check 'x' in b for a fault")
+
+
 def test_a_weaker_relation_is_all_of_the_fall(rng):
     a, b = (pd.DataFrame({"p": rng.random(8000), "id": np.arange(8000) + x}) for x in (0, 8000))
     a["y"], b["y"] = rng.random(8000) < a.p, rng.random(8000) < 0.25 + 0.5 * b.p

@@ -3,12 +3,14 @@
 import json
 import pickle
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import skhomog
+from skhomog.datasets import sample_shifted_gaussians
 
 FIELDS = "pvalue difference weights effective_size uncovered is_exact assumes verdict"
 
@@ -41,6 +43,20 @@ def build(rng):
     yield "auc_comparison", skhomog.compare_auc(y, *X.T)
     models = {"tree": skhomog.TreeRank(), "linear": skhomog.LinearAUCRanker()}
     yield "model_comparison", skhomog.compare_models(models, X, y, cv=3, random_state=0)
+    old = a.assign(id=places)
+    new = old.assign(price=old.price.mask(old.shop == "web", 100 * old.price))[5:]
+    names = "old", "new"
+    yield "record_report", skhomog.homogeneity_test(old, new, key="id", tolerance=0, names=names)
+    yield "change_report", skhomog.find_changes(pd.concat(numbers), random_state=0)
+    checked, now = (table(rng, 600, shift)[["price", "shop"]] for shift in (0, 0.5))
+    checked["paid"] = checked.price + rng.normal(size=600) * np.exp(checked.price / 2)
+    now["paid"] = now.price + rng.normal(size=600) * np.exp(now.price / 2) + 3 * (now.shop == "web")
+    yield (
+        "performance",
+        skhomog.compare_performance("price", checked, now, outcome="paid", random_state=0),
+    )
+    sampler, student = partial(sample_shifted_gaussians, shift=1), skhomog.LDAStudentTest()
+    yield "sample_size", skhomog.sample_size(student, sampler, n_runs=200, random_state=0)
 
 
 def observe(stored):
@@ -54,6 +70,9 @@ def observe(stored):
         values["pairs"] = {
             x: np.asarray(stored.pairs[x]).tolist() for x in ("difference", "pvalue")
         }
+    if type(stored).__name__ == "ChangeReport":
+        values["segments"] = stored.segments.tolist()
+        values["n_rows_compared"] = stored.report(0).to_dict()["n_rows"]
     return values
 
 
