@@ -21,6 +21,7 @@ autodoc_typehints = "none"
 toc_object_entries_show_parents = "hide"
 numpydoc_show_class_members = False
 
+html_title = f"skhomog {version}"  # short enough for a phone
 html_theme = "pydata_sphinx_theme"
 html_show_sourcelink = False
 html_theme_options = {"navigation_with_keys": False, "show_toc_level": 2}

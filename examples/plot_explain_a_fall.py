@@ -20,13 +20,12 @@ train, checked, now = hotel[:5000], hotel[5000:9000], hotel[9000:].query("lead_t
 now = now.assign(price=now.price.mask(now.market_segment == "direct", 1.3 * now.price))
 model = HistGradientBoostingRegressor(random_state=0).fit(train[inputs], train.price)
 
-result = compare_performance(
-    model, checked, now, outcome="price", names=("checked", "now"), random_state=0
-)
+names = "old bookings", "new bookings"
+result = compare_performance(model, checked, now, outcome="price", names=names, random_state=0)
 print(result)
 _ = result.plot()
 
 # %%
-# About a third of the fall comes from the inputs: the bookings that are left are of kinds that were
-# always harder to price. The rest comes from prices that no longer follow the inputs as they did,
-# and the report traces it to the direct bookings. Only that part calls for retraining.
+# About a third of the rise in the error comes from the mix of rows, since the bookings that are
+# left were always harder to price. The rest comes from prices that no longer follow the inputs as
+# they did, and the report traces it to the direct bookings.

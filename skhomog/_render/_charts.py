@@ -152,6 +152,7 @@ class StepChart(NamedTuple):
     starts: np.ndarray  # which for a level is its end
     ends: np.ndarray
     intervals: np.ndarray  # of the ends, a row for each label
+    is_loss: bool
 
 
 class BandChart(NamedTuple):

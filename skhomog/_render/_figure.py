@@ -215,14 +215,15 @@ def _draw_steps(ax: Any, chart: StepChart) -> None:
     places, is_step = np.arange(len(chart.labels)), chart.starts != chart.ends
     ax.plot(chart.ends[~is_step], places[~is_step], "o", color="black")
     widths = (chart.ends - chart.starts)[is_step]
-    colors = ["C3" if width < 0 else "C2" for width in widths]
+    colors = ["C3" if (width > 0) == chart.is_loss else "C2" for width in widths]
     ax.barh(places[is_step], widths, 0.5, chart.starts[is_step], color=colors, alpha=0.6)
     shown = np.append(chart.ends, chart.intervals[np.isfinite(chart.intervals)])
     room = 0.08 * (np.ptp(shown) or 1)
     limits = shown.min() - room, shown.max() + room  # An endless interval runs to the edge.
     ax.hlines(places, *chart.intervals.clip(*limits).T, color="black", linewidth=1)
     ax.set_yticks(places, list(map(plain_text, chart.labels)))
-    xlabel = f"{plain_text(chart.xlabel)} (higher is better), with 95% intervals"
+    better = "lower" if chart.is_loss else "higher"
+    xlabel = f"{plain_text(chart.xlabel)} ({better} is better), with 95% intervals"
     ax.set(xlabel=xlabel, xlim=limits, ylim=(len(places) - 0.4, -0.6))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from skhomog._render._charts import BandChart, BarChart, Histogram
 from skhomog._render._sections import (
     ChartSection,
+    Field,
     Headline,
     ListSection,
     Method,
@@ -20,6 +21,7 @@ from skhomog._render._sections import (
 from skhomog._utils import write_shares
 
 _MAX_ROWS = 60  # of a table. Whoever wants more is better served by the data frame.
+_MIN_WIDTH = 16  # characters. On a narrow screen a table scrolls, or its words would break up.
 # The figure's blue, orange and green. All show on white and on black.
 _COLORS, _SINGLE_COLOR = ("#2f87c8", "#ff7f0e"), "#2ca02c"
 _ALERT = "#d55e00"  # a red that the colour-blind can tell from those
@@ -27,7 +29,7 @@ _ALERT = "#d55e00"  # a red that the colour-blind can tell from those
 # Styles are inline, since a notebook may drop a style sheet.
 _SMALL, _FAINT = "font-size:0.85em", "opacity:0.75"
 _CELL = "text-align:left;padding:0.2em 1em 0.2em 0;overflow-wrap:anywhere"
-_NAME = f"{_CELL};white-space:pre-wrap;min-width:7em"
+_NAME = f"{_CELL};white-space:pre-wrap"
 _NUMBER = "text-align:right;padding:0.2em 1em 0.2em 0;white-space:nowrap"
 # The classes keep MathJax from reading a name with dollar signs as a formula.
 _OPENING = (
@@ -94,7 +96,7 @@ def _heading(text: str) -> list[str]:
 def _table(table: TableSection) -> list[str]:
     if not (rows := table.leading(_MAX_ROWS)):
         return []
-    styles = [_NUMBER if x.is_number else _NAME if x.width else _CELL for x in table.fields]
+    styles = list(map(_style, table.fields, zip(*rows, strict=True)))
     largest = max((max(x[:2]) for row in rows for x in row if isinstance(x, ShareCell)), default=1)
 
     def line(tag: str, cells: Sequence[str | ShareCell]) -> str:
@@ -107,10 +109,18 @@ def _table(table: TableSection) -> list[str]:
         return f'<tr style="border-bottom:1px solid #8884">{inner}</tr>'
 
     lines = [line("th", [field.name for field in table.fields]), *(line("td", x) for x in rows)]
-    parts = ['<table style="border-collapse:collapse">', *lines, "</table>"]
+    opening = '<div style="overflow-x:auto"><table style="border-collapse:collapse">'
+    parts = [opening, *lines, "</table></div>"]
     if n_more := len(table.rows) - len(rows):
         parts.append(f"<p>And {n_more:,} more in <code>{table.source}</code>.</p>")
     return [*parts, _paragraph(table.note)] if table.note else parts
+
+
+def _style(field: Field, cells: Sequence[str | ShareCell]) -> str:
+    if field.is_number:
+        return _NUMBER
+    longest = max(len(x) for x in (field.name, *cells) if isinstance(x, str))
+    return f"{_NAME if field.width else _CELL};min-width:{min(longest + 1, _MIN_WIDTH)}ch"
 
 
 def _charts(charts: list[Histogram | BarChart | BandChart]) -> list[str]:

@@ -49,7 +49,8 @@ def write_shares(in_a: float, in_b: float) -> str:
     # Stop once the change spans three units of the last digit, so that rounding hardly distorts it.
     for digits in range(5):
         texts = [f"{share:.{digits}%}" for share in shares]
-        if len(set(texts)) == len(set(shares)) and abs(in_a - in_b) * 10**digits >= 0.03:
+        is_shown = in_a == in_b or abs(in_a - in_b) * 10**digits >= 0.03
+        if is_shown and len(set(texts)) == len(set(shares)):
             break
     return f"{texts[2]} -> {texts[3]}"
 

@@ -340,4 +340,4 @@ class PerformanceComparison(PlottedResult, stored_as="PerformanceComparison"):
         origins = np.where([name in starts for name in names], bases, ends)
         origins, ends, intervals = (self._sign * x for x in (origins, ends, intervals))
         labels = list(map(self._label, names))
-        return StepChart(self._title, labels, origins, ends, np.sort(intervals))
+        return StepChart(self._title, labels, origins, ends, np.sort(intervals), self._sign < 0)

@@ -1,5 +1,6 @@
 """Foretell a model's score, and split its change."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,6 +103,9 @@ def test_an_error_is_printed_as_positive_and_stored_as_a_score(rng):
     result = compare_performance("p", a, b, outcome="y", random_state=0)
     assert str(result).startswith("The mean absolute error rose from 2.00 to 3.00, which is worse.")
     assert result.to_dict()["change"] == pytest.approx(-1)
+    figure = result.plot()
+    assert "lower is better" in figure.axes[0].get_xlabel()
+    plt.close(figure)
 
 
 @pytest.mark.parametrize("fault", [lambda x: 12 * x, lambda x: 0 * x + 1.5])
