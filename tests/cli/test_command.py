@@ -215,16 +215,17 @@ def test_a_monitor_runs_from_start_to_page(run, state, orders):
 
 @pytest.mark.parametrize("option", ["--periods day", "--exclude day"])
 def test_a_monitor_starts_from_a_file_a_day(run, orders, option):
-    names = [f"{day}.csv" for day in range(21)]
-    for day, name in enumerate(names):
-        table = orders().assign(day=day, id=lambda x, day=day: x.id + 200 * day)
-        (table.rename(columns=str.title) if day % 2 else table).to_csv(name, index=False)
+    names = [f"{day}.csv" for day in range(1, 22)]
+    for day, name in enumerate(names, 1):
+        table = orders().assign(day=day, id=np.arange(200) + 200 * day)
+        table["price"] *= 100 if day == 9 else 1
+        (table.rename(columns=str.title) if day % 2 == 0 else table).to_csv(name, index=False)
     code, text = run(f"monitor start state {' '.join(names[:-1])} {option}")
-    assert (code, text) == (0, "Watching 'id', 'price', 'shop' and 1 more, from 4,000 rows.")
+    assert code == 0
+    assert text.startswith("Watching 'id', 'price', 'shop' and 1 more, from 4,000 rows.")
+    assert "period 9 is broken in 'price'" in text
     assert run(f"monitor update state {names[-1]}")[1].endswith("Nothing needs doing.")
-    # So small a rise alarms at once only if the monitor has seen how little the days differ.
-    table.assign(price=2.5 * table.price, id=table.id + 200).to_csv("new.csv", index=False)
-    code, text = run("monitor update state new.csv")
+    code, text = run("monitor update state 9.csv")
     assert (code, "'skhomog monitor accept state'" in text) == (1, True)
 
 
