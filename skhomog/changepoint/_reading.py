@@ -54,9 +54,7 @@ class History(NamedTuple):
     table: Table
     columns: list[Column]  # as in ``table``
     clocks: list[Any]  # the names of those that are left out, as ids or as only telling the time
-    unread: list[
-        Any
-    ]  # the columns that an array's ``rows`` keep, so that the rest keep their names
+    unread: list[Any]  # an array's columns that ``rows`` hold as 0, so the rest keep their places
 
 
 def read_history(table: Any, time: Any, exclude: Any) -> History:
@@ -95,7 +93,11 @@ def read_history(table: Any, time: Any, exclude: Any) -> History:
 
     if (frame := as_frame(table)) is not None:
         table = keep_columns(frame, [name for name in cells if name in names]).to_native()
-    rows, unread = take_rows(table, order), [] if frame is not None else unread + clocks
+        unread = []
+    elif unread := unread + clocks:
+        whole = split_columns(table).items()
+        table = np.column_stack([np.zeros_like(x) if name in unread else x for name, x in whole])
+    rows = take_rows(table, order)
     return History(
         rows, order, labels[order], time is None, timeline, read, columns, clocks, unread
     )

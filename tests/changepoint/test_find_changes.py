@@ -134,6 +134,8 @@ def test_an_array_keeps_its_columns_positions(rng):
     assert (found.positions.tolist(), found.changes["when"].tolist()) == ([29], [70])
     assert found.changes["columns"][0] == [3]
     assert found.report(0).columns["column"].tolist() == [3, 2]
+    stored = pickle.dumps(found)
+    assert [values[50, j].tobytes() in stored for j in (1, 2)] == [False, True]
 
 
 @pytest.mark.parametrize("rise", [3, 30])
