@@ -69,6 +69,8 @@ def read_history(table: Any, time: Any, exclude: Any) -> History:
         time = index.to_series()
     is_named = is_column_name(time, table)
     check_known(unread := unread + [time] * is_named, list(cells))
+    if not getattr(index, "is_unique", True):  # After pandas.concat, a label names no one row.
+        index = np.arange(n_rows)
     labels: Series = np.asarray(index, dtype=object)
     times, is_date = np.arange(n_rows, dtype=float), False
     if time is not None:

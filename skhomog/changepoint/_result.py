@@ -180,7 +180,8 @@ class ChangeReport(PlottedResult, stored_as="ChangeReport"):
     def changes(self) -> Any:
         """A table of the changes, in the order of time.
 
-        ``when`` is the new segment's first time, or without ``time`` its first row's index.
+        ``when`` is the new segment's first time. Without ``time`` it is the first row's label in
+        the index, or its position if labels repeat.
         ``earliest`` and ``latest`` are the ends of a 95% interval for that. ``pvalue`` tests for a
         change between its two neighbours, and is approximate if there are any. ``columns`` lists
         those that moved, strongest first, and ``change`` says how.

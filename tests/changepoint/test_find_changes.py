@@ -180,6 +180,13 @@ def test_parts_of_the_date_are_left_out_as_text_too(rng):
     assert (found.reject, found.to_dict()["left_out"]) == (False, ["k", "month", "name", "week"])
 
 
+@pytest.mark.parametrize(("start", "when"), [(0, 40), (1000, 1000)])
+def test_rows_are_named_by_their_labels_unless_those_repeat(rng, start, when):
+    before = pd.DataFrame({"x": rng.normal(size=40)})
+    after = pd.DataFrame({"x": rng.normal(20, size=30)}, index=range(start, start + 30))
+    assert find(pd.concat([before, after]), alpha=0.01).changes["when"].tolist() == [when]
+
+
 def test_a_series_is_dated_by_its_index(rng):
     days = pd.date_range("2025-01-01", periods=100, name="day")
     series = pd.Series(rng.random(100) + 9 * (np.arange(100) >= 50), days)[::-1]
