@@ -9,7 +9,7 @@ from skhomog._compat import restore_old_paths as _restore_old_paths
 if _TYPE_CHECKING:
     from skhomog._api import *  # noqa: F403
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "AdaptiveRanker",
