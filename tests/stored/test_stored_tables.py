@@ -13,7 +13,7 @@ import pytest
 
 HERE = Path(__file__).parent
 PICKLES = sorted(HERE.glob("*/tables/*.pickle"))
-RELEASE_COMMITS = {"0.1.0": "0746f74", "0.2.0": "3c00e07"}
+RELEASE_COMMITS = {"0.1.0": "0746f74", "0.2.0": "3c00e07", "0.3.0": "bf9edf5"}
 observe = runpy.run_path(str(HERE / "make_tables.py"))["observe"]
 
 
