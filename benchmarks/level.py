@@ -149,11 +149,11 @@ TESTS = {
 
 
 def as_numbers(a, b):
-    """Encode frames for a scorer that needs numbers, from the pooled rows."""
+    """Encode frames for an estimator that needs numbers, from the pooled rows."""
     pooled = pd.concat([a, b])
     if "day" in pooled:
         pooled = pooled.assign(day=pooled.day.dt.day_of_year)
-    if "when" in pooled:  # Such a scorer is given what the default one reads.
+    if "when" in pooled:  # Such an estimator is given what the default one reads.
         return np.split(read_table(pool_samples(a, b)[0]).values, [len(a)])
     if "text" in pooled:
         pooled = pooled.assign(text=pooled.text.str.len())

@@ -63,7 +63,7 @@ TEXTS = [
 
 
 def text_aucs():
-    yield "Text", "Samples", "Default scorer", "TF-IDF and logistic regression"
+    yield "Text", "Samples", "Default estimator", "TF-IDF and logistic regression"
     peer = make_pipeline(TfidfVectorizer(), LogisticRegression())
     for name, column, by, *labels in TEXTS:
         table = load(name).dropna(subset=column)
@@ -72,7 +72,7 @@ def text_aucs():
         aucs = []
         for seed in range(N_SPLITS):
             a, b = (table[table[by] == x].sample(N_TEXTS, random_state=seed) for x in labels)
-            # One seed gives both scorers the same split.
+            # One seed gives both estimators the same split.
             ours = ScoreBasedMWWTest(random_state=seed).test(a[[column]], b[[column]])
             theirs = ScoreBasedMWWTest(peer, random_state=seed).test([*a[column]], [*b[column]])
             aucs.append([ours.auc, theirs.auc])
